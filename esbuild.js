@@ -1,0 +1,68 @@
+// Builds dist/: one bundle for each process, and node-pty with its binaries for all six platforms.
+const { createHash } = require('node:crypto');
+const fs = require('node:fs');
+const path = require('node:path');
+const esbuild = require('esbuild');
+const { version } = require('./package.json');
+
+const dist = path.join(__dirname, 'dist');
+const debug = process.argv.includes('--debug');
+const entryPoints = {
+  extension: 'src/extension.ts',
+  host: 'src/host/main.ts',
+  cli: 'src/cli/main.ts',
+  demo: 'src/demo/main.ts',
+};
+
+function bundle(name, entry) {
+  return esbuild.buildSync({
+    absWorkingDir: __dirname,
+    entryPoints: [entry],
+    outfile: path.join(dist, `${name}.js`),
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    minify: !debug,
+    sourcemap: debug,
+    metafile: true,
+    // node-pty finds its binaries by their place beside its own files.
+    alias: { 'node-pty': './node-pty/lib/index.js' },
+    external: ['vscode', './node-pty/*'],
+    banner: name === 'cli' ? { js: '#!/usr/bin/env node' } : {},
+  }).metafile;
+}
+
+function copyNodePty() {
+  const source = path.dirname(require.resolve('node-pty/package.json'));
+  for (const part of ['lib', 'prebuilds', 'LICENSE']) {
+    const filter = (file) => !/\.(pdb|map|test\.js)$/.test(file);
+    fs.cpSync(path.join(source, part), path.join(dist, 'node-pty', part), { recursive: true, filter });
+  }
+}
+
+function writeLicences(metafiles) {
+  const inputs = metafiles.flatMap((metafile) => Object.keys(metafile.inputs));
+  const packages = new Set(inputs.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
+  const notices = [...packages].sort((a, b) => a.localeCompare(b)).map((name) => {
+    const folder = path.join(__dirname, name);
+    const manifest = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
+    const file = fs.readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
+    return `${manifest.name} ${manifest.version} (${manifest.license})\n\n${file ? fs.readFileSync(path.join(folder, file), 'utf8') : ''}`;
+  });
+  fs.writeFileSync(path.join(dist, 'THIRD-PARTY-LICENSES.txt'), notices.join('\n\n'));
+}
+
+// Hosts run from a copy of dist/ that is named after its contents.
+function writeBuildId() {
+  const hash = createHash('sha256').update(require('node-pty/package.json').version);
+  for (const name of Object.keys(entryPoints)) hash.update(fs.readFileSync(path.join(dist, `${name}.js`)));
+  fs.writeFileSync(path.join(dist, 'build-id'), `${version}-${hash.digest('hex').slice(0, 10)}\n`);
+}
+
+fs.rmSync(dist, { recursive: true, force: true });
+writeLicences(Object.entries(entryPoints).map(([name, entry]) => bundle(name, entry)));
+copyNodePty();
+// Keeps the bundles CommonJS wherever they are copied to.
+fs.writeFileSync(path.join(dist, 'package.json'), '{ "type": "commonjs" }\n');
+fs.chmodSync(path.join(dist, 'cli.js'), 0o755);
+writeBuildId();

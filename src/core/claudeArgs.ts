@@ -1,0 +1,81 @@
+/** Claude Code's subcommands. One that is missing here still runs, but inside a session. */
+const SUBCOMMANDS = new Set(
+  `accept-program agents attach auth auto-mode config daemon doctor gateway import install kill logs mcp migrate-installer
+   plugin plugins project purge remote-control respawn rm setup-token stop ultrareview update upgrade`.split(/\s+/),
+);
+
+/** Flags that take no value. Any other flag takes the word after it, unless that is a flag too. */
+const SWITCHES = new Set(
+  `-c --continue -p --print -h --help -v --version --verbose --allow-account-switch --allow-dangerously-skip-permissions
+   --dangerously-skip-permissions --ax-screen-reader --bg --background --bare --brief --chrome --no-chrome --desktop
+   --disable-slash-commands --exclude-dynamic-system-prompt-sections --fork-session --forward-subagent-text --ide
+   --include-hook-events --include-partial-messages --no-session-persistence --replay-user-messages --restricted
+   --safe-mode --strict-mcp-config --tmux --mcp-debug`.split(/\s+/),
+);
+
+const LISTS = new Set(
+  '--add-dir --allowedTools --allowed-tools --disallowedTools --disallowed-tools --betas --file --mcp-config --tools'.split(
+    ' ',
+  ),
+);
+
+/** Flags whose value may itself begin with a dash. */
+const FREE_TEXT = new Set(['--system-prompt', '--append-system-prompt', '-n', '--name']);
+
+/** Flags that choose or create the conversation, which `--resume` then stands for. */
+const CHOOSE_CONVERSATION = new Set(
+  '-c --continue -r --resume --session-id --fork-session --from-pr --teleport -w --worktree --tmux'.split(' '),
+);
+
+export interface Argument {
+  /** Undefined for a prompt or subcommand. */
+  flag?: string;
+  value?: string;
+  words: string[];
+}
+
+/** The argument that starts at `index`, grouped as Claude Code's own parser groups it. */
+export function argumentAt(args: readonly string[], index: number): Argument {
+  const word = args[index] ?? '';
+  if (word === '--') return { words: args.slice(index) };
+  if (!/^-./.test(word)) return { words: [word] };
+  const [, flag, value] = /^(--[^=]+)=(.*)$/s.exec(word) ?? [];
+  if (flag) return { flag, value, words: [word] };
+  if (SWITCHES.has(word)) return { flag: word, words: [word] };
+  const following = args.slice(index + 1);
+  const nextFlag = following.findIndex((each) => /^-./.test(each));
+  const available = FREE_TEXT.has(word) || nextFlag < 0 ? following : following.slice(0, nextFlag);
+  const values = LISTS.has(word) ? available : available.slice(0, 1);
+  return { flag: word, value: values[0], words: [word, ...values] };
+}
+
+function parse(args: readonly string[]): Argument[] {
+  const words = args.flatMap((word) => (/^-(?:cp|pc)$/.test(word) ? ['-c', '-p'] : [word]));
+  const parsed: Argument[] = [];
+  for (let index = 0; index < words.length; index += parsed.at(-1)?.words.length ?? 1)
+    parsed.push(argumentAt(words, index));
+  return parsed;
+}
+
+export function findFlag(args: readonly string[], ...names: string[]): Argument | undefined {
+  return parse(args).findLast(({ flag }) => flag !== undefined && names.includes(flag));
+}
+
+export function startsWithSubcommand(args: readonly string[]): boolean {
+  return SUBCOMMANDS.has(parse(args).find(({ flag }) => flag === undefined)?.words[0] ?? '');
+}
+
+/** The arguments that hold for the whole conversation: no prompt, and no choice of conversation. */
+export function lastingArgs(args: readonly string[]): string[] {
+  return parse(args)
+    .filter(({ flag }) => flag !== undefined && !CHOOSE_CONVERSATION.has(flag))
+    .flatMap(({ words }) => words);
+}
+
+/** Joins two argument lists, such that a list flag at the end of the first cannot swallow a prompt. */
+export function joinArgs(always: readonly string[], given: readonly string[]): string[] {
+  const open = parse(always).at(-1)?.flag;
+  if (open === undefined || !LISTS.has(open) || /^-/.test(given[0] ?? '-')) return [...always, ...given];
+  const [prompt = '', ...rest] = given;
+  return [prompt, ...always, ...rest];
+}

@@ -1,0 +1,86 @@
+import { formatDuration, HOUR, MINUTE, SECOND } from './durations';
+import { asPlainText } from './keys';
+import { formatTime } from './notices';
+import type { Status } from './recovery/status';
+
+/** A session as the status bar and the view need it. */
+export interface Shown extends Pick<Status, 'reason' | 'resumeAt'> {
+  name: string;
+  /** The last four are those of a session without a host. */
+  state: Status['state'] | 'starting' | 'closed' | 'finished' | 'unreachable';
+  paused: boolean;
+  windowless: boolean;
+}
+
+export function countdown(resumeAt: number, now: number, locale?: string): string {
+  const left = resumeAt - now;
+  return `resumes in ${formatDuration(left)}${left >= HOUR ? ` (${formatTime(resumeAt, now, locale)})` : ''}`;
+}
+
+/** How long until a countdown's text changes. It is never long, since the clock can jump. */
+export function countdownStaleIn(resumeAt: number, now: number): number {
+  const left = resumeAt - now;
+  return left > 0 && left < 11 * MINUTE ? left % SECOND || SECOND : 5 * SECOND;
+}
+
+export function stateLabel(session: Shown, now: number, locale?: string): string {
+  const { state, reason, resumeAt, paused, windowless } = session;
+  const main =
+    state === 'waiting' && resumeAt !== null
+      ? `waiting, ${countdown(resumeAt, now, locale)}`
+      : state === 'needs-user'
+        ? 'needs you'
+        : state === 'held'
+          ? (reason ?? state)
+          : state;
+  return [main, paused && state !== 'held' && 'paused', windowless && 'no window'].filter(Boolean).join(' · ');
+}
+
+export function soonestResume(sessions: readonly Shown[]): number | undefined {
+  const times = sessions.flatMap(({ state, resumeAt }) => (state === 'waiting' && resumeAt !== null ? [resumeAt] : []));
+  return times.length > 0 ? Math.min(...times) : undefined;
+}
+
+export interface StatusLabel {
+  icon: string;
+  text: string;
+  warning: boolean;
+}
+
+/** Undefined when no session is running. */
+export function statusLabel(sessions: readonly Shown[], now: number, locale?: string): StatusLabel | undefined {
+  const running = sessions.filter(({ state }) => state !== 'closed' && state !== 'finished');
+  if (running.length === 0) return undefined;
+  const resumeAt = soonestResume(running);
+  const waiting = resumeAt === undefined ? undefined : countdown(resumeAt, now, locale);
+  const needy = running.filter(({ state }) => state === 'needs-user').length;
+  if (needy > 0) {
+    const text = needy === 1 ? 'Claude needs you' : `${needy} Claude sessions need you`;
+    return { icon: 'bell-dot', text: waiting ? `${text} · another ${waiting}` : text, warning: true };
+  }
+  if (waiting) return { icon: 'watch', text: `Claude ${waiting}`, warning: false };
+  if (running.some(({ paused }) => paused)) return { icon: 'debug-pause', text: 'Claude Auto paused', warning: false };
+  if (running.some(({ state }) => state === 'held'))
+    return { icon: 'circle-slash', text: 'Claude resume cancelled', warning: false };
+  return { icon: 'eye', text: 'Claude Auto', warning: false };
+}
+
+/** Claude's title without its spinner, which would redraw the tab twice a second. */
+export const topicOf = (title: string): string => oneLine(title.replace(/^[^\p{L}\p{N}\s] /u, ''), 60);
+
+export function tabName(title: string, { state, paused }: Pick<Shown, 'state' | 'paused'>): string {
+  const mark = state === 'needs-user' ? 'needs you' : paused ? 'paused' : state === 'waiting' ? 'waiting' : undefined;
+  return withoutMarkup(`${topicOf(title) || 'Claude Auto'}${mark ? ` (${mark})` : ''}`);
+}
+
+export function oneLine(text: string, longest: number): string {
+  const characters = Array.from(
+    asPlainText(text.slice(0, longest * 8))
+      .replace(/\s+/g, ' ')
+      .trim(),
+  );
+  return characters.length > longest ? `${characters.slice(0, longest - 1).join('')}…` : characters.join('');
+}
+
+/** VS Code finds links in notifications, and icons and variables in labels. A zero-width space keeps them text. */
+export const withoutMarkup = (text: string): string => text.replace(/\](?=\()|\$(?=[({])/g, '$&\u200b');

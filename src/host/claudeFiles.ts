@@ -1,0 +1,59 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod/mini';
+import type { Files } from '../core/detection/observe';
+import { namesIn } from '../session/paths';
+import { processTree } from '../session/processes';
+import { Conversation } from '../session/record';
+import { TranscriptTail } from './transcriptTail';
+
+const SessionFile = z.object({ sessionId: Conversation.shape.id, cwd: z.string(), status: z.optional(z.string()) });
+
+/** Reads what Claude Code writes about one of its processes: which conversation it is in, and how that stands. */
+export class ClaudeFiles {
+  /** Set once there is something to resume. It follows `/clear`. */
+  conversation: Conversation | null | undefined;
+  private sessionFile?: string;
+  private searched = '';
+  private tail?: TranscriptTail;
+
+  constructor(
+    private readonly configDir: string,
+    private readonly pid: number,
+  ) {}
+
+  read(): Files | undefined {
+    const session = this.readSessionFile();
+    if (session && session.sessionId !== this.tail?.conversation.id) {
+      this.tail = new TranscriptTail(this.configDir, { id: session.sessionId, cwd: session.cwd });
+    }
+    if (!this.tail) return undefined;
+    const transcript = this.tail.read();
+    this.conversation = transcript ? this.tail.conversation : null;
+    return {
+      conversationId: this.tail.conversation.id,
+      busy: session?.status === 'busy',
+      transcript: transcript ?? {},
+    };
+  }
+
+  private readSessionFile(): z.infer<typeof SessionFile> | undefined {
+    try {
+      this.sessionFile ??= this.findSessionFile();
+      return this.sessionFile ? SessionFile.parse(JSON.parse(fs.readFileSync(this.sessionFile, 'utf8'))) : undefined;
+    } catch {
+      return undefined; // Half written, gone, or in a form that we do not know.
+    }
+  }
+
+  /** The file bears the pid of the real program, which a shim starts as its child. */
+  private findSessionFile(): string | undefined {
+    const folder = path.join(this.configDir, 'sessions');
+    const names = namesIn(folder);
+    if (names.join() === this.searched) return undefined;
+    this.searched = names.join();
+    const pids = names.includes(`${this.pid}.json`) ? [this.pid] : processTree(this.pid).map(({ pid }) => pid);
+    const name = pids.map((pid) => `${pid}.json`).find((each) => names.includes(each));
+    return name && path.join(folder, name);
+  }
+}

@@ -1,0 +1,114 @@
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Channel, FRAME_LIMIT } from '../session/channel';
+import { Hello, PROTOCOL_VERSION, type Report, Request } from '../session/protocol';
+import type { Endpoint } from '../session/record';
+
+const HELLO_LIMIT = 1024;
+const HELLO_TIMEOUT_MS = 10_000;
+const MOST_CONNECTIONS = 64;
+/** With this much unread, a client is sent only the newest of each kind of report, once it reads again. */
+const CONGESTED_BYTES = 1024 * 1024;
+const GOODBYE_MS = 5000;
+
+export interface ClientEvents {
+  onJoin(client: Client): void;
+  onInput(client: Client, data: string): void;
+  onRequest(client: Client, request: Request): void;
+  onLeave(client: Client): void;
+}
+
+/** One connection. Anything but the token and then valid requests drops it. */
+export class Client {
+  readonly channel: Channel;
+  joined = false;
+  private readonly deferred = new Map<Report['type'], Report>();
+
+  constructor(socket: net.Socket, token: string, events: ClientEvents) {
+    const drop = (): void => void socket.destroy();
+    const greet = (message: unknown): void => {
+      const hello = Hello.safeParse(message).data;
+      if (hello?.token !== token) return drop();
+      if (hello.protocol !== PROTOCOL_VERSION) {
+        this.send({
+          type: 'refused',
+          problem: `This session is held by another version of Claude Auto (protocol ${PROTOCOL_VERSION}), and is left running.`,
+        });
+        return socket.destroySoon();
+      }
+      this.joined = true;
+      this.channel.frameLimit = FRAME_LIMIT;
+      events.onJoin(this);
+    };
+    this.channel = new Channel(socket, {
+      onText: (data) => (this.joined ? events.onInput(this, data) : drop()),
+      onMessage: (message) => {
+        if (!this.joined) return greet(message);
+        const request = Request.safeParse(message).data;
+        return request ? events.onRequest(this, request) : drop();
+      },
+      onClose: () => events.onLeave(this),
+    });
+    this.channel.frameLimit = HELLO_LIMIT;
+    socket.on('drain', () => this.sendDeferred());
+    setTimeout(() => this.joined || drop(), HELLO_TIMEOUT_MS).unref();
+  }
+
+  sendOutput(data: string): void {
+    this.channel.sendText(data);
+  }
+
+  send(report: Report): void {
+    this.deferred.delete(report.type);
+    if (this.channel.socket.writableLength > CONGESTED_BYTES && report.type !== 'ended')
+      this.deferred.set(report.type, report);
+    else this.channel.send(report);
+  }
+
+  private sendDeferred(): void {
+    const reports = Array.from(this.deferred.values());
+    for (const report of reports) this.send(report);
+  }
+}
+
+/** The host's socket, and all who are connected to it. */
+export class Clients {
+  private readonly all = new Set<Client>();
+  private readonly server: net.Server;
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    events: ClientEvents,
+  ) {
+    const onLeave = (client: Client): void => {
+      this.all.delete(client);
+      if (client.joined) events.onLeave(client);
+    };
+    this.server = net.createServer((socket) =>
+      this.all.add(new Client(socket, endpoint.token, { ...events, onLeave })),
+    );
+    this.server.maxConnections = MOST_CONNECTIONS;
+  }
+
+  get joined(): Client[] {
+    return [...this.all].filter((client) => client.joined);
+  }
+
+  async listen(): Promise<void> {
+    await once(this.server.listen(this.endpoint.socket), 'listening');
+    if (process.platform !== 'win32') fs.chmodSync(this.endpoint.socket, 0o600);
+  }
+
+  broadcast(report: Report): void {
+    for (const client of this.joined) client.send(report);
+  }
+
+  /** Resolves when every client has been sent its last bytes, or has had time enough to take them. */
+  async close(): Promise<void> {
+    const closed = new Promise((resolve) => this.server.close(resolve));
+    for (const client of this.all) client.channel.socket.destroySoon();
+    await Promise.race([closed, sleep(GOODBYE_MS)]);
+  }
+}

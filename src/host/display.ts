@@ -1,0 +1,128 @@
+import type { Size } from '../session/protocol';
+import { CLEAR_SCREEN, RESET_MODES } from '../session/terminalModes';
+import type { Client } from './clients';
+import { Mirror } from './mirror';
+
+/** The program whose output the display shows. */
+export interface Source {
+  pty: { write(data: string): void; setPaused(paused: boolean): void };
+  input(data: string): void;
+  onResize(): void;
+}
+
+/** Flow control counts characters. The pty is paused while more than a window of them is undrawn. */
+const WINDOW = 192 * 1024;
+const MARK_EVERY = 32 * 1024;
+/** A terminal that holds the pty up for this long is sent nothing more, and a snapshot once it has caught up. */
+const PATIENCE_MS = 2000;
+
+const UNATTACHED_SIZE: Size = { cols: 120, rows: 30 };
+
+interface Terminal {
+  client: Client;
+  sent: number;
+  marked: number;
+  drawn: number;
+  behind: boolean;
+}
+
+/** Carries output to the mirror and to the one terminal that is attached, and that terminal's input back. */
+export class Display {
+  readonly mirror = new Mirror(UNATTACHED_SIZE);
+  source?: Source;
+  private terminal?: Terminal;
+  private blank = true;
+  private patience?: NodeJS.Timeout;
+
+  constructor() {
+    // Each query gets one answer: from the terminal if it was sent the query, else from the mirror.
+    this.mirror.terminal.onData((reply) => {
+      if (!this.terminal || this.terminal.behind) this.source?.pty.write(reply);
+    });
+  }
+
+  get attached(): boolean {
+    return this.terminal !== undefined;
+  }
+
+  show(data: string): void {
+    const terminal = this.terminal?.behind ? undefined : this.terminal;
+    if (terminal) this.send(terminal, data);
+    this.blank = false;
+    this.mirror.write(data);
+    if (terminal) this.pace(terminal);
+  }
+
+  /** Makes room for a new process. */
+  reset(): void {
+    if (!this.blank) this.show(`\x18${RESET_MODES}${CLEAR_SCREEN}`);
+  }
+
+  attach(client: Client, size: Size): void {
+    if (this.terminal?.client !== client) this.terminal?.client.send({ type: 'displaced' });
+    this.release();
+    this.terminal = { client, sent: 0, marked: 0, drawn: 0, behind: false };
+    this.resize(client, size);
+    if (!this.blank) this.send(this.terminal, `${RESET_MODES}${CLEAR_SCREEN}${this.mirror.snapshot()}`);
+  }
+
+  /** True if this client was the attached one. */
+  detach(client: Client): boolean {
+    if (this.terminal?.client !== client) return false;
+    this.terminal = undefined;
+    this.release();
+    return true;
+  }
+
+  input(client: Client, data: string): void {
+    if (this.terminal?.client === client) this.source?.input(data);
+  }
+
+  resize(client: Client, { cols, rows }: Size): void {
+    const { size } = this.mirror;
+    if (this.terminal?.client !== client || (cols === size.cols && rows === size.rows)) return;
+    this.mirror.terminal.resize(cols, rows);
+    this.source?.onResize();
+  }
+
+  drawn(client: Client, mark: number): void {
+    const { terminal } = this;
+    if (terminal?.client !== client || mark > terminal.marked) return;
+    terminal.drawn = Math.max(terminal.drawn, mark);
+    if (terminal.behind && terminal.drawn === terminal.marked) this.catchUp();
+    else if (terminal.sent - terminal.drawn < WINDOW) this.release();
+  }
+
+  /** Sends the present screen to a terminal that has missed output. */
+  catchUp(): void {
+    if (!this.terminal?.behind) return;
+    this.terminal.behind = false;
+    this.send(this.terminal, `\x18${RESET_MODES}${CLEAR_SCREEN}\x1b[3J${this.mirror.snapshot()}`);
+  }
+
+  private send(terminal: Terminal, data: string): void {
+    terminal.client.sendOutput(data);
+    terminal.sent += data.length;
+  }
+
+  private pace(terminal: Terminal): void {
+    const unmarked = terminal.sent - terminal.marked;
+    const between = this.mirror.isBetweenSequences;
+    if (unmarked >= (between ? MARK_EVERY : WINDOW / 2)) {
+      terminal.marked = terminal.sent;
+      terminal.client.send({ type: 'mark', mark: terminal.marked, between });
+    }
+    if (terminal.sent - terminal.drawn < WINDOW || this.patience) return;
+    this.source?.pty.setPaused(true);
+    this.patience = setTimeout(() => {
+      terminal.behind = true;
+      this.release();
+    }, PATIENCE_MS);
+  }
+
+  private release(): void {
+    clearTimeout(this.patience);
+    this.patience = undefined;
+    this.source?.pty.setPaused(false);
+  }
+}

@@ -1,0 +1,144 @@
+import type { ChildProcess } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import os from 'node:os';
+import readline from 'node:readline';
+import type { Readable } from 'node:stream';
+import { findFlag, lastingArgs } from '../core/claudeArgs';
+import { NOTHING_SEEN } from '../core/detection/observation';
+import { lastPrintedError } from '../core/detection/printed';
+import { readPrintResult, roleInStream } from '../core/detection/printOutput';
+import { type Reading, type Stop, stopFrom } from '../core/detection/stop';
+import { spawnProgram } from '../session/commandLine';
+import { configDirOf, findTranscript, latestConversation } from '../session/conversations';
+import { Conversation } from '../session/record';
+import type { Claude, Exit, Sight, Submission } from './claude';
+import type { Program } from './pausablePty';
+import { TranscriptTail } from './transcriptTail';
+
+interface Options extends Program {
+  reading: Reading;
+  /** The conversation to go on with, where the arguments do not choose one. */
+  conversation: Conversation | null;
+  /** Takes stream-json as it comes, without the failures that a retry makes good. */
+  onStream?: (line: string) => void;
+  onStderr?(data: Buffer): void;
+  onChange(): void;
+  onExit(exit: Exit): void;
+}
+
+const STDERR_KEPT = 16 * 1024;
+
+/** `claude -p` as a series of attempts on one conversation. Each attempt is a process, and a turn. */
+export class PrintClaude implements Claude {
+  conversation: Conversation | null;
+  /** What the last attempt printed, less what has been streamed. */
+  output = '';
+  stderr = '';
+  private child?: ChildProcess;
+  private seen = { ...NOTHING_SEEN, surface: 'prompt' as const };
+  private firstInput?: () => Readable | string;
+  private streamOpened = false;
+  private readonly configDir: string;
+
+  constructor(private readonly options: Options) {
+    this.conversation = options.conversation;
+    this.configDir = configDirOf(options.env);
+  }
+
+  get pid(): number | undefined {
+    return this.child?.pid;
+  }
+
+  look(): Sight {
+    return { seen: this.seen, keyIdleMs: Infinity, surfaceAgeMs: Infinity };
+  }
+
+  adopt(stop: Stop): void {
+    this.seen = { ...this.seen, stop, outcome: 'stopped' };
+  }
+
+  /** Runs the arguments as given. `input` is asked again if this has to be repeated. */
+  start(input: () => Readable | string): void {
+    const { args, cwd } = this.options;
+    this.firstInput = input;
+    const chosen = findFlag(args, '-c', '--continue', '-r', '--resume', '--session-id', '--from-pr', '--teleport');
+    const named = findFlag(args, '--session-id') ?? (findFlag(args, '--fork-session') ? undefined : chosen);
+    // Text output does not name the conversation, so a new one is named beforehand.
+    const id = chosen ? named?.value : randomUUID();
+    this.conversation = /^[\da-f-]{36}$/i.test(id ?? '') && id ? { id, cwd } : null;
+    this.attempt(chosen || !id ? args : ['--session-id', id, ...args], input());
+  }
+
+  submit({ text, isWanted, onSent }: Submission): Promise<undefined> {
+    if (isWanted()) {
+      const { conversation } = this;
+      onSent();
+      if (conversation && findTranscript(this.configDir, conversation)) {
+        this.attempt([...lastingArgs(this.options.args), '--resume', conversation.id], text, conversation.cwd);
+      } else {
+        this.start(this.firstInput ?? (() => text));
+      }
+    }
+    return Promise.resolve(undefined);
+  }
+
+  stopBuiltInWait(): Promise<undefined> {
+    return Promise.resolve(undefined);
+  }
+
+  private attempt(args: readonly string[], input: Readable | string, cwd = this.options.cwd): void {
+    const { program, env } = this.options;
+    const beganAt = Date.now();
+    this.seen = { ...NOTHING_SEEN, surface: 'prompt', turn: this.seen.turn + 1, startedBy: 'us', busy: true };
+    this.output = this.stderr = '';
+    const child = (this.child = spawnProgram(program, args, { cwd, env }));
+    // `claude` need not read all of its input.
+    child.stdin?.on('error', () => {});
+    if (typeof input === 'string') child.stdin?.end(input);
+    else if (child.stdin) input.pipe(child.stdin);
+    if (child.stdout) this.collect(child.stdout);
+    child.stderr?.on('data', (data: Buffer) => {
+      this.stderr = (this.stderr + data.toString()).slice(-STDERR_KEPT);
+      this.options.onStderr?.(data);
+    });
+    child.on('error', (error) => child.stderr?.emit('data', Buffer.from(`${error.message}\n`)));
+    child.on('close', (code, signalName) => {
+      const signal = signalName ? os.constants.signals[signalName] : undefined;
+      if (!signal) this.conclude(code === 0, beganAt);
+      this.options.onExit({ code: signal ? 128 + signal : Math.abs(code ?? 1), signal });
+    });
+    this.options.onChange();
+  }
+
+  private collect(stdout: Readable): void {
+    const { onStream, args } = this.options;
+    if (!onStream || findFlag(args, '--output-format')?.value !== 'stream-json') {
+      return void stdout.setEncoding('utf8').on('data', (text: string) => (this.output += text));
+    }
+    readline.createInterface({ input: stdout }).on('line', (line) => {
+      const role = roleInStream(line);
+      if (role === 'failure') this.output += `${line}\n`;
+      else if (role === 'work' || !this.streamOpened) onStream(`${line}\n`);
+      this.streamOpened ||= role === 'opening';
+    });
+  }
+
+  private conclude(succeeded: boolean, beganAt: number): void {
+    const { cwd, reading } = this.options;
+    const result = readPrintResult(this.output);
+    const named = Conversation.safeParse({ id: result?.conversationId, cwd }).data;
+    this.conversation = named ?? this.conversation ?? latestConversation(this.configDir, cwd) ?? null;
+    if (succeeded) {
+      this.seen = { ...this.seen, busy: false, outcome: 'finished' };
+      return;
+    }
+    const transcript = this.conversation && new TranscriptTail(this.configDir, this.conversation).read();
+    const written = transcript?.last?.type === 'error' && transcript.last.at >= beganAt ? transcript.last : undefined;
+    const printed = lastPrintedError(this.output, reading.custom) ?? lastPrintedError(this.stderr, reading.custom);
+    const message = result?.error ?? written?.message ?? printed ?? (this.stderr.trim() || this.output.trim());
+    const error = { message, exactReset: result?.exactReset ?? written?.exactReset };
+    const stop = stopFrom(`${beganAt}-${this.seen.turn}`, error, Date.now(), reading);
+    const progress = (transcript?.toolAt ?? 0) >= beganAt ? 'tool' : 'none';
+    this.seen = { ...this.seen, busy: false, outcome: 'stopped', stop, message, progress };
+  }
+}

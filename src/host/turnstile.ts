@@ -1,0 +1,26 @@
+import { lock } from 'proper-lockfile';
+import { writablePath } from '../session/paths';
+
+/** A second, and some room for one host typing faster than another. */
+const GAP_MS = 1300;
+
+/**
+ * Takes a lock that all of this user's hosts share, and returns its release. A lock whose holder has died lapses
+ * within seconds.
+ */
+export function takeLock(name: string): Promise<() => Promise<void>> {
+  const retries = { retries: 900, factor: 1, minTimeout: 100 };
+  // Sleep makes any lock look abandoned, and by then it has done its work.
+  return lock(writablePath('locks', name), { realpath: false, stale: 4000, retries, onCompromised: () => {} });
+}
+
+/** Lets one session resume at a time, so that those with the same reset do not all fire in the same second. */
+export async function inTurn<T>(resume: () => Promise<T>): Promise<T> {
+  // Resuming matters more than the spacing.
+  const release = await takeLock('resume').catch(() => undefined);
+  try {
+    return await resume();
+  } finally {
+    setTimeout(() => void release?.().catch(() => {}), GAP_MS).unref();
+  }
+}

@@ -1,0 +1,37 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { type Environment, namesIn, realPath } from './paths';
+import type { Conversation } from './record';
+
+export const configDirOf = (env: Environment): string =>
+  env.CLAUDE_CONFIG_DIR || path.join(env.HOME ?? os.homedir(), '.claude');
+
+/** Claude Code cuts a longer folder name short, and adds a hash of its own. */
+const LONGEST_NAME = 200;
+
+function projectFolders(configDir: string, cwd: string): string[] {
+  const projects = path.join(configDir, 'projects');
+  const name = realPath(cwd).replace(/[^a-zA-Z0-9]/g, '-');
+  const names =
+    name.length <= LONGEST_NAME
+      ? [name]
+      : namesIn(projects).filter((each) => each.startsWith(name.slice(0, LONGEST_NAME)));
+  return names.map((each) => path.join(projects, each));
+}
+
+/** Undefined until Claude Code has saved something of the conversation. */
+export function findTranscript(configDir: string, { id, cwd }: Conversation): string | undefined {
+  return projectFolders(configDir, cwd)
+    .map((folder) => path.join(folder, `${id}.jsonl`))
+    .find((file) => fs.existsSync(file));
+}
+
+export function latestConversation(configDir: string, cwd: string): Conversation | undefined {
+  const [latest] = projectFolders(configDir, cwd)
+    .flatMap((folder) => namesIn(folder).map((name) => path.join(folder, name)))
+    .filter((file) => /^[\da-f-]{36}\.jsonl$/.test(path.basename(file)))
+    .map((file) => ({ file, modified: fs.statSync(file).mtimeMs }))
+    .sort((a, b) => b.modified - a.modified);
+  return latest && { id: path.basename(latest.file, '.jsonl'), cwd };
+}

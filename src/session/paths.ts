@@ -1,0 +1,68 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+
+export type Environment = Record<string, string | undefined>;
+
+export function stateHome(
+  env: Environment = process.env,
+  platform: string = process.platform,
+  home: string = os.homedir(),
+): string {
+  const paths = platform === 'win32' ? path.win32 : path.posix;
+  if (env.CLAUDE_AUTO_HOME) return paths.resolve(env.CLAUDE_AUTO_HOME);
+  if (platform === 'win32') return paths.join(env.LOCALAPPDATA ?? paths.join(home, 'AppData', 'Local'), 'claude-auto');
+  if (platform === 'darwin') return paths.join(home, 'Library', 'Application Support', 'claude-auto');
+  return paths.join(env.XDG_STATE_HOME || paths.join(home, '.local', 'state'), 'claude-auto');
+}
+
+type Area = 'sessions' | 'sockets' | 'locks' | 'logs' | 'results' | 'runtime' | 'bin' | 'workspaces';
+
+export const statePath = (area: Area, name = ''): string => path.join(stateHome(), area, name);
+
+/** As `statePath`, having made the owner-only folder. */
+export function writablePath(area: Area, name = ''): string {
+  fs.mkdirSync(statePath(area), { recursive: true, mode: 0o700 });
+  return statePath(area, name);
+}
+
+export const logPath = (id: string): string => statePath('logs', `${id}.log`);
+export const resultPath = (id: string): string => statePath('results', `${id}.md`);
+
+export function namesIn(folder: string): string[] {
+  return fs.existsSync(folder) ? fs.readdirSync(folder) : [];
+}
+
+/** macOS allows 104 bytes, the last of them a NUL. */
+const LONGEST_SOCKET_PATH = 103;
+
+export function socketAddress(name: string, platform: string, home: string, uid: number): string {
+  if (platform === 'win32') return `\\\\.\\pipe\\claude-auto-${name}`;
+  const preferred = path.posix.join(home, 'sockets', `${name}.sock`);
+  return Buffer.byteLength(preferred) <= LONGEST_SOCKET_PATH ? preferred : `/tmp/claude-auto-${uid}/${name}.sock`;
+}
+
+/** An address to listen on, in a folder that only this user can enter. */
+export function prepareSocket(name: string): string {
+  const uid = process.getuid?.() ?? 0;
+  const address = socketAddress(name, process.platform, stateHome(), uid);
+  if (process.platform === 'win32') return address;
+  const folder = path.dirname(address);
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const stats = fs.lstatSync(folder);
+  if (!stats.isDirectory() || stats.uid !== uid) throw new Error(`${folder} belongs to another user`);
+  fs.chmodSync(folder, 0o700);
+  return address;
+}
+
+export function removeSocket(address: string): void {
+  if (process.platform !== 'win32') fs.rmSync(address, { force: true });
+}
+
+/** Whether `inner` is `folder` or lies below it. */
+export function isWithin(folder: string, inner: string): boolean {
+  const relative = path.relative(realPath(folder), realPath(inner));
+  return relative.split(path.sep)[0] !== '..' && !path.isAbsolute(relative);
+}
+
+export const realPath = (file: string): string => (fs.existsSync(file) ? fs.realpathSync(file) : file);

@@ -1,0 +1,29 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import JSON5 from 'json5';
+import { type Imported, readAutoConf, readRetryJson } from '../core/peerSettings';
+import { fail, messageOf, type Result, succeed } from '../core/result';
+
+const LARGEST_FILE = 256 * 1024;
+
+/** The files of the tools that Claude Auto replaces. Of two that set the same thing, the later wins. */
+export function findPeerFiles(folders: readonly string[]): string[] {
+  const conf = (folder: string): string => path.join(folder, '.claude-auto.conf');
+  const files = [path.join(os.homedir(), '.claude-auto-retry.json'), conf(os.homedir()), ...folders.map(conf)];
+  return [...new Set(files)].filter((file) => fs.existsSync(file));
+}
+
+export function readPeerFile(file: string): Result<Imported> {
+  try {
+    const stats = fs.statSync(file);
+    if (!stats.isFile() || stats.size > LARGEST_FILE) return fail(`${file} is not a file of up to 256 kB.`);
+    const text = fs.readFileSync(file, 'utf8');
+    if (text.includes('\0')) return fail(`${file} is not UTF-8 text. Save it as UTF-8 and try again.`);
+    // JSON5 also takes the comments and trailing commas that people leave in such a file.
+    const imported = file.endsWith('.json') ? readRetryJson(text, JSON5.parse) : succeed(readAutoConf(text));
+    return imported.ok ? imported : fail(`${file} ${imported.problem}.`);
+  } catch (error) {
+    return fail(`${file} cannot be read (${messageOf(error)}).`);
+  }
+}

@@ -1,0 +1,53 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { DAY, MINUTE } from '../core/durations';
+import { hasPendingWork } from '../core/recovery/status';
+import { namesIn, removeSocket, statePath } from './paths';
+import { hostIsRunning, type SessionRecord } from './record';
+import { readRecords, recordIds, removeRecord } from './store';
+
+const KEEP_FOR = 7 * DAY;
+const LOGS_KEPT = 50;
+
+/** Whether a session without a host has nothing left to offer. */
+export function isStale(record: SessionRecord, now: number): boolean {
+  if (record.mode === 'demo') return true;
+  if (record.life !== 'finished' && hasPendingWork(record.recovery, record.working)) return false;
+  return now - record.updatedAt > KEEP_FOR || (record.life === 'running' && !record.conversation);
+}
+
+/** Clears what ended sessions have left. Records that cannot be read are kept, and so is all that bears their id. */
+export function sweep(now: number = Date.now()): void {
+  const { records } = readRecords();
+  const running = records.filter(hostIsRunning);
+  for (const record of records.filter((each) => !running.includes(each))) {
+    if (isStale(record, now)) removeRecord(record);
+    else if (record.host) removeSocket(record.host.socket);
+  }
+
+  const ids = recordIds();
+  const orphans = (folder: string): string[] =>
+    filesByAge(folder).filter((file) => !ids.some((id) => path.basename(file).startsWith(id)));
+  const olderThan = (age: number) => (file: string) => now - modifiedAt(file) > age;
+  const runtimesInUse = running.map((record) => record.host?.runtime);
+  const doomed = [
+    // A host that is just starting has a socket before it has a record.
+    ...orphans(statePath('sockets')).filter(olderThan(MINUTE)),
+    ...orphans(statePath('logs')).filter((file, index) => index >= LOGS_KEPT || olderThan(KEEP_FOR)(file)),
+    ...orphans(statePath('results')),
+    ...filesByAge(statePath('sessions')).filter((file) => /\.json\.\d+$/.test(file) && olderThan(MINUTE)(file)),
+    ...filesByAge(statePath('runtime'))
+      .slice(1)
+      .filter((folder) => !runtimesInUse.includes(folder) && olderThan(KEEP_FOR)(folder)),
+  ];
+  for (const file of doomed) fs.rmSync(file, { recursive: true, force: true });
+}
+
+const modifiedAt = (file: string): number => fs.lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+/** Newest first. */
+function filesByAge(folder: string): string[] {
+  return namesIn(folder)
+    .map((name) => path.join(folder, name))
+    .sort((a, b) => modifiedAt(b) - modifiedAt(a));
+}

@@ -1,0 +1,82 @@
+import fs from 'node:fs';
+import { parseArgs, stripVTControlCharacters } from 'node:util';
+import { DateTime } from 'luxon';
+import { lastPrintedError } from '../core/detection/printed';
+import { readPrintResult } from '../core/detection/printOutput';
+import { type Reading, type Stop, stopFrom } from '../core/detection/stop';
+import type { RawSettings } from '../core/policy';
+import { fail, messageOf, type Result, succeed } from '../core/result';
+import { Settings } from '../host/settings';
+import { readCast } from './cast';
+import { EXIT, refuse, say } from './output';
+import { replay } from './replay';
+
+const LARGEST_FILE = 32 * 1024 * 1024;
+
+export interface Finding {
+  stop: Stop | null;
+  menuOpen: boolean;
+  builtInWait: boolean;
+  draft: string | null;
+}
+
+export function explainCommand(args: string[], raw: RawSettings): number {
+  let request;
+  try {
+    request = parseArgs({ args, allowPositionals: true, options: { now: { type: 'string' } } });
+  } catch (error) {
+    return refuse(messageOf(error), EXIT.usage);
+  }
+  const [file, ...more] = request.positionals;
+  if (!file || more.length > 0) return refuse('usage: claude-auto explain FILE [--now ISO]', EXIT.usage);
+  const now = request.values.now === undefined ? undefined : DateTime.fromISO(request.values.now.trim()).toMillis();
+  if (Number.isNaN(now))
+    return refuse(`--now must be an ISO time such as 2027-01-10T09:00:00Z, not "${request.values.now}".`, EXIT.usage);
+
+  const settings = new Settings(say);
+  settings.apply(raw);
+  const text = readText(file);
+  const finding = text.ok ? explain(text.value, /\.cast$/i.test(file), now, settings.reading) : text;
+  if (!finding.ok) return refuse(`${file} ${finding.problem}.`, EXIT.usage);
+  const { stop, ...screen } = finding.value;
+  const resetAt = stop?.resetAt == null ? null : new Date(stop.resetAt).toISOString();
+  process.stdout.write(
+    `${JSON.stringify({ kind: stop?.kind ?? 'none', resetAt, ...screen, cause: stop?.cause ?? null })}\n`,
+  );
+  return 0;
+}
+
+export function explain(text: string, isCast: boolean, now: number | undefined, reading: Reading): Result<Finding> {
+  if (isCast || /^\{\s*"version"\s*:\s*\d.*"(?:width|term)"/.test(text)) {
+    const cast = readCast(text);
+    return cast.ok ? succeed(replay(cast.value, now, reading)) : cast;
+  }
+  const plain = stripVTControlCharacters(text);
+  const result = readPrintResult(plain);
+  const message = result ? result.error : lastPrintedError(plain, reading.custom);
+  const stop =
+    message === undefined
+      ? null
+      : stopFrom('printed', { message, exactReset: result?.exactReset }, now ?? Date.now(), reading);
+  const limited = stop?.kind === 'usage-limit';
+  return succeed({
+    stop,
+    menuOpen: limited && /\d\. Stop and wait for limit/.test(plain),
+    builtInWait: limited && /continuing (?:automatically at|shortly)/i.test(plain),
+    draft: null,
+  });
+}
+
+function readText(file: string): Result<string> {
+  try {
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    if (!stats) return fail('does not exist');
+    if (!stats.isFile()) return fail('is not a file');
+    if (stats.size > LARGEST_FILE) return fail('is too large: the limit is 32 MB');
+    const text = new TextDecoder().decode(fs.readFileSync(file));
+    if (text.includes('\0')) return fail('is not UTF-8 text');
+    return text.trim() === '' ? fail('is empty') : succeed(text);
+  } catch (error) {
+    return fail(`cannot be read (${messageOf(error)})`);
+  }
+}

@@ -1,0 +1,102 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { lastingArgs } from '../core/claudeArgs';
+import { type Result, succeed } from '../core/result';
+import { HostClient } from '../session/client';
+import { findClaude } from '../session/findClaude';
+import { launchHost } from '../session/launch';
+import type { Ended, Launch, Size } from '../session/protocol';
+import { hostIsRunning, needsRevival, newRecord, type SessionRecord } from '../session/record';
+import { readRecord } from '../session/store';
+import { RESET_MODES } from '../session/terminalModes';
+import type { Invocation } from './invocation';
+import { EXIT, refuse, say } from './output';
+
+export async function interactiveCommand(program: string, args: string[], invocation: Invocation): Promise<number> {
+  const cwd = process.cwd();
+  const record = newRecord({
+    name: path.basename(cwd) || cwd,
+    mode: 'interactive',
+    origin: 'shell',
+    cwd,
+    program,
+    args: lastingArgs(args),
+    configDir: invocation.env.CLAUDE_CONFIG_DIR ?? null,
+    overrides: invocation.overrides,
+  });
+  return stayWith(record.id, await launch(record, 'new', args, invocation), invocation);
+}
+
+export async function attachCommand(record: SessionRecord, invocation: Invocation): Promise<number> {
+  if (record.mode === 'print')
+    return refuse('A background run has no terminal. "claude-auto session logs" shows how it is going.', EXIT.failed);
+  if (!process.stdin.isTTY || !process.stdout.isTTY) return refuse('Attaching needs a terminal.', EXIT.usage);
+  const client = record.host && hostIsRunning(record) ? HostClient.connect(record.host) : revive(record, invocation);
+  return stayWith(record.id, await client, invocation);
+}
+
+function launch(
+  record: SessionRecord,
+  how: Launch['how'],
+  firstArgs: string[],
+  invocation: Invocation,
+): Promise<Result<HostClient>> {
+  const { dist, env, settings, logFile, verbose } = invocation;
+  return launchHost(dist, succeed({ record, how, firstArgs, env, settings, awaitTerminal: true, logFile, verbose }));
+}
+
+async function revive(record: SessionRecord, invocation: Invocation): Promise<Result<HostClient>> {
+  const program = fs.existsSync(record.program)
+    ? succeed(record.program)
+    : findClaude(invocation.policy.claudePath, invocation.env);
+  return program.ok ? launch({ ...record, program: program.value }, 'revive', [], invocation) : program;
+}
+
+/** Shows the session until it ends or goes elsewhere, through any loss of its host. */
+async function stayWith(id: string, client: Result<HostClient>, invocation: Invocation): Promise<number> {
+  if (!client.ok) return refuse(client.problem, EXIT.failed);
+  const parting = await relay(client.value);
+  if (typeof parting === 'object')
+    return parting.problem ? refuse(parting.problem, parting.exitCode) : parting.exitCode;
+  if (parting !== 'lost') {
+    say(
+      `Session ${id} ${parting === 'displaced' ? 'is now shown elsewhere' : 'goes on'}. "claude-auto session attach ${id}" brings it back.`,
+    );
+    return 0;
+  }
+  const stored = readRecord(id);
+  if (stored?.ok && needsRevival(stored.value)) return stayWith(id, await revive(stored.value, invocation), invocation);
+  return refuse(
+    `The session's host was lost. "claude-auto session attach ${id}" reopens the conversation.`,
+    EXIT.failed,
+  );
+}
+
+type Parting = Ended | 'displaced' | 'signalled' | 'lost';
+
+function relay(client: HostClient): Promise<Parting> {
+  const { stdin, stdout } = process;
+  const size = (): Size => ({ cols: Math.min(stdout.columns || 80, 2000), rows: Math.min(stdout.rows || 24, 2000) });
+  const onInput = (data: string): boolean => client.input(data);
+  const onResize = (): void => client.send({ type: 'resize', size: size() });
+  return new Promise((resolve) => {
+    const onSignal = (): void => part('signalled');
+    const part = (parting: Parting): void => {
+      client.close();
+      stdin.off('data', onInput).setRawMode(false).pause();
+      stdout.off('resize', onResize).write(RESET_MODES);
+      process.off('SIGTERM', onSignal);
+      resolve(parting);
+    };
+    stdin.setRawMode(true).setEncoding('utf8').on('data', onInput).resume();
+    stdout.on('resize', onResize);
+    process.on('SIGTERM', onSignal);
+    client.on('output', (text) => stdout.write(text));
+    client.on('close', (ended) => part(ended ?? 'lost'));
+    client.on('report', (report) => {
+      if (report.type === 'mark') stdout.write('', () => client.send({ type: 'drawn', mark: report.mark }));
+      if (report.type === 'displaced') part('displaced');
+    });
+    client.send({ type: 'attach', size: size() });
+  });
+}

@@ -1,0 +1,69 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { version } from '../../package.json';
+import { findFlag, joinArgs, startsWithSubcommand } from '../core/claudeArgs';
+import { readPolicy } from '../core/policy';
+import { messageOf } from '../core/result';
+import { findClaude } from '../session/findClaude';
+import { environmentForClaude } from '../session/launch';
+import { readWorkspaceSettings } from '../session/workspaceSettings';
+import { HELP } from './help';
+import { interactiveCommand } from './interactive';
+import type { Invocation } from './invocation';
+import { oneShotCommand } from './oneShot';
+import { readOptions } from './options';
+import { EXIT, refuse, say } from './output';
+import { isClaudesOwn, passThrough } from './passThrough';
+import { mentionPeerFiles } from './peerHint';
+import { sessionCommand, statusCommand } from './sessions';
+
+async function main(argv: string[]): Promise<number> {
+  const env = environmentForClaude(process.env);
+  const settings = readWorkspaceSettings(env, process.cwd());
+  const [first = '', ...rest] = argv;
+  const ours = ['status', 'session', 'explain'].includes(first);
+  // What follows one of Claude's subcommands is never ours, not even --help.
+  const options = readOptions(
+    startsWithSubcommand([first]) ? ['--', ...argv] : ours ? rest.filter((arg) => /^(?:-h|--help)$/.test(arg)) : argv,
+    env,
+  );
+  if (!options.ok) return refuse(options.problem, EXIT.usage);
+  if (options.value.help || options.value.version) {
+    process.stdout.write(options.value.help ? HELP : `${version} (Claude Auto)\n`);
+    return 0;
+  }
+  const { policy, problems } = readPolicy({ ...settings, ...options.value.overrides });
+  for (const { message } of problems) say(message);
+  const logFile = options.value.logFile && path.resolve(options.value.logFile);
+  const invocation: Invocation = { ...options.value, logFile, dist: __dirname, env, settings, policy };
+
+  // Only `explain` needs the terminal emulator, which is slow to load.
+  if (first === 'explain') return (await import('./explain')).explainCommand(rest, settings);
+  if (first === 'status') return statusCommand(rest);
+  return first === 'session' ? sessionCommand(rest, invocation) : runClaude(invocation);
+}
+
+async function runClaude(invocation: Invocation): Promise<number> {
+  const { claudeArgs, env, policy, logFile } = invocation;
+  const program = findClaude(policy.claudePath, env);
+  if (!program.ok) return refuse(program.problem, EXIT.notFound);
+  if (isClaudesOwn(claudeArgs)) return passThrough(program.value, claudeArgs, env);
+  try {
+    if (logFile) fs.appendFileSync(logFile, '', { mode: 0o600 });
+  } catch (error) {
+    return refuse(`--log cannot be written: ${messageOf(error)}`, EXIT.usage);
+  }
+  mentionPeerFiles(process.cwd());
+  const args = joinArgs(policy.claudeArgs, claudeArgs);
+  // Without a terminal to draw on, `claude` runs as with -p.
+  if (findFlag(args, '-p', '--print')) return oneShotCommand(program.value, args, invocation);
+  if (!process.stdout.isTTY) return oneShotCommand(program.value, ['-p', ...args], invocation);
+  if (process.stdin.isTTY) return interactiveCommand(program.value, args, invocation);
+  say('Standard input is not a terminal, so this session will not be resumed. Add -p for a one-shot run that is.');
+  return passThrough(program.value, args, env);
+}
+
+void main(process.argv.slice(2))
+  .catch((error: unknown) => refuse(messageOf(error), EXIT.failed))
+  // An open standard input would keep the process alive, and a pipe may still be taking the output.
+  .then((exitCode) => process.stdout.write('', () => process.stderr.write('', () => process.exit(exitCode))));

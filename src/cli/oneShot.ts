@@ -1,0 +1,120 @@
+import path from 'node:path';
+import { formatDuration } from '../core/durations';
+import { type Notice, wordingOf } from '../core/notices';
+import { initialRecovery } from '../core/recovery/state';
+import type { Status } from '../core/recovery/status';
+import { KeepAwake } from '../host/keepAwake';
+import { appendLog } from '../host/log';
+import { PrintClaude } from '../host/printClaude';
+import { Settings } from '../host/settings';
+import { Supervisor } from '../host/supervisor';
+import { postNotice } from '../host/webhook';
+import { endProcessTree, identify } from '../session/processes';
+import type { Invocation } from './invocation';
+import { keepInput } from './keptInput';
+import { EXIT, say } from './output';
+
+const SIGNAL_EXITS = { SIGINT: EXIT.interrupted, SIGTERM: 143, SIGHUP: 129 } as const;
+
+/** `claude -p`, retried until it has a result. It runs in this process: a pipe has no use for a session that outlives it. */
+export function oneShotCommand(program: string, args: string[], invocation: Invocation): Promise<number> {
+  const { env, logFile, verbose } = invocation;
+  const settings = new Settings(say);
+  settings.apply({ ...invocation.settings, ...invocation.overrides });
+  const countdown = new Countdown();
+  const keepAwake = new KeepAwake(env, say);
+  const posts: Promise<void>[] = [];
+  const log = (line: string): void => {
+    if (logFile) appendLog(logFile, line);
+    else if (verbose) countdown.interrupt(line);
+  };
+  const notify = (notice: Notice): void => {
+    const at = Date.now();
+    // Claude's own output says why it cannot go on.
+    if (notice.type !== 'needs-user') countdown.interrupt(wordingOf(notice, at));
+    if (logFile) appendLog(logFile, wordingOf(notice, at));
+    posts.push(
+      postNotice(
+        settings.policy,
+        { id: String(process.pid), name: path.basename(process.cwd()) },
+        { ...notice, at, seq: 0 },
+        log,
+      ),
+    );
+  };
+
+  return new Promise((resolve) => {
+    let exitCode = 0;
+    let over = false;
+    const leave = (code: number, before: Promise<unknown>): void => {
+      over = true;
+      supervisor.stop();
+      keepAwake.set(false);
+      countdown.clear();
+      void before.then(() => resolve(code));
+    };
+    const deliver = (): void => {
+      process.stdout.write(claude.output);
+      leave(exitCode, Promise.all(posts));
+    };
+    const abort = (code: number): void => leave(code, endProcessTree(identify(claude.pid ?? 0), 300));
+
+    const claude = new PrintClaude({
+      program,
+      args,
+      cwd: process.cwd(),
+      env,
+      reading: settings.reading,
+      conversation: null,
+      onStream: (line) => process.stdout.write(line),
+      onStderr: (data) => process.stderr.write(data),
+      onChange: () => supervisor.dispatch({ type: 'look' }),
+      onExit: ({ code, signal }) => {
+        exitCode = code;
+        if (signal && !over) deliver();
+        else supervisor.dispatch({ type: 'look' });
+      },
+    });
+    const supervisor: Supervisor = new Supervisor(claude, initialRecovery(Date.now()), {
+      policy: () => settings.policy,
+      notify,
+      log,
+      onStep: (_, status) => {
+        if (status.state !== 'working' && status.state !== 'waiting') return deliver();
+        keepAwake.set(settings.policy.keepAwake);
+        countdown.show(status);
+      },
+    });
+    for (const [signal, code] of Object.entries(SIGNAL_EXITS)) process.on(signal, () => abort(code));
+    process.stdout.on('error', () => abort(EXIT.failed));
+    const tooLarge = (): void => {
+      say('Standard input is too large: the limit is 64 MB.');
+      abort(EXIT.usage);
+    };
+    claude.start(process.stdin.isTTY ? () => '' : keepInput(process.stdin, tooLarge));
+  });
+}
+
+/** The time left, on standard error: one line that is rewritten on a terminal, and one line a wait elsewhere. */
+class Countdown {
+  private shownFor: number | null = null;
+
+  show({ resumeAt }: Status): void {
+    const left = resumeAt === null ? 0 : resumeAt - Date.now();
+    if (left <= 0) return this.clear();
+    const text = `resumes in ${formatDuration(left)}`;
+    if (process.stderr.isTTY) process.stderr.write(`\r\x1b[Kclaude-auto: ${text}`);
+    else if (resumeAt !== this.shownFor) say(text);
+    this.shownFor = resumeAt;
+  }
+
+  interrupt(line: string): void {
+    this.clear();
+    say(line);
+  }
+
+  clear(): void {
+    if (process.stderr.isTTY && this.shownFor !== null) process.stderr.write('\r\x1b[K');
+    this.shownFor = null;
+  }
+}

@@ -1,0 +1,29 @@
+import { FLAG_SETTINGS } from '../core/peerFlags';
+import type { Imported } from '../core/peerSettings';
+import { findPeerFiles, readPeerFile } from '../session/peerFiles';
+import { quoteForShell } from '../session/shellQuoting';
+import { say } from './output';
+
+/** Says that another tool's file is not read, and how to get the same effect. */
+export function mentionPeerFiles(cwd: string): void {
+  for (const file of findPeerFiles([cwd])) {
+    const imported = readPeerFile(file);
+    const flags = imported.ok ? flagsFor(imported.value) : '';
+    const instead = flags ? `, or pass: ${flags}` : '.';
+    say(
+      `${file} is not read: settings are the only configuration. Run "Claude Auto: Import Settings" in VS Code${instead}`,
+    );
+  }
+}
+
+function flagsFor({ settings }: Imported): string {
+  const own = Object.entries(FLAG_SETTINGS).flatMap(([name, key]) => {
+    const value = key && settings[key];
+    return typeof value === 'string' ? [`--${name}`, value] : [];
+  });
+  const claudeArgs =
+    Array.isArray(settings.claudeArgs) && settings.claudeArgs.length > 0
+      ? ['--', ...settings.claudeArgs.map(String)]
+      : [];
+  return [...own, ...claudeArgs].map(quoteForShell).join(' ');
+}

@@ -1,0 +1,86 @@
+import os from 'node:os';
+import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import * as vscode from 'vscode';
+import { findPeerFiles, readPeerFile } from '../session/peerFiles';
+import { folderPaths, pickFolder, run, tell } from './ui';
+
+const OFFERED = 'offeredImport';
+
+/** Offers Import Settings once for each file. */
+export async function offerImport({ globalState }: vscode.ExtensionContext): Promise<void> {
+  const offered = globalState.get<string[]>(OFFERED, []);
+  const files = findPeerFiles(folderPaths()).filter((file) => !offered.includes(file));
+  if (files.length === 0) return;
+  await globalState.update(OFFERED, [...offered, ...files]);
+  const names = [...new Set(files.map((file) => path.basename(file)))].join(' and ');
+  tell('info', `Claude Auto does not read ${names}, but can import what is set there.`, {
+    'Import Settings': run('claudeAuto.importSettings'),
+  });
+}
+
+export async function importSettings(): Promise<void> {
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  const folder = folders.length > 1 ? await pickFolder() : folders[0];
+  if (folders.length > 1 && !folder) return;
+  const files = findPeerFiles(folder ? [folder.uri.fsPath] : []);
+  if (files.length === 0)
+    return tell(
+      'info',
+      'There is nothing to import: no .claude-auto.conf here or in your home folder, and no ~/.claude-auto-retry.json.',
+    );
+
+  const settings = new Map<string, { value: unknown; source: string }>();
+  const leftOut: string[] = [];
+  for (const file of files) {
+    const source = file.startsWith(os.homedir() + path.sep) ? `~${file.slice(os.homedir().length)}` : file;
+    const imported = readPeerFile(file);
+    if (!imported.ok) leftOut.push(imported.problem);
+    else leftOut.push(...imported.value.leftOut.map((remark) => `${source}: ${remark}`));
+    for (const [key, value] of Object.entries(imported.ok ? imported.value.settings : {}))
+      settings.set(key, { value, source });
+  }
+
+  const configuration = vscode.workspace.getConfiguration('claudeAuto', folder?.uri ?? null);
+  const changes = [...settings]
+    .map(([key, { value, source }]) => ({ key, source, now: configuration.get(key), value }))
+    .map((change) =>
+      change.key === 'customPatterns' ? { ...change, value: joinPatterns(change.now, change.value) } : change,
+    )
+    .filter(({ now, value }) => !isDeepStrictEqual(now, value));
+  const detail = [
+    ...section(
+      'Will change:',
+      changes.map(
+        ({ key, now, value, source }) => `${key}: ${JSON.stringify(now)} → ${JSON.stringify(value)} (${source})`,
+      ),
+    ),
+    ...section('Not imported:', leftOut),
+  ].join('\n');
+  const targets = new Map([['User Settings', vscode.ConfigurationTarget.Global]]);
+  if (folder)
+    targets.set(
+      'Workspace Settings',
+      folders.length > 1 ? vscode.ConfigurationTarget.WorkspaceFolder : vscode.ConfigurationTarget.Workspace,
+    );
+  const question = changes.length > 0 ? 'Where should these settings go?' : 'No setting would change.';
+  const answer = await vscode.window.showInformationMessage(
+    question,
+    { modal: true, detail },
+    ...(changes.length > 0 ? targets.keys() : []),
+  );
+  if (!answer) return;
+  for (const { key, value } of changes) await configuration.update(key, value, targets.get(answer));
+  tell('info', `Imported ${changes.length === 1 ? '1 setting' : `${changes.length} settings`}.`, {
+    'Open Settings': run('workbench.action.openSettings', 'claudeAuto'),
+  });
+}
+
+const section = (heading: string, lines: string[]): string[] =>
+  lines.length > 0 ? [heading, ...lines.map((line) => `• ${line}`), ''] : [];
+
+/** The user's own patterns stay. */
+function joinPatterns(own: unknown, imported: unknown): unknown[] {
+  const all: unknown[] = [own, imported].filter(Array.isArray).flat();
+  return all.filter((pattern, index) => all.findIndex((other) => isDeepStrictEqual(other, pattern)) === index);
+}

@@ -1,0 +1,46 @@
+import * as vscode from 'vscode';
+import { PROMPT_LIMIT } from '../core/recovery/state';
+
+export function selectedText(): string {
+  const editor = vscode.window.activeTextEditor;
+  return editor?.document.getText(editor.selection).trim() ?? '';
+}
+
+export function complaintAboutPrompt(text: string): string | undefined {
+  if (text.trim() === '') return 'Type a prompt.';
+  return text.length > PROMPT_LIMIT
+    ? `A prompt may have ${PROMPT_LIMIT.toLocaleString('en')} characters at most. Name a file instead.`
+    : undefined;
+}
+
+/** Asks for a prompt. An input box cannot hold lines, so an empty one stands for the editor's selection. */
+export function askPrompt(
+  title: string,
+  button?: vscode.QuickInputButton,
+): Promise<{ text: string; viaButton: boolean } | undefined> {
+  const selection = selectedText();
+  const box = vscode.window.createInputBox();
+  box.title = title;
+  box.placeholder = selection
+    ? `Press Enter to use the selection (${selection.split('\n').length} lines), or type a prompt`
+    : 'What should Claude do?';
+  box.buttons = button ? [button] : [];
+  box.ignoreFocusOut = true;
+  return new Promise((resolve) => {
+    const accept = (viaButton: boolean): void => {
+      const text = box.value.trim() || selection;
+      box.validationMessage = complaintAboutPrompt(text);
+      if (box.validationMessage) return;
+      resolve({ text, viaButton });
+      box.hide();
+    };
+    box.onDidChangeValue(() => (box.validationMessage = undefined));
+    box.onDidAccept(() => accept(false));
+    box.onDidTriggerButton(() => accept(true));
+    box.onDidHide(() => {
+      resolve(undefined);
+      box.dispose();
+    });
+    box.show();
+  });
+}

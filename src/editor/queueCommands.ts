@@ -1,0 +1,68 @@
+import { randomUUID } from 'node:crypto';
+import * as vscode from 'vscode';
+import { withoutMarkup } from '../core/labels';
+import { QUEUE_LIMIT } from '../core/recovery/state';
+import { CAN } from './abilities';
+import { chooseSession } from './chooseSession';
+import type { Workbench } from './commands';
+import { askPrompt, complaintAboutPrompt, selectedText } from './promptInput';
+import type { PromptNode } from './sessionsView';
+import { newSession } from './startCommands';
+import { tell } from './ui';
+
+const IN_NEW_SESSION: vscode.QuickInputButton = {
+  iconPath: new vscode.ThemeIcon('add'),
+  tooltip: 'Queue in a New Session',
+};
+/** Stands for a line break in an input box, which has one line. */
+const LINE_BREAK = '⏎';
+
+export async function queuePrompt(workbench: Workbench, calledFrom: unknown): Promise<void> {
+  const asked = await askPrompt('Queue Prompt', IN_NEW_SESSION);
+  if (asked) await enqueue(workbench, asked.text, calledFrom, asked.viaButton);
+}
+
+export async function queueSelection(workbench: Workbench): Promise<void> {
+  const text = selectedText();
+  const complaint = text ? complaintAboutPrompt(text) : 'Select the text of the prompt first.';
+  if (complaint) tell('error', complaint);
+  else await enqueue(workbench, text, undefined, false);
+}
+
+async function enqueue(workbench: Workbench, text: string, calledFrom: unknown, inNew: boolean): Promise<void> {
+  const { sessions } = workbench;
+  const session = await (inNew || !sessions.all.some(CAN.queue)
+    ? newSession(workbench)
+    : chooseSession(sessions, 'queue', calledFrom));
+  if (!session) return;
+  const full = session.view.queue.length >= QUEUE_LIMIT;
+  if (!full && (await session.send({ type: 'enqueue', id: randomUUID(), text }))) {
+    vscode.window.setStatusBarMessage(`Prompt queued for ${withoutMarkup(session.record.name)}`, 3000);
+    return;
+  }
+  const why = full ? `a queue holds at most ${QUEUE_LIMIT}` : 'the session is not running';
+  tell('error', `The prompt was not queued: ${why}.`, { 'Copy Prompt': () => vscode.env.clipboard.writeText(text) });
+}
+
+export async function editPrompt({ session, prompt }: PromptNode): Promise<void> {
+  const edited = await vscode.window.showInputBox({
+    title: 'Edit Queued Prompt',
+    value: prompt.text.replaceAll('\n', LINE_BREAK),
+    prompt: prompt.text.includes('\n') ? `${LINE_BREAK} is a line break` : undefined,
+    validateInput: complaintAboutPrompt,
+    ignoreFocusOut: true,
+  });
+  if (edited === undefined) return;
+  const text = edited.replaceAll(LINE_BREAK, '\n');
+  if (session.view.queue.some(({ id }) => id === prompt.id))
+    await session.send({ type: 'editPrompt', id: prompt.id, text });
+  else
+    tell('warning', 'That prompt has gone out meanwhile, as it was.', {
+      'Copy Edited Prompt': () => vscode.env.clipboard.writeText(text),
+    });
+}
+
+export function movePrompt({ session, prompt }: PromptNode, by: number): Promise<boolean> {
+  const to = Math.max(0, session.view.queue.findIndex(({ id }) => id === prompt.id) + by);
+  return session.send({ type: 'movePrompt', id: prompt.id, to });
+}

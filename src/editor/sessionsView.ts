@@ -1,0 +1,137 @@
+import * as vscode from 'vscode';
+import { countdownStaleIn, oneLine, type Shown, soonestResume, stateLabel } from '../core/labels';
+import { formatTime, type TimelineEntry, wordingOf } from '../core/notices';
+import type { QueuedPrompt } from '../core/recovery/state';
+import { ABILITIES, CAN } from './abilities';
+import { Session } from './session';
+import type { Sessions } from './sessions';
+import { locale } from './ui';
+
+export interface PromptNode {
+  session: Session;
+  prompt: QueuedPrompt;
+}
+
+type Node = Session | PromptNode | { session: Session; entry: TimelineEntry };
+
+const STATE_ICONS: Readonly<Record<Shown['state'], string>> = {
+  working: 'play-circle',
+  waiting: 'watch',
+  held: 'debug-pause',
+  'needs-user': 'bell-dot',
+  idle: 'circle-large-outline',
+  starting: 'loading~spin',
+  closed: 'archive',
+  finished: 'pass',
+  unreachable: 'debug-disconnect',
+};
+
+const ENTRY_ICONS: Readonly<Partial<Record<string, string>>> = {
+  limit: 'watch',
+  error: 'zap',
+  resumed: 'debug-continue',
+  cancelled: 'circle-slash',
+  paused: 'debug-pause',
+  'prompt-sent': 'send',
+  'queue-finished': 'check-all',
+  revived: 'debug-restart',
+  result: 'output',
+};
+
+/** Each session, with its queued prompts and then its timeline, newest first. */
+export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<Node[] | undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view = vscode.window.createTreeView('claudeAuto.sessions', { treeDataProvider: this });
+  private readonly subscriptions: vscode.Disposable[];
+  private tick?: NodeJS.Timeout;
+
+  constructor(private readonly sessions: Sessions) {
+    this.subscriptions = [
+      this.changed,
+      this.view,
+      sessions.onDidChange(() => this.refresh()),
+      this.view.onDidChangeVisibility(() => this.refresh()),
+    ];
+  }
+
+  dispose(): void {
+    clearTimeout(this.tick);
+    vscode.Disposable.from(...this.subscriptions).dispose();
+  }
+
+  getChildren(node?: Node): Node[] {
+    if (!node) return this.sessions.all;
+    if (!(node instanceof Session)) return [];
+    const { queue, timeline } = node.view;
+    return [
+      ...queue.map((prompt) => ({ session: node, prompt })),
+      ...timeline.toReversed().map((entry) => ({ session: node, entry })),
+    ];
+  }
+
+  getTreeItem(node: Node): vscode.TreeItem {
+    if (node instanceof Session) return sessionItem(node);
+    return 'prompt' in node ? promptItem(node) : entryItem(node.session, node.entry);
+  }
+
+  /** With `only`, just the rows whose countdown has moved on. */
+  private refresh(only?: Session[]): void {
+    clearTimeout(this.tick);
+    const { all } = this.sessions;
+    const needy = all.filter(({ shown }) => shown.state === 'needs-user').length;
+    this.view.badge = { value: needy, tooltip: needy === 1 ? '1 session needs you' : `${needy} sessions need you` };
+    this.changed.fire(only);
+    const resumeAt = soonestResume(all.map(({ shown }) => shown));
+    if (resumeAt === undefined || !this.view.visible) return;
+    this.tick = setTimeout(
+      () => this.refresh(all.filter(({ shown }) => shown.state === 'waiting')),
+      countdownStaleIn(resumeAt, Date.now()),
+    );
+  }
+}
+
+function sessionItem(session: Session): vscode.TreeItem {
+  const { shown, record, view, topic } = session;
+  const state = stateLabel(shown, Date.now(), locale());
+  const hasChildren = view.queue.length + view.timeline.length > 0;
+  const folder = vscode.workspace.workspaceFolders?.some(({ uri }) => uri.fsPath === record.cwd)
+    ? undefined
+    : vscode.workspace.asRelativePath(record.cwd);
+  const colour = shown.state === 'needs-user' ? new vscode.ThemeColor('list.warningForeground') : undefined;
+  return {
+    id: record.id,
+    label: record.name,
+    description: [state, folder, topic].filter(Boolean).join(' · '),
+    tooltip: [topic, record.cwd, shown.reason, view.message].filter(Boolean).join('\n'),
+    iconPath: new vscode.ThemeIcon(STATE_ICONS[shown.state], colour),
+    contextValue: ['session', ...ABILITIES.filter((ability) => CAN[ability](session)), ''].join(' '),
+    collapsibleState: hasChildren ? vscode.TreeItemCollapsibleState.Expanded : vscode.TreeItemCollapsibleState.None,
+    accessibilityInformation: { label: `${record.name}, ${state}${shown.reason ? `, ${shown.reason}` : ''}` },
+  };
+}
+
+function promptItem({ session, prompt }: PromptNode): vscode.TreeItem {
+  const place = session.view.queue.indexOf(prompt) + 1;
+  return {
+    id: `${session.record.id}/prompt/${prompt.id}`,
+    label: `${place}. ${oneLine(prompt.text, 80)}`,
+    description: session.view.queueHeld ? 'queue paused' : 'queued',
+    tooltip: prompt.text.slice(0, 2000),
+    iconPath: new vscode.ThemeIcon('comment'),
+    contextValue: session.isLive ? 'prompt' : undefined,
+  };
+}
+
+function entryItem(session: Session, entry: TimelineEntry): vscode.TreeItem {
+  const now = Date.now();
+  const text = wordingOf(entry, now, locale());
+  return {
+    id: `${session.record.id}/entry/${entry.seq}`,
+    label: formatTime(entry.at, now, locale()),
+    description: text,
+    tooltip: text,
+    iconPath: new vscode.ThemeIcon(entry.level === 'problem' ? 'warning' : (ENTRY_ICONS[entry.type] ?? 'info')),
+    accessibilityInformation: { label: `${formatTime(entry.at, now, locale())}: ${text}` },
+  };
+}

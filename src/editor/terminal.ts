@@ -1,0 +1,118 @@
+import * as vscode from 'vscode';
+import { asPlainText, classifyInput } from '../core/keys';
+import type { HostClient } from '../session/client';
+import type { Report, Size } from '../session/protocol';
+import { RESET_MODES } from '../session/terminalModes';
+import { tell } from './ui';
+
+/** VS Code has no flow control for extensions. But its answer to this query shows that all before it has been parsed. */
+const STATUS_QUERY = '\x1b[5n';
+const STATUS_REPLY = '\x1b[0n';
+
+/** The terminal tab of a session. It outlives any one host. */
+export class SessionTerminal implements vscode.Pseudoterminal {
+  private readonly output = new vscode.EventEmitter<string>();
+  private readonly closing = new vscode.EventEmitter<void>();
+  private readonly naming = new vscode.EventEmitter<string>();
+  readonly onDidWrite = this.output.event;
+  readonly onDidClose = this.closing.event;
+  readonly onDidChangeName = this.naming.event;
+
+  readonly options: vscode.ExtensionTerminalOptions = {
+    name: 'Claude Auto',
+    pty: this,
+    iconPath: new vscode.ThemeIcon('sparkle'),
+    isTransient: true,
+  };
+  /** As the terminal's focus reports tell. */
+  hasFocus = true;
+  private name = this.options.name;
+  private size?: Size;
+  private client?: HostClient;
+  private marks: number[] = [];
+  /** Shown in place of a session, with what Enter then does. */
+  private parting?: { text: string; onEnter(): void };
+
+  get tab(): vscode.Terminal | undefined {
+    return vscode.window.terminals.find((terminal) => this.is(terminal));
+  }
+
+  /** It shows the session, or is about to. */
+  get isShowing(): boolean {
+    return this.parting === undefined;
+  }
+
+  is(terminal: vscode.Terminal | undefined): boolean {
+    return terminal !== undefined && 'pty' in terminal.creationOptions && terminal.creationOptions.pty === this;
+  }
+
+  open(dimensions: vscode.TerminalDimensions | undefined): void {
+    this.size = sizeOf(dimensions ?? { columns: 120, rows: 30 });
+    this.naming.fire(this.name);
+    if (this.parting) this.output.fire(this.parting.text);
+    else this.client?.send({ type: 'attach', size: this.size });
+  }
+
+  /** VS Code calls this at shutdown too, so it only lets go. */
+  close(): void {
+    this.client?.send({ type: 'detach' });
+    this.client = this.size = undefined;
+  }
+
+  setDimensions(dimensions: vscode.TerminalDimensions): void {
+    if (!this.size) return;
+    this.size = sizeOf(dimensions);
+    this.client?.send({ type: 'resize', size: this.size });
+  }
+
+  handleInput(data: string): void {
+    const mark = data === STATUS_REPLY ? this.marks.shift() : undefined;
+    if (mark !== undefined) return this.client?.send({ type: 'drawn', mark });
+    if (data === '\x1b[I' || data === '\x1b[O') this.hasFocus = data === '\x1b[I';
+    if (this.parting && classifyInput(data) === 'enter') this.parting.onEnter();
+    else if (this.client?.input(data) === false) tell('error', 'That paste is too large: the limit is 16 MB.');
+  }
+
+  attach(client: HostClient): void {
+    // A new host starts on an empty mirror, so the terminal must be empty too.
+    if (this.client || this.parting) this.output.fire(`\x18${RESET_MODES}\x1bc`);
+    this.client = client;
+    this.parting = undefined;
+    // Queries that are still on their way get their answers, but those are of no use to this host.
+    this.marks = this.marks.map(() => 0);
+    if (this.size) client.send({ type: 'attach', size: this.size });
+  }
+
+  write(text: string): void {
+    this.output.fire(text);
+  }
+
+  onMark({ mark, between }: Extract<Report, { type: 'mark' }>): void {
+    // In the middle of an escape sequence, the query would break it.
+    if (!between) return this.client?.send({ type: 'drawn', mark });
+    this.marks.push(mark);
+    this.output.fire(STATUS_QUERY);
+  }
+
+  rename(name: string): void {
+    if (name !== this.name) this.naming.fire((this.name = name));
+  }
+
+  /** Leaves the screen readable, with a last word under it. */
+  part(message: string, onEnter: () => void): void {
+    const text = `\x18${RESET_MODES}\r\n\x1b[7m Claude Auto \x1b[27m ${asPlainText(message).replaceAll('\n', '\r\n')}\r\n`;
+    this.client = undefined;
+    this.parting = { text, onEnter };
+    if (this.size) this.output.fire(text);
+  }
+
+  exit(): void {
+    if (this.size) this.closing.fire();
+    else this.tab?.dispose();
+  }
+}
+
+const sizeOf = ({ columns, rows }: vscode.TerminalDimensions): Size => ({
+  cols: Math.min(Math.max(columns, 2), 2000),
+  rows: Math.min(Math.max(rows, 1), 2000),
+});

@@ -1,3 +1,4 @@
+import { LAG } from '../core/detection/observe';
 import type { Reading } from '../core/detection/stop';
 import { classifyInput } from '../core/keys';
 import { Detector, LONGEST_UNREAD_MS, QUIET_MS } from '../host/detector';
@@ -31,6 +32,9 @@ export function replay({ size, startedAt, events }: Cast, now: number | undefine
     if (code === 'm' && data === TURN_MARKER) detector.observer.onFrame({ ...detector.screen(), working: true }, clock);
   }
   const screen = detector.screen();
+  detector.look(screen);
+  // Nothing follows, so a source that has not spoken yet never will.
+  clock += LAG;
   const { stop, surface, draft } = detector.look(screen);
   return { stop, menuOpen: surface === 'limit-menu', builtInWait: screen.builtInWait !== null, draft };
 }

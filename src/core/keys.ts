@@ -54,6 +54,8 @@ export function showsPrompt(draft: string | null, prompt: string): boolean {
   const letters = (text: string): string => text.normalize().replace(/[^\p{L}\p{N}]/gu, '');
   const whole = letters(asPlainText(prompt));
   if (whole.endsWith(letters(draft)) && (letters(draft) !== '' || whole === '')) return true;
+  // A slash command is followed by a hint at its arguments.
+  if (prompt.startsWith('/') && draft.startsWith(`${prompt} `)) return true;
   const parts = draft.split(/\[(?:Pasted\s+text|Image|\.\.\.Truncated\s+text)\s+#[^\]]*\]/);
   return parts.length > 1 && parts.every((part) => whole.includes(letters(part)));
 }

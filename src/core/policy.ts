@@ -129,7 +129,8 @@ function readCustomPattern(entry: unknown): Result<CustomPattern> {
   const skipped = `${JSON.stringify(data?.pattern ?? entry)?.slice(0, 120)} is skipped`;
   if (!data) return fail(`${skipped}. It needs a "pattern", and a "kind" out of ${STOP_KINDS.join(', ')}.`);
   try {
-    return new RegExp(data.pattern, 'i').test('') ? fail(`${skipped}. It matches every message.`) : succeed(data);
+    const pattern = new RegExp(data.pattern, 'i');
+ return pattern.test('') && pattern.test('\0') ? fail(`${skipped}. It matches every message.`) : succeed(data);
   } catch (error) {
     return fail(`${skipped}. ${messageOf(error)}`);
   }

@@ -38,6 +38,7 @@ export class HostClient extends EventEmitter<Events> {
   /** Resolves once the host has sent its first view. */
   static connect(endpoint: Endpoint, timeoutMs = ANSWER_TIMEOUT_MS): Promise<Result<HostClient>> {
     const client = new HostClient(endpoint);
+    // Reports that arrive with the first view are missed by the caller's listeners, but `view` and `ended` hold them.
     return new Promise((resolve) => {
       const settle = (problem?: string): void => {
         clearTimeout(timer);

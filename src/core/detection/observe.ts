@@ -18,7 +18,7 @@ export interface Files {
 type Verdict = { type: 'error'; message: string; exactReset?: number } | { type: 'answer' | 'interrupted' | 'command' };
 
 /** How long the transcript may trail the screen, or the screen a key, before we stop waiting for it. */
-const LAG = 2 * SECOND;
+export const LAG = 2 * SECOND;
 /** A turn that begins this soon after Enter belongs to whoever pressed it. */
 const ENTER_TO_TURN = 10 * SECOND;
 
@@ -32,7 +32,7 @@ export class Observer {
   private status?: ProgramStatus;
   private reported?: Verdict;
   private titleSpins = false;
-  private enter?: { by: Actor; at: number; draft: string | null; prompts: string };
+  private enter?: { by: Actor; at: number; draft: string | null; prompts: string | undefined };
   private lastKeyBy: Actor = 'claude';
   private stashedByKey = false;
   private files?: Files;
@@ -54,9 +54,9 @@ export class Observer {
     return this.seen.busy;
   }
 
-  /** Without program status, a short turn shows only in single frames. */
+  /** A short turn shows only in single frames: it can be over before the CLI reports that it is working. */
   get needsFrames(): boolean {
-    return !this.status && !this.seen.busy;
+    return !this.seen.busy && (!this.status || this.enter !== undefined);
   }
 
   /** Takes over the stop at which an earlier process stood. */
@@ -83,16 +83,21 @@ export class Observer {
 
   onKey(key: Key, by: Actor, screen: () => Screen, now: number): void {
     this.lastKeyBy = by;
+    // A draft that goes after a later key may have been deleted.
+    if (key !== 'enter' && this.enter) this.enter.draft = null;
     if (key !== 'enter' && key !== 'stash') return;
     const { surface, draft, conversation } = screen();
-    if (key === 'enter') this.enter = { by, at: now, draft, prompts: conversation.prompts };
+    // Closing a dialog uncovers earlier prompts, which must not pass for new ones.
+    if (key === 'enter') this.enter = { by, at: now, draft, prompts: surface === 'prompt' ? conversation.prompts : undefined };
     if (surface === 'prompt' && (draft || key === 'stash')) {
       this.stashedByKey = key === 'stash' && by === 'user' && draft !== null;
     }
   }
 
   onFrame(screen: Screen, now: number): void {
-    if (this.needsFrames && (screen.working || this.titleSpins || this.wasSubmitted(screen, now))) this.beginTurn(now);
+    if (this.enter && now - this.enter.at > ENTER_TO_TURN) this.enter = undefined;
+    const showsWork = !this.status && (screen.working || this.titleSpins);
+    if (this.needsFrames && (showsWork || this.wasSubmitted(screen))) this.beginTurn(now);
   }
 
   look(screen: Screen, files: Files | undefined, now: number): Observation {
@@ -115,13 +120,12 @@ export class Observer {
     return this.seen;
   }
 
-  /** The old CLI can fail a request before it draws any spinner. */
-  private wasSubmitted({ draft, conversation }: Screen, now: number): boolean {
+  /** Whether the last Enter has moved a prompt into the conversation. */
+  private wasSubmitted({ surface, draft, conversation }: Screen): boolean {
     const { enter } = this;
-    if (!enter || now - enter.at > ENTER_TO_TURN || enter.draft?.startsWith('/')) return false;
-    if (enter.draft === null)
-      return conversation.prompts !== enter.prompts && conversation.prompts.startsWith(enter.prompts);
-    return !draft?.startsWith(enter.draft.slice(0, -1)) && conversation.ending.type !== 'command';
+    if (enter?.prompts === undefined || enter.draft?.startsWith('/') || conversation.ending.type === 'command') return false;
+    if (enter.draft !== null && draft === null && surface !== 'other') return true;
+    return conversation.prompts !== enter.prompts && conversation.prompts.startsWith(enter.prompts);
   }
 
   private beginTurn(now: number): void {
@@ -138,7 +142,7 @@ export class Observer {
     const switched = files && this.files && files.conversationId !== this.files.conversationId;
     if (switched && !this.seen.busy) this.conclude(NOTHING_SEEN);
     const promptAt = files?.transcript.promptAt ?? 0;
-    if (this.needsFrames && promptAt > (this.idleSince ?? now) && promptAt !== this.files?.transcript.promptAt) {
+    if (!this.seen.busy && promptAt > (this.idleSince ?? now) && promptAt !== this.files?.transcript.promptAt) {
       this.beginTurn(promptAt);
     }
     this.files = files ?? this.files;
@@ -201,7 +205,7 @@ export class Observer {
     if (this.reported)
       return ending.type === 'command' || ending.type === 'cleared' ? { type: 'answer' } : this.reported;
     if (written) return written;
-    if (this.files && idleFor < LAG) return undefined;
+    if ((this.files ?? this.status) && idleFor < LAG) return undefined;
 
     if (ending.type === 'error' && !screen.scrolledBack) return ending;
     if (screen.builtInWait) return { type: 'error', message: screen.builtInWait };

@@ -67,9 +67,16 @@ function promptBox({ rows, cursor }: Grid): Box | undefined {
   const bottom = rows.findIndex((row, index) => index > cursor.row && isRule(row));
   if (top < 0 || bottom < 0) return undefined;
   const [first, ...more] = rows.slice(top + 1, bottom);
-  if (!first || !PROMPT_MARK.test(first.text) || more.some((row) => /^ ?\S/.test(row.text))) return undefined;
+  if (!first || more.some((row) => /^ ?\S/.test(row.text))) return undefined;
+  if (!PROMPT_MARK.test(first.text)) return isScrolledDraft(rows.slice(top)) ? { top, bottom } : undefined;
   // While a subagent's conversation is in view, the prompt speaks to that agent.
   return first.text.startsWith('Message @', MARK_WIDTH) ? undefined : { top, bottom };
+}
+
+/** A tall draft scrolls the prompt's mark away. Shell mode, whose rule is red, and lists must not pass for one. */
+function isScrolledDraft([rule, ...below]: readonly Row[]): boolean {
+  if (!rule || !/^─+ ↑ \d+ more /.test(rule.text) || rule.toneAt(0) === 'alert') return false;
+  return !below.some((row) => /^\s*❯|^ {2}! for shell mode/.test(row.text));
 }
 
 /** Where a dialog begins: at the first rule below the last thing that Claude wrote. */

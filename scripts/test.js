@@ -1,0 +1,84 @@
+// From a fresh clone: installs what the tests need, runs them, and ends with their counts.
+// Usage: npm test [-- LAYER... [MOCHA FLAGS]], where a layer is checks, unit, host, editor or ui.
+const fs = require('node:fs');
+const path = require('node:path');
+const { makePackage } = require('./package');
+const { installPackages, must, root, stop, succeeds } = require('./steps');
+const { codeServer, desktopCode, isolation, needPrograms } = require('./test-tools');
+
+const args = process.argv.slice(2);
+const firstFlag = args.findIndex((arg) => arg.startsWith('-'));
+const [named, flags] = firstFlag < 0 ? [args, []] : [args.slice(0, firstFlag), args.slice(firstFlag)];
+const out = path.join(root, 'out');
+const counts = path.join(out, `counts-${process.pid}.jsonl`);
+const env = { ...process.env, TEST_ROOT: root, TEST_COUNTS: counts };
+
+const node = (...rest) => [process.execPath, '--require', 'tsx/cjs', ...rest];
+const mocha = (files, ...more) => [
+  process.execPath,
+  'node_modules/mocha/bin/mocha.js',
+  ...['--require', 'tsx/cjs', '--reporter', 'test/support/reporter.js', '--exit', '--forbid-only', ...more, ...flags, files],
+];
+const run = ([program, ...rest]) => succeeds(program, rest, { env });
+
+/** Runs a command that starts the real `claude`, and with `editor` a real editor. */
+function runIsolated(command, { editor = false } = {}) {
+  if (process.platform !== 'linux') stop('Only the layers "checks" and "unit" run on this system. The others need Linux.');
+  needPrograms('ip', 'cc', 'git', 'unshare', ...(editor ? ['chromium'] : []));
+  installPackages(path.join(root, 'test', 'claude'));
+  const library = path.join(out, 'shiftClock.so');
+  // Renamed into place, since a test that is running may have the old one loaded.
+  must('cc', ['-shared', '-fPIC', '-O2', '-o', `${library}.new`, 'test/support/shiftClock.c']);
+  fs.renameSync(`${library}.new`, library);
+  if (editor) env.CODE_SERVER = codeServer();
+  return run([...isolation(), ...command]);
+}
+
+const SLOW = ['--timeout', '240000', '--slow', '60000'];
+
+const LAYERS = {
+  checks: () => [['run', 'lint'], ['run', 'typecheck'], ['exec', '--', 'prettier', '--check', '.']].map((each) => run(['npm', ...each])).every(Boolean),
+  unit: () => run(mocha('test/unit/**/*.test.ts', '--timeout', '60000', '--slow', '2000')),
+  // Most of a test's time is spent waiting, so several run at once.
+  host: () => runIsolated(mocha('test/e2e/host/*.test.ts', ...SLOW, '--parallel', '--jobs', '4')),
+  editor: async () => {
+    env.DESKTOP_CODE = await desktopCode();
+    const command = node('test/e2e/editor/run.ts');
+    return runIsolated(env.DESKTOP_CODE ? ['xvfb-run', '-a', ...command] : command, { editor: true });
+  },
+  ui: () => runIsolated(mocha('test/e2e/ui/*.test.ts', ...SLOW), { editor: true }),
+};
+
+const TOOLS = {
+  faults: () => runIsolated(['env', 'FAULT_RUNS=100', ...mocha('test/e2e/host/faults.test.ts', ...SLOW)]),
+  bench: () => runIsolated(node('test/bench/main.ts', ...flags), { editor: true }),
+  screenshots: () => runIsolated(node('test/screenshots.ts', ...flags), { editor: true }),
+};
+
+async function main() {
+  const chosen = named.length > 0 ? named : Object.keys(LAYERS);
+  const all = { ...LAYERS, ...TOOLS };
+  if (!chosen.every((name) => name in all)) stop(`The layers are ${Object.keys(LAYERS).join(', ')}.`);
+  installPackages(root);
+  fs.mkdirSync(out, { recursive: true });
+  fs.writeFileSync(counts, '');
+  if (!process.env.NO_BUILD) makePackage();
+
+  const total = { passes: 0, failures: 0, pending: 0 };
+  for (const name of chosen) {
+    console.log(`\n== ${name}`);
+    const succeeded = await all[name]();
+    const stats = fs.readFileSync(counts, 'utf8').split('\n').filter(Boolean).map((line) => JSON.parse(line));
+    fs.writeFileSync(counts, '');
+    for (const key of Object.keys(total)) total[key] += stats.reduce((sum, each) => sum + each[key], 0);
+    // A check that fails, or a layer that breaks before it can count, is one failure.
+    if (!succeeded && !stats.some(({ failures }) => failures > 0)) total.failures++;
+  }
+  fs.rmSync(counts);
+  if (!chosen.some((name) => name === 'bench' || name === 'screenshots')) {
+    console.log(`${total.passes} passed, ${total.failures} failed${total.pending > 0 ? `, ${total.pending} skipped` : ''}`);
+  }
+  process.exitCode = total.failures > 0 ? 1 : 0;
+}
+
+void main();

@@ -1,0 +1,161 @@
+import fs from 'node:fs';
+import type { Observation } from '../core/detection/observation';
+import { MINUTE } from '../core/durations';
+import { type Notice, notice } from '../core/notices';
+import { type Event, type Recovery, stopOf } from '../core/recovery/state';
+import { hasPendingWork, type Status } from '../core/recovery/status';
+import { messageOf } from '../core/result';
+import { configDirOf, findTranscript } from '../session/conversations';
+import { resultPath, writablePath } from '../session/paths';
+import { identify } from '../session/processes';
+import type { Exit } from './claude';
+import type { Display } from './display';
+import { InteractiveClaude } from './interactiveClaude';
+import type { Journal } from './journal';
+import { PrintClaude } from './printClaude';
+import type { Settings } from './settings';
+import { Supervisor } from './supervisor';
+import { TranscriptTail } from './transcriptTail';
+
+const MOST_CRASHES = 3;
+/** A `claude` that has sat at its prompt this long has not crashed "in a row". */
+const STABLE_AFTER = MINUTE;
+
+interface Options {
+  env: Record<string, string>;
+  settings: Settings;
+  journal: Journal;
+  display: Display;
+  onStatus(status: Status, seen: Observation): void;
+  /** The user has left `claude`, or a background run has its result. */
+  onDone(): void;
+  onFailure(problem: string, exitCode: number): void;
+}
+
+/** Keeps a session's conversation running, through however many `claude` processes, and its record up to date. */
+export class Runner {
+  private claude?: InteractiveClaude | PrintClaude;
+  private supervisor?: Supervisor;
+  private startedAt = 0;
+  private stopped = false;
+
+  constructor(private readonly options: Options) {}
+
+  start(args: readonly string[]): void {
+    this.run(args)?.dispatch({ type: 'look' });
+  }
+
+  /** Starts `claude` again on the same conversation. `crash` says what went wrong, if something did. */
+  revive(crash: string | undefined): void {
+    const { journal, display, env } = this.options;
+    const { args, conversation, working, mode } = journal.record;
+    const crashes = crash ? journal.record.crashes + 1 : 0;
+    journal.update({ crashes });
+    journal.save();
+    if (crashes >= MOST_CRASHES) {
+      return this.options.onFailure(`Claude has crashed ${crashes} times in a row, and is not started again. ${crash}.`, 1);
+    }
+    const text = crash ? `${crash}, so Claude was restarted on the same conversation.` : 'The session was reopened.';
+    journal.notify(notice('revived', crash ? 'info' : 'quiet', text));
+    const transcript = (conversation && new TranscriptTail(configDirOf(env), conversation).read()) ?? {};
+    const resumable = mode === 'interactive' && conversation && findTranscript(configDirOf(env), conversation);
+    display.reset();
+    const supervisor = this.run(resumable ? [...args, '--resume', conversation.id] : args);
+    // The run may have finished after its host had died.
+    if (this.claude instanceof PrintClaude) this.claude.output = transcript.answer ?? '';
+    supervisor?.dispatch({ type: 'revived', transcript, working });
+  }
+
+  dispatch(event: Event): void {
+    this.supervisor?.dispatch(event);
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.supervisor?.stop();
+  }
+
+  private run(args: readonly string[]): Supervisor | undefined {
+    const { journal, settings } = this.options;
+    try {
+      this.claude = this.spawn(args);
+    } catch (error) {
+      this.options.onFailure(`Claude could not be started: ${messageOf(error)}`, 1);
+      return undefined;
+    }
+    this.startedAt = Date.now();
+    return (this.supervisor = new Supervisor(this.claude, journal.record.recovery, {
+      policy: () => settings.policy,
+      onStep: (...step) => this.onStep(...step),
+      notify: (added) => this.notify(added),
+      log: (line) => journal.log(line),
+    }));
+  }
+
+  private spawn(args: readonly string[]): InteractiveClaude | PrintClaude {
+    const { journal, display, settings, env } = this.options;
+    const { program, mode, conversation } = journal.record;
+    // A conversation in a worktree is resumed there.
+    const cwd = conversation && fs.existsSync(conversation.cwd) ? conversation.cwd : journal.record.cwd;
+    if (!fs.existsSync(cwd)) throw new Error(`the folder ${cwd} does not exist.`);
+    journal.log(`starting ${program} in ${cwd}`);
+    const shared = {
+      program,
+      args,
+      cwd,
+      env: mode === 'demo' ? { ...env, ELECTRON_RUN_AS_NODE: '1' } : env,
+      reading: settings.reading,
+      onChange: () => this.dispatch({ type: 'look' }),
+      onExit: (exit: Exit) => this.onExit(exit),
+    };
+    if (mode === 'print') return new PrintClaude({ ...shared, conversation });
+    return (display.source = new InteractiveClaude({ ...shared, display, warn: (problem) => journal.warn(problem) }));
+  }
+
+  private notify(added: Notice): void {
+    // A background run announces its result instead.
+    const muted = this.claude instanceof PrintClaude && added.type === 'queue-finished';
+    if (!muted) this.options.journal.notify(added);
+  }
+
+  private onStep(recovery: Recovery, status: Status, seen: Observation): void {
+    const { claude } = this;
+    const { journal } = this.options;
+    const { record } = journal;
+    const stable = seen.outcome === 'finished' || (!seen.busy && Date.now() - this.startedAt > STABLE_AFTER);
+    journal.update({
+      recovery,
+      working: seen.busy,
+      crashes: stable ? 0 : record.crashes,
+      conversation: claude?.conversation === undefined ? record.conversation : claude.conversation,
+      claude: claude?.pid === undefined || claude.pid === record.claude?.pid ? record.claude : identify(claude.pid),
+    });
+    this.options.onStatus(status, seen);
+    const over = recovery.phase.name === 'needs-user' || (!hasPendingWork(recovery, seen.busy) && !stopOf(recovery.phase));
+    if (claude instanceof PrintClaude && over) this.deliver(claude, !seen.stop);
+  }
+
+  private onExit({ code, signal }: Exit): void {
+    // What it showed last decides whether anything is still pending.
+    this.dispatch({ type: 'look' });
+    const { recovery, working, mode } = this.options.journal.record;
+    if (this.stopped || (mode === 'print' && !signal)) return;
+    this.supervisor?.stop();
+    const how = signal ? `Claude was killed by signal ${signal}` : `Claude exited with code ${code}`;
+    if (code === 0) this.options.onDone();
+    else if (mode !== 'demo' && hasPendingWork(recovery, working)) this.revive(how);
+    else this.options.onFailure(`${how}.`, code);
+  }
+
+  private deliver({ output, stderr }: PrintClaude, succeeded: boolean): void {
+    const { journal } = this.options;
+    try {
+      writablePath('results');
+      fs.writeFileSync(resultPath(journal.record.id), output.trim() ? output : stderr, { mode: 0o600 });
+      journal.notify(notice('result', succeeded ? 'info' : 'quiet', `The background run has ${succeeded ? 'finished' : 'failed'}.`));
+    } catch (error) {
+      journal.warn(`The result could not be saved (${messageOf(error)}). It is still in the conversation.`);
+    }
+    this.options.onDone();
+  }
+}

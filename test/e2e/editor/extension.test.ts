@@ -1,0 +1,77 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { limitUntil, startMockApi } from '../../support/mockApi';
+import { writeScript } from '../../support/profile';
+import { until } from '../../support/wait';
+
+const { HOME, CLAUDE_AUTO_HOME } = process.env;
+const extension = vscode.extensions.getExtension('claude-auto.claude-auto');
+const execute = (name) => vscode.commands.executeCommand(`claudeAuto.${name}`);
+const set = (key, value) => vscode.workspace.getConfiguration().update(key, value, true);
+const ours = () => vscode.window.terminals.filter(({ creationOptions }) => creationOptions.pty);
+const records = () => fs.readdirSync(`${CLAUDE_AUTO_HOME}/sessions`).filter((name) => name.endsWith('.json')).map((name) => JSON.parse(fs.readFileSync(`${CLAUDE_AUTO_HOME}/sessions/${name}`, 'utf8')));
+const readEnvironment = (file) => Object.fromEntries(fs.readFileSync(file, 'utf8').split('\0').filter(Boolean).map((entry) => entry.split(/=(.*)/s, 2)));
+
+describe('in the extension host', () => {
+  before(() => extension.activate());
+
+  afterEach(async () => {
+    if (ours().length > 0) await execute('endSession');
+    await until(() => ours().length === 0);
+    await set('claudeAuto.claudePath', undefined);
+  });
+
+  it('registers every command of the manifest, and loads no terminal library', async () => {
+    const registered = await vscode.commands.getCommands();
+    assert.deepEqual(extension.packageJSON.contributes.commands.map(({ command }) => command).filter((id) => !registered.includes(id)), []);
+    const bundle = path.join(extension.extensionPath, 'dist', 'extension.js');
+    assert.deepEqual(Object.keys(createRequire(bundle).cache).filter((file) => file.startsWith(path.dirname(bundle))), [bundle]);
+    assert.doesNotMatch(fs.readFileSync(bundle, 'utf8'), /registerCsiHandler|pty\.node/);
+  });
+
+  it('gives claude the environment of a native terminal', async () => {
+    await set('terminal.integrated.env.linux', { FROM_SETTINGS: '${workspaceFolder}/x' });
+    await vscode.extensions.getExtension('vscode.git').activate();
+    const probe = writeScript(`${HOME}/probe`, `#!/bin/sh\nenv -0 > "$HOME/env.tmp" && mv "$HOME/env.tmp" "$HOME/\${1:-ours}.env"\nexec cat`);
+    await set('claudeAuto.claudePath', probe);
+    const native = await until(async () => {
+      fs.rmSync(`${HOME}/native.env`, { force: true });
+      const terminal = vscode.window.createTerminal({ shellPath: probe, shellArgs: ['native'] });
+      const env = await until(() => readEnvironment(`${HOME}/native.env`));
+      terminal.dispose();
+      return env.GIT_ASKPASS && env;
+    });
+    await execute('newSession');
+    const env = await until(() => readEnvironment(`${HOME}/ours.env`));
+    assert.deepEqual(env, native);
+    assert.equal(env.FROM_SETTINGS, `${HOME}/project/x`);
+    assert.equal(env.TERM_PROGRAM, 'vscode');
+  });
+
+  it("names the tab after claude's title", async () => {
+    await set('claudeAuto.claudePath', writeScript(`${HOME}/titled`, `#!/bin/sh\nprintf '\\033]0;✳ Fix the parser\\007'\nexec cat`));
+    await execute('newSession');
+    await until(() => ours()[0].name === 'Fix the parser');
+    await execute('pauseAutoResume');
+    await until(() => ours()[0].name === 'Fix the parser (paused)');
+    await execute('pauseAutoResume');
+    await until(() => ours()[0].name === 'Fix the parser');
+  });
+
+  it('resumes the real CLI on Resume Now', async () => {
+    const api = await startMockApi();
+    await set('terminal.integrated.env.linux', { ANTHROPIC_BASE_URL: api.url });
+    await set('claudeAuto.claudeArgs', ['the task']);
+    api.reply = limitUntil(Math.ceil(Date.now() / 1000 + 3600) * 1000);
+    await execute('newSession');
+    await until(() => ours()[0].name.endsWith('(waiting)'));
+    api.reply = limitUntil(0);
+    await execute('resumeNow');
+    await until(() => records()[0].timeline.some(({ type }) => type === 'resumed'));
+    assert.deepEqual(api.texts, ['the task', 'continue']);
+    api.close();
+  });
+});

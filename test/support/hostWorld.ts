@@ -1,0 +1,151 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { text } from 'node:stream/consumers';
+import * as pty from 'node-pty';
+import { lastingArgs } from '../../src/core/claudeArgs';
+import { HostClient } from '../../src/session/client';
+import { launchHost } from '../../src/session/launch';
+import { newRecord } from '../../src/session/record';
+import { limitUntil } from './mockApi';
+import { claudeProgram, DIST, ROOT, writeScript } from './profile';
+import { Screen, Tab } from './tab';
+import { World } from './world';
+
+export const TASK = 'Refactor the parser';
+export const QUICK = { jitterMin: '0s', jitterMax: '0s', cooldown: '1s', 'overload.backoff': ['1s'] };
+
+function valueOf(result) {
+  if (!result.ok) throw new Error(result.problem);
+  return result.value;
+}
+
+/** A world in which tests start real hosts and the real command. */
+export class HostWorld extends World {
+  screens = [];
+
+  async launch(record, { how = 'new', firstArgs = [], settings, dist = DIST, awaitTerminal = true } = {}) {
+    const launch = { record, how, firstArgs, env: this.env, settings: { ...QUICK, ...settings }, awaitTerminal };
+    // The host inherits the environment of whoever starts it, and it is started before the first await.
+    const own = process.env;
+    process.env = this.env;
+    const client = launchHost(dist, { ok: true, value: launch });
+    process.env = own;
+    return valueOf(await client);
+  }
+
+  record(particulars) {
+    const usual = { name: 'project', mode: 'interactive', origin: 'editor', args: [], program: claudeProgram() };
+    return newRecord({ ...usual, cwd: this.project, configDir: this.env.CLAUDE_CONFIG_DIR, ...particulars });
+  }
+
+  /** Starts a session on any program. */
+  async open({ program, args = [], size, ...options }) {
+    const record = this.record({ program, args: lastingArgs(args) });
+    return this.watch(new Tab(await this.launch(record, { firstArgs: args, ...options }), record.id, size));
+  }
+
+  /** Starts a session on the real CLI, and waits for its prompt. */
+  async start({ cli, ...options } = {}) {
+    const tab = await this.open({ program: claudeProgram(cli), ...options });
+    await tab.ready();
+    return tab;
+  }
+
+  /** Starts a session, and runs it into a limit. */
+  async startLimited({ resetIn = 3600, then, claim, ...options } = {}) {
+    const tab = await this.start(options);
+    const resetAt = this.in(resetIn);
+    this.api.reply = limitUntil(resetAt, then, claim);
+    await tab.submit(TASK);
+    const { resumeAt } = await tab.reaches('waiting');
+    return { tab, resetAt, due: resumeAt };
+  }
+
+  stored(id) {
+    return this.records().find((record) => record.id === id);
+  }
+
+  async connect(id) {
+    return valueOf(await HostClient.connect(this.stored(id).host));
+  }
+
+  async attach(id, size) {
+    return this.watch(new Tab(await this.connect(id), id, size));
+  }
+
+  async revive(id, options) {
+    return this.watch(new Tab(await this.launch(this.stored(id), { how: 'revive', ...options }), id));
+  }
+
+  /** A stand-in for `claude`, in Node. */
+  script(source, name = 'stand-in') {
+    return writeScript(path.join(this.home, 'bin', name), `#!${process.execPath}\n${source}`);
+  }
+
+  /** Starts a session on standIn.js. */
+  async startStandIn(options) {
+    this.env.STAND_IN_LOG = path.join(this.home, 'stand-in.log');
+    const tab = await this.open({ program: process.execPath, args: [path.join(ROOT, 'test/support/standIn.js')], ...options });
+    await tab.ready();
+    return tab;
+  }
+
+  /** What has been submitted to the stand-ins. */
+  submitted() {
+    return fs.readFileSync(this.env.STAND_IN_LOG, 'utf8').trim().split('\n').map((line) => JSON.parse(line));
+  }
+
+  get shellEnv() {
+    const quick = { CLAUDE_AUTO_JITTER_MIN: '0s', CLAUDE_AUTO_JITTER_MAX: '0s', CLAUDE_AUTO_COOLDOWN: '1s' };
+    return { ...this.env, ...quick, PATH: `${path.join(this.home, 'bin')}:${path.dirname(claudeProgram())}:${this.env.PATH}` };
+  }
+
+  /** Runs the command with pipes. `stderr` grows while it runs. */
+  cli(args, { input = '', env, command = [process.execPath, path.join(DIST, 'cli.js')] } = {}) {
+    const child = spawn(command[0], [...command.slice(1), ...args], { cwd: this.project, env: { ...this.shellEnv, ...env } });
+    const run = { child, stderr: '' };
+    child.stdin.on('error', () => {}).end(input);
+    child.stderr.on('data', (data) => (run.stderr += data));
+    run.done = Promise.all([text(child.stdout), once(child, 'close')]).then(([stdout, [code]]) => ({ stdout, stderr: run.stderr, code }));
+    return run;
+  }
+
+  /** Runs the command in a terminal. */
+  cliInTerminal(args, env, cli = path.join(DIST, 'cli.js')) {
+    const child = pty.spawn(process.execPath, [cli, ...args], { cols: 100, rows: 30, cwd: this.project, env: { ...this.shellEnv, ...env } });
+    const screen = this.watch(new Screen((data) => child.write(data)));
+    child.onData((data) => screen.write(data));
+    return Object.assign(screen, { child, exited: new Promise((resolve) => child.onExit(resolve)) });
+  }
+
+  watch(screen) {
+    this.screens.push(screen);
+    return screen;
+  }
+
+  describe() {
+    return [...this.screens.slice(-2).map((screen) => screen.text().replace(/\n{2,}/g, '\n')), this.logs(), JSON.stringify(this.api.texts)].join('\n');
+  }
+
+  destroy() {
+    for (const screen of this.screens) screen.client?.close();
+    return super.destroy();
+  }
+}
+
+/** A test with a world of its own. A failure shows the last screens, the log and the prompts. */
+export function inWorld(options, test = options) {
+  return async () => {
+    const world = await HostWorld.create(options === test ? {} : options);
+    try {
+      await test(world);
+    } catch (error) {
+      error.message += `\n${world.describe()}`;
+      throw error;
+    } finally {
+      await world.destroy();
+    }
+  };
+}

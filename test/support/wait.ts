@@ -1,0 +1,17 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Polls until `probe` gives something truthy, and returns that. A throw means "not yet". */
+export async function until(probe, timeoutMs = 60_000) {
+  const deadline = performance.now() + timeoutMs;
+  for (;;) {
+    let cause;
+    try {
+      const value = await probe();
+      if (value) return value;
+    } catch (error) {
+      cause = error;
+    }
+    if (performance.now() > deadline) throw new Error(`Gave up waiting for ${probe}`, { cause });
+    await sleep(25);
+  }
+}

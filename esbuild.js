@@ -43,12 +43,14 @@ function copyNodePty() {
 function writeLicences(metafiles) {
   const inputs = metafiles.flatMap((metafile) => Object.keys(metafile.inputs));
   const packages = new Set(inputs.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []));
-  const notices = [...packages].sort((a, b) => a.localeCompare(b)).map((name) => {
-    const folder = path.join(__dirname, name);
-    const manifest = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
-    const file = fs.readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
-    return `${manifest.name} ${manifest.version} (${manifest.license})\n\n${file ? fs.readFileSync(path.join(folder, file), 'utf8') : ''}`;
-  });
+  const notices = [...packages]
+    .sort((a, b) => a.localeCompare(b))
+    .map((name) => {
+      const folder = path.join(__dirname, name);
+      const manifest = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
+      const file = fs.readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
+      return `${manifest.name} ${manifest.version} (${manifest.license})\n\n${file ? fs.readFileSync(path.join(folder, file), 'utf8') : ''}`;
+    });
   fs.writeFileSync(path.join(dist, 'THIRD-PARTY-LICENSES.txt'), notices.join('\n\n'));
 }
 

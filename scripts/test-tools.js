@@ -6,7 +6,13 @@ const path = require('node:path');
 const { must, onPath, stop, succeeds } = require('./steps');
 
 const CODE_SERVER_VERSION = '4.114';
-const DEBIAN_PACKAGES = { chromium: ['chromium', 'fonts-dejavu-core'], ip: ['iproute2'], cc: ['gcc', 'libc6-dev'], git: ['git'], unshare: ['util-linux'] };
+const DEBIAN_PACKAGES = {
+  chromium: ['chromium', 'fonts-dejavu-core'],
+  ip: ['iproute2'],
+  cc: ['gcc', 'libc6-dev'],
+  git: ['git'],
+  unshare: ['util-linux'],
+};
 
 function needPrograms(...programs) {
   const missing = programs.filter((program) => !onPath(program));
@@ -23,7 +29,11 @@ function codeServer() {
   const program = path.join(prefix, 'bin', 'code-server');
   if (fs.existsSync(program)) return program;
   const conda = ['micromamba', 'mamba', 'conda'].find(onPath);
-  if (!conda) return onPath('code-server') ?? stop('The editor tests need code-server, or micromamba, mamba or conda to install it with.');
+  if (!conda)
+    return (
+      onPath('code-server') ??
+      stop('The editor tests need code-server, or micromamba, mamba or conda to install it with.')
+    );
   must(conda, ['create', '-y', '-p', prefix, '-c', 'conda-forge', `code-server=${CODE_SERVER_VERSION}`]);
   return program;
 }
@@ -42,10 +52,26 @@ async function desktopCode() {
 
 /** A command that runs what follows it with only loopback for a network, and leaves no process behind. */
 function isolation() {
-  const flags = ['--net', '--mount', '--pid', '--fork', '--kill-child', '--mount-proc', ...(process.getuid() === 0 ? [] : ['--map-root-user'])];
-  if (!succeeds('unshare', [...flags, 'true'])) stop('The tests with the real claude need Linux namespaces, which unshare was refused.');
+  const flags = [
+    '--net',
+    '--mount',
+    '--pid',
+    '--fork',
+    '--kill-child',
+    '--mount-proc',
+    ...(process.getuid() === 0 ? [] : ['--map-root-user']),
+  ];
+  if (!succeeds('unshare', [...flags, 'true']))
+    stop('The tests with the real claude need Linux namespaces, which unshare was refused.');
+  const setUp = [
+    'ip link set lo up',
+    // VS Code drops LD_PRELOAD, so the movable clock is preloaded through a copy of /etc that only this command sees.
+    'mount -t tmpfs tmpfs out/etc',
+    'echo "$PWD/out/shiftClock.so" > out/etc/ld.so.preload',
+    'mount -t overlay overlay -o "lowerdir=$PWD/out/etc:/etc" /etc',
+  ];
   // The shell stays, as the first process, to reap the hosts that detach.
-  return ['unshare', ...flags, 'sh', '-c', 'ip link set lo up && "$@"; exit $?', 'sh'];
+  return ['unshare', ...flags, 'sh', '-c', `mkdir -p out/etc && ${setUp.join(' && ')} && "$@"; exit $?`, 'sh'];
 }
 
 module.exports = { needPrograms, codeServer, desktopCode, isolation };

@@ -17,13 +17,24 @@ const node = (...rest) => [process.execPath, '--require', 'tsx/cjs', ...rest];
 const mocha = (files, ...more) => [
   process.execPath,
   'node_modules/mocha/bin/mocha.js',
-  ...['--require', 'tsx/cjs', '--reporter', 'test/support/reporter.js', '--exit', '--forbid-only', ...more, ...flags, files],
+  ...[
+    '--require',
+    'tsx/cjs',
+    '--reporter',
+    'test/support/reporter.js',
+    '--exit',
+    '--forbid-only',
+    ...more,
+    ...flags,
+    files,
+  ],
 ];
 const run = ([program, ...rest]) => succeeds(program, rest, { env });
 
 /** Runs a command that starts the real `claude`, and with `editor` a real editor. */
 function runIsolated(command, { editor = false } = {}) {
-  if (process.platform !== 'linux') stop('Only the layers "checks" and "unit" run on this system. The others need Linux.');
+  if (process.platform !== 'linux')
+    stop('Only the layers "checks" and "unit" run on this system. The others need Linux.');
   needPrograms('ip', 'cc', 'git', 'unshare', ...(editor ? ['chromium'] : []));
   installPackages(path.join(root, 'test', 'claude'));
   const library = path.join(out, 'shiftClock.so');
@@ -37,7 +48,14 @@ function runIsolated(command, { editor = false } = {}) {
 const SLOW = ['--timeout', '240000', '--slow', '60000'];
 
 const LAYERS = {
-  checks: () => [['run', 'lint'], ['run', 'typecheck'], ['exec', '--', 'prettier', '--check', '.']].map((each) => run(['npm', ...each])).every(Boolean),
+  checks: () =>
+    [
+      ['run', 'lint'],
+      ['run', 'typecheck'],
+      ['exec', '--', 'prettier', '--check', '.'],
+    ]
+      .map((each) => run(['npm', ...each]))
+      .every(Boolean),
   unit: () => run(mocha('test/unit/**/*.test.ts', '--timeout', '60000', '--slow', '2000')),
   // Most of a test's time is spent waiting, so several run at once.
   host: () => runIsolated(mocha('test/e2e/host/*.test.ts', ...SLOW, '--parallel', '--jobs', '4')),
@@ -68,7 +86,11 @@ async function main() {
   for (const name of chosen) {
     console.log(`\n== ${name}`);
     const succeeded = await all[name]();
-    const stats = fs.readFileSync(counts, 'utf8').split('\n').filter(Boolean).map((line) => JSON.parse(line));
+    const stats = fs
+      .readFileSync(counts, 'utf8')
+      .split('\n')
+      .filter(Boolean)
+      .map((line) => JSON.parse(line));
     fs.writeFileSync(counts, '');
     for (const key of Object.keys(total)) total[key] += stats.reduce((sum, each) => sum + each[key], 0);
     // A check that fails, or a layer that breaks before it can count, is one failure.
@@ -76,7 +98,9 @@ async function main() {
   }
   fs.rmSync(counts);
   if (!chosen.some((name) => name === 'bench' || name === 'screenshots')) {
-    console.log(`${total.passes} passed, ${total.failures} failed${total.pending > 0 ? `, ${total.pending} skipped` : ''}`);
+    console.log(
+      `${total.passes} passed, ${total.failures} failed${total.pending > 0 ? `, ${total.pending} skipped` : ''}`,
+    );
   }
   process.exitCode = total.failures > 0 ? 1 : 0;
 }

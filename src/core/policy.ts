@@ -130,7 +130,7 @@ function readCustomPattern(entry: unknown): Result<CustomPattern> {
   if (!data) return fail(`${skipped}. It needs a "pattern", and a "kind" out of ${STOP_KINDS.join(', ')}.`);
   try {
     const pattern = new RegExp(data.pattern, 'i');
- return pattern.test('') && pattern.test('\0') ? fail(`${skipped}. It matches every message.`) : succeed(data);
+    return pattern.test('') && pattern.test('\0') ? fail(`${skipped}. It matches every message.`) : succeed(data);
   } catch (error) {
     return fail(`${skipped}. ${messageOf(error)}`);
   }

@@ -77,12 +77,9 @@ export function registerCommands(workbench: Workbench): vscode.Disposable {
   return vscode.Disposable.from(
     // A result would be serialised for the caller, and none needs one.
     ...Object.entries(commandsOf(workbench)).map(([name, handler]) =>
-      vscode.commands.registerCommand(
-        `claudeAuto.${name}`,
-        async (calledFrom: unknown) => {
-await handler(calledFrom);
-},
-      ),
+      vscode.commands.registerCommand(`claudeAuto.${name}`, async (calledFrom: unknown) => {
+        await handler(calledFrom);
+      }),
     ),
     vscode.window.registerTerminalProfileProvider('claudeAuto.terminal', {
       provideTerminalProfile: () => provideTerminalProfile(workbench),

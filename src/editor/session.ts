@@ -202,9 +202,9 @@ export class Session {
       this.services.log.warn(`[${this.record.name}] the host was lost, so the session is brought back`);
       // A terminal that the session has left must not take it back unasked.
       if (this.terminal && !this.terminal.isShowing) {
-this.terminal.exit();
-this.terminal = undefined;
-}
+        this.terminal.exit();
+        this.terminal = undefined;
+      }
       return this.start('revive');
     }
     if (ended && !ended.problem) this.terminal?.exit();

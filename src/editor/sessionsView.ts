@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { countdownStaleIn, oneLine, type Shown, soonestResume, stateLabel } from '../core/labels';
-import { formatTime, type TimelineEntry, wordingOf } from '../core/notices';
+import { formatTime, type NoticeType, type TimelineEntry, wordingOf } from '../core/notices';
 import type { QueuedPrompt } from '../core/recovery/state';
 import { ABILITIES, CAN } from './abilities';
 import { Session } from './session';
@@ -26,17 +26,23 @@ const STATE_ICONS: Readonly<Record<Shown['state'], string>> = {
   unreachable: 'debug-disconnect',
 };
 
-const ENTRY_ICONS: Readonly<Partial<Record<string, string>>> = {
-  limit: 'watch',
-  error: 'zap',
-  resumed: 'debug-continue',
-  cancelled: 'circle-slash',
-  paused: 'debug-pause',
-  'prompt-sent': 'send',
-  'queue-finished': 'check-all',
-  revived: 'debug-restart',
-  result: 'output',
-};
+/** A side bar is narrow, so each entry leads with a word or two. */
+const ENTRY_HEADINGS: Readonly<Partial<Record<string, readonly [heading: string, icon: string]>>> = {
+  limit: ['Usage limit', 'watch'],
+  error: ['Stopped', 'zap'],
+  resumed: ['Resumed', 'debug-continue'],
+  reset: ['Limit reset', 'info'],
+  cancelled: ['Cancelled', 'circle-slash'],
+  paused: ['Changed', 'debug-pause'],
+  bound: ['Bound reached', 'warning'],
+  'gave-up': ['Gave up', 'warning'],
+  'needs-user': ['Needed you', 'bell'],
+  dialog: ['Needed you', 'bell'],
+  'prompt-sent': ['Prompt sent', 'send'],
+  'queue-finished': ['Queue finished', 'check-all'],
+  revived: ['Restarted', 'debug-restart'],
+  result: ['Result', 'output'],
+} satisfies Record<Exclude<NoticeType, 'problem'>, unknown>;
 
 /** Each session, with its queued prompts and then its timeline, newest first. */
 export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Disposable {
@@ -94,7 +100,7 @@ export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Dispo
 function sessionItem(session: Session): vscode.TreeItem {
   const { shown, record, view, topic } = session;
   const state = stateLabel(shown, Date.now(), locale());
-  const hasChildren = view.queue.length + view.timeline.length > 0;
+
   const folder = vscode.workspace.workspaceFolders?.some(({ uri }) => uri.fsPath === record.cwd)
     ? undefined
     : vscode.workspace.asRelativePath(record.cwd);
@@ -106,7 +112,8 @@ function sessionItem(session: Session): vscode.TreeItem {
     tooltip: [topic, record.cwd, shown.reason, view.message].filter(Boolean).join('\n'),
     iconPath: new vscode.ThemeIcon(STATE_ICONS[shown.state], colour),
     contextValue: ['session', ...ABILITIES.filter((ability) => CAN[ability](session)), ''].join(' '),
-    collapsibleState: hasChildren ? vscode.TreeItemCollapsibleState.Expanded : vscode.TreeItemCollapsibleState.None,
+    // Even while it is empty: a row that gains children later would stay collapsed.
+    collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
     accessibilityInformation: { label: `${record.name}, ${state}${shown.reason ? `, ${shown.reason}` : ''}` },
   };
 }
@@ -125,13 +132,14 @@ function promptItem({ session, prompt }: PromptNode): vscode.TreeItem {
 
 function entryItem(session: Session, entry: TimelineEntry): vscode.TreeItem {
   const now = Date.now();
-  const text = wordingOf(entry, now, locale());
+  const text = `${formatTime(entry.at, now, locale())} · ${wordingOf(entry, now, locale())}`;
+  const [heading, icon] = ENTRY_HEADINGS[entry.type] ?? ['Problem', 'warning'];
   return {
     id: `${session.record.id}/entry/${entry.seq}`,
-    label: formatTime(entry.at, now, locale()),
+    label: heading,
     description: text,
     tooltip: text,
-    iconPath: new vscode.ThemeIcon(entry.level === 'problem' ? 'warning' : (ENTRY_ICONS[entry.type] ?? 'info')),
-    accessibilityInformation: { label: `${formatTime(entry.at, now, locale())}: ${text}` },
+    iconPath: new vscode.ThemeIcon(icon),
+    accessibilityInformation: { label: text },
   };
 }

@@ -27,7 +27,12 @@ export async function terminalEnvironment(cwd: string, timeoutMs: number): Promi
   });
   try {
     const [socket] = (await once(server, 'connection', { signal: AbortSignal.timeout(timeoutMs) })) as [net.Socket];
-    return environmentForClaude(Launch.shape.env.parse(await json(socket)));
+    const env = Launch.shape.env.parse(await json(socket));
+    // In a remote window, `code` and $BROWSER reach the editor through this socket. The hidden terminal's own dies with it.
+    return environmentForClaude({
+      ...env,
+      VSCODE_IPC_HOOK_CLI: env.VSCODE_IPC_HOOK_CLI && process.env.VSCODE_IPC_HOOK_CLI,
+    });
   } catch (error) {
     terminal.dispose();
     throw error;

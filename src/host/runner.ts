@@ -53,7 +53,10 @@ export class Runner {
     journal.update({ crashes });
     journal.save();
     if (crashes >= MOST_CRASHES) {
-      return this.options.onFailure(`Claude has crashed ${crashes} times in a row, and is not started again. ${crash}.`, 1);
+      return this.options.onFailure(
+        `Claude has crashed ${crashes} times in a row, and is not started again. ${crash}.`,
+        1,
+      );
     }
     const text = crash ? `${crash}, so Claude was restarted on the same conversation.` : 'The session was reopened.';
     journal.notify(notice('revived', crash ? 'info' : 'quiet', text));
@@ -131,7 +134,8 @@ export class Runner {
       claude: claude?.pid === undefined || claude.pid === record.claude?.pid ? record.claude : identify(claude.pid),
     });
     this.options.onStatus(status, seen);
-    const over = recovery.phase.name === 'needs-user' || (!hasPendingWork(recovery, seen.busy) && !stopOf(recovery.phase));
+    const over =
+      recovery.phase.name === 'needs-user' || (!hasPendingWork(recovery, seen.busy) && !stopOf(recovery.phase));
     if (claude instanceof PrintClaude && over) this.deliver(claude, !seen.stop);
   }
 
@@ -152,7 +156,9 @@ export class Runner {
     try {
       writablePath('results');
       fs.writeFileSync(resultPath(journal.record.id), output.trim() ? output : stderr, { mode: 0o600 });
-      journal.notify(notice('result', succeeded ? 'info' : 'quiet', `The background run has ${succeeded ? 'finished' : 'failed'}.`));
+      journal.notify(
+        notice('result', succeeded ? 'info' : 'quiet', `The background run has ${succeeded ? 'finished' : 'failed'}.`),
+      );
     } catch (error) {
       journal.warn(`The result could not be saved (${messageOf(error)}). It is still in the conversation.`);
     }

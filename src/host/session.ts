@@ -118,7 +118,12 @@ export class Session {
     void this.finish(nothingToKeep ? 'ended' : 'closed', 'it has failed', exitCode, problem);
   }
 
-  private async finish(life: 'ended' | 'closed' | 'finished', reason: string, exitCode = 0, problem: string | null = null): Promise<void> {
+  private async finish(
+    life: 'ended' | 'closed' | 'finished',
+    reason: string,
+    exitCode = 0,
+    problem: string | null = null,
+  ): Promise<void> {
     if (this.stage === 'ending') return;
     this.stage = 'ending';
     this.runner.stop();
@@ -137,7 +142,8 @@ export class Session {
 
   private applySettings(raw: RawSettings): void {
     this.settings.apply({ ...raw, ...this.record.overrides });
-    if (this.launch.verbose) this.journal.log(`settings: ${JSON.stringify({ ...this.settings.policy, webhookUrl: undefined })}`);
+    if (this.launch.verbose)
+      this.journal.log(`settings: ${JSON.stringify({ ...this.settings.policy, webhookUrl: undefined })}`);
   }
 
   private onJoin(client: Client): void {
@@ -149,7 +155,8 @@ export class Session {
     const unwatched = this.display.detach(client) || (this.record.mode === 'print' && this.clients.joined.length === 0);
     if (!unwatched) return;
     if (this.record.mode === 'demo') void this.finish('ended', 'the demo has lost its window');
-    else if (!this.settings.policy.keepRunning) void this.finish('closed', 'its window is gone, and keepRunning is off');
+    else if (!this.settings.policy.keepRunning)
+      void this.finish('closed', 'its window is gone, and keepRunning is off');
     else this.publish();
   }
 
@@ -176,7 +183,10 @@ export class Session {
         return runner.dispatch(request.command);
       case 'saveScreen': {
         const { handled, phase } = this.record.recovery;
-        return client.send({ type: 'screen', cast: screenAsCast(display.mirror, handled.turn > 0 || stopOf(phase) !== undefined) });
+        return client.send({
+          type: 'screen',
+          cast: screenAsCast(display.mirror, handled.turn > 0 || stopOf(phase) !== undefined),
+        });
       }
       case 'end':
         return void this.finish('ended', 'the user has ended it');

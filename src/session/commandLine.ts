@@ -8,7 +8,7 @@ export interface CommandLine {
   verbatim: boolean;
 }
 
-/** Windows runs a `.cmd` shim only through cmd.exe, which reads the arguments once more. */
+/** Windows runs a `.cmd` shim only through cmd.exe, which cannot take a line break: that throws. */
 export function commandLine(
   program: string,
   args: readonly string[],
@@ -16,13 +16,12 @@ export function commandLine(
 ): CommandLine {
   if (platform !== 'win32' || !/\.(?:cmd|bat)$/i.test(program))
     return { file: program, args: [...args], verbatim: false };
-  if (args.some((arg) => /[\r\n]/.test(arg))) {
-    throw new Error(
-      `An argument with a line break cannot pass through ${program}. Set claudeAuto.claudePath to claude.exe.`,
-    );
-  }
-  const line = [escape.command(program), ...args.map((arg) => escape.argument(arg, true))].join(' ');
-  return { file: process.env.ComSpec ?? 'cmd.exe', args: ['/d', '/s', '/c', `"${line}"`], verbatim: true };
+  const line = [escape.batchCommand(program), ...args.map((arg) => escape.batchArgument(arg))].join(' ');
+  return {
+    file: process.env.ComSpec ?? 'cmd.exe',
+    args: ['/d', '/e:on', '/v:off', '/s', '/c', `"${line}"`],
+    verbatim: true,
+  };
 }
 
 export function spawnProgram(program: string, args: readonly string[], options: SpawnOptions): ChildProcess {

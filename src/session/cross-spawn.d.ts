@@ -1,7 +1,7 @@
 declare module 'cross-spawn/lib/util/escape' {
   const escape: {
-    command(program: string): string;
-    argument(argument: string, readTwice: boolean): string;
+    batchCommand(program: string): string;
+    batchArgument(argument: string): string;
   };
   export default escape;
 }

@@ -87,34 +87,58 @@ export class HostWorld extends World {
   /** Starts a session on standIn.js. */
   async startStandIn(options) {
     this.env.STAND_IN_LOG = path.join(this.home, 'stand-in.log');
-    const tab = await this.open({ program: process.execPath, args: [path.join(ROOT, 'test/support/standIn.js')], ...options });
+    const tab = await this.open({
+      program: process.execPath,
+      args: [path.join(ROOT, 'test/support/standIn.js')],
+      ...options,
+    });
     await tab.ready();
     return tab;
   }
 
   /** What has been submitted to the stand-ins. */
   submitted() {
-    return fs.readFileSync(this.env.STAND_IN_LOG, 'utf8').trim().split('\n').map((line) => JSON.parse(line));
+    return fs
+      .readFileSync(this.env.STAND_IN_LOG, 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
   }
 
   get shellEnv() {
     const quick = { CLAUDE_AUTO_JITTER_MIN: '0s', CLAUDE_AUTO_JITTER_MAX: '0s', CLAUDE_AUTO_COOLDOWN: '1s' };
-    return { ...this.env, ...quick, PATH: `${path.join(this.home, 'bin')}:${path.dirname(claudeProgram())}:${this.env.PATH}` };
+    return {
+      ...this.env,
+      ...quick,
+      PATH: `${path.join(this.home, 'bin')}:${path.dirname(claudeProgram())}:${this.env.PATH}`,
+    };
   }
 
   /** Runs the command with pipes. `stderr` grows while it runs. */
   cli(args, { input = '', env, command = [process.execPath, path.join(DIST, 'cli.js')] } = {}) {
-    const child = spawn(command[0], [...command.slice(1), ...args], { cwd: this.project, env: { ...this.shellEnv, ...env } });
+    const child = spawn(command[0], [...command.slice(1), ...args], {
+      cwd: this.project,
+      env: { ...this.shellEnv, ...env },
+    });
     const run = { child, stderr: '' };
     child.stdin.on('error', () => {}).end(input);
     child.stderr.on('data', (data) => (run.stderr += data));
-    run.done = Promise.all([text(child.stdout), once(child, 'close')]).then(([stdout, [code]]) => ({ stdout, stderr: run.stderr, code }));
+    run.done = Promise.all([text(child.stdout), once(child, 'close')]).then(([stdout, [code]]) => ({
+      stdout,
+      stderr: run.stderr,
+      code,
+    }));
     return run;
   }
 
   /** Runs the command in a terminal. */
   cliInTerminal(args, env, cli = path.join(DIST, 'cli.js')) {
-    const child = pty.spawn(process.execPath, [cli, ...args], { cols: 100, rows: 30, cwd: this.project, env: { ...this.shellEnv, ...env } });
+    const child = pty.spawn(process.execPath, [cli, ...args], {
+      cols: 100,
+      rows: 30,
+      cwd: this.project,
+      env: { ...this.shellEnv, ...env },
+    });
     const screen = this.watch(new Screen((data) => child.write(data)));
     child.onData((data) => screen.write(data));
     return Object.assign(screen, { child, exited: new Promise((resolve) => child.onExit(resolve)) });
@@ -126,7 +150,11 @@ export class HostWorld extends World {
   }
 
   describe() {
-    return [...this.screens.slice(-2).map((screen) => screen.text().replace(/\n{2,}/g, '\n')), this.logs(), JSON.stringify(this.api.texts)].join('\n');
+    return [
+      ...this.screens.slice(-2).map((screen) => screen.text().replace(/\n{2,}/g, '\n')),
+      this.logs(),
+      JSON.stringify(this.api.texts),
+    ].join('\n');
   }
 
   destroy() {

@@ -11,7 +11,13 @@ function sendJson(response, status, body, headers = {}) {
 }
 
 async function sendMessage({ response, body }, { text = '', tool, stop = 'end_turn', category, before, cut }) {
-  const message = { id: `msg_${++serial}`, type: 'message', role: 'assistant', model: body.model, usage: { input_tokens: 9, output_tokens: 9 } };
+  const message = {
+    id: `msg_${++serial}`,
+    type: 'message',
+    role: 'assistant',
+    model: body.model,
+    usage: { input_tokens: 9, output_tokens: 9 },
+  };
   const ending = { stop_reason: stop, stop_details: category && { type: 'refusal', category } };
   const call = tool && { type: 'tool_use', id: `toolu_${++serial}`, ...tool };
   if (!body.stream) {
@@ -22,8 +28,13 @@ async function sendMessage({ response, body }, { text = '', tool, stop = 'end_tu
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   emit('message_start', { message: { ...message, content: [], stop_reason: null } });
   if (call || text) {
-    const delta = call ? { type: 'input_json_delta', partial_json: JSON.stringify(call.input) } : { type: 'text_delta', text };
-    emit('content_block_start', { index: 0, content_block: call ? { ...call, input: {} } : { type: 'text', text: '' } });
+    const delta = call
+      ? { type: 'input_json_delta', partial_json: JSON.stringify(call.input) }
+      : { type: 'text_delta', text };
+    emit('content_block_start', {
+      index: 0,
+      content_block: call ? { ...call, input: {} } : { type: 'text', text: '' },
+    });
     emit('content_block_delta', { index: 0, delta });
     await before;
     emit('content_block_stop', { index: 0 });
@@ -34,13 +45,20 @@ async function sendMessage({ response, body }, { text = '', tool, stop = 'end_tu
   response.end();
 }
 
-export const answer = (text = 'Finished.') => (call) => sendMessage(call, { text });
+export const answer =
+  (text = 'Finished.') =>
+  (call) =>
+    sendMessage(call, { text });
 /** Begins an answer, and ends it when `before` settles. */
-export const slowAnswer = (before) => (call) => sendMessage(call, { text: 'Working on it.\n\nStill working.\n', before });
+export const slowAnswer = (before) => (call) =>
+  sendMessage(call, { text: 'Working on it.\n\nStill working.\n', before });
 export const useTool = (name, input) => (call) => sendMessage(call, { tool: { name, input }, stop: 'tool_use' });
 export const cutStream = () => (call) => sendMessage(call, { text: 'The first step is to', cut: true });
 export const flagged = (category) => (call) => sendMessage(call, { stop: 'refusal', category });
-export const apiError = (status, type, message, headers) => ({ response }) => sendJson(response, status, { type: 'error', error: { type, message } }, headers);
+export const apiError =
+  (status, type, message, headers) =>
+  ({ response }) =>
+    sendJson(response, status, { type: 'error', error: { type, message } }, headers);
 export const overloaded = () => apiError(529, 'overloaded_error', 'Overloaded');
 
 /** A subscription limit. `resetAt` is in milliseconds, on a whole second. */
@@ -53,10 +71,16 @@ export function limit(resetAt, claim = 'five_hour') {
   });
 }
 
-export const limitUntil = (resetAt, then = answer(), claim) => (call) => (call.at < resetAt ? limit(resetAt, claim) : then)(call);
+export const limitUntil =
+  (resetAt, then = answer(), claim) =>
+  (call) =>
+    (call.at < resetAt ? limit(resetAt, claim) : then)(call);
 
 /** One reply for each request. The last repeats. */
-export const inOrder = (...replies) => (call) => (replies.length > 1 ? replies.shift() : replies[0])(call);
+export const inOrder =
+  (...replies) =>
+  (call) =>
+    (replies.length > 1 ? replies.shift() : replies[0])(call);
 
 function userBlocks(body) {
   const blocks = body.messages

@@ -9,7 +9,9 @@ export const DIST = path.join(ROOT, 'dist');
 /** `current` or `old`, as pinned in test/claude. */
 export function claudeProgram(version = 'current') {
   const wrapper = createRequire(path.join(ROOT, 'test/claude/node_modules', `claude-${version}`, 'package.json'));
-  const binaries = path.dirname(wrapper.resolve(`@anthropic-ai/claude-code-${process.platform}-${process.arch}/package.json`));
+  const binaries = path.dirname(
+    wrapper.resolve(`@anthropic-ai/claude-code-${process.platform}-${process.arch}/package.json`),
+  );
   return path.join(binaries, process.platform === 'win32' ? 'claude.exe' : 'claude');
 }
 
@@ -42,11 +44,18 @@ export function writeProfile(home, apiUrl, folders, claudeSettings = {}) {
       organizationRole: 'admin',
       billingType: 'stripe_subscription',
     },
-    projects: Object.fromEntries(folders.map((folder) => [folder, { hasTrustDialogAccepted: true, hasCompletedProjectOnboarding: true }])),
+    projects: Object.fromEntries(
+      folders.map((folder) => [folder, { hasTrustDialogAccepted: true, hasCompletedProjectOnboarding: true }]),
+    ),
   });
   writeJson(path.join(configDir, 'settings.json'), { permissions: { defaultMode: 'default' }, ...claudeSettings });
   writeJson(path.join(configDir, '.credentials.json'), {
-    claudeAiOauth: { accessToken: 'sk-ant-oat01-made-up', expiresAt: Date.now() + 3e10, scopes: ['user:inference', 'user:profile'], subscriptionType: 'max' },
+    claudeAiOauth: {
+      accessToken: 'sk-ant-oat01-made-up',
+      expiresAt: Date.now() + 3e10,
+      scopes: ['user:inference', 'user:profile'],
+      subscriptionType: 'max',
+    },
   });
   return {
     HOME: home,

@@ -18,7 +18,9 @@ export class Screen {
 
   lines() {
     const buffer = this.terminal.buffer.active;
-    return Array.from({ length: buffer.length }, (_, y) => buffer.getLine(y).translateToString(true).replaceAll('\u00a0', ' ').trimEnd());
+    return Array.from({ length: buffer.length }, (_, y) =>
+      buffer.getLine(y).translateToString(true).replaceAll('\u00a0', ' ').trimEnd(),
+    );
   }
 
   text() {
@@ -36,7 +38,12 @@ export class Screen {
   async paste(text) {
     this.type(`\x1b[200~${text}\x1b[201~`);
     const tail = text.split('\n').at(-1).slice(-12);
-    await until(() => this.terminal.buffer.active.getLine(this.terminal.buffer.active.baseY + this.terminal.buffer.active.cursorY).translateToString().includes(tail));
+    await until(() =>
+      this.terminal.buffer.active
+        .getLine(this.terminal.buffer.active.baseY + this.terminal.buffer.active.cursorY)
+        .translateToString()
+        .includes(tail),
+    );
   }
 
   async submit(text) {

@@ -7,7 +7,11 @@ import { until } from './wait';
 import { Workbench } from './workbench';
 
 export const PROMPT = /─\n❯.*\n─+\n.*\S/;
-export const QUICK_SETTINGS = { 'claudeAuto.jitterMin': '0s', 'claudeAuto.jitterMax': '0s', 'claudeAuto.cooldown': '1s' };
+export const QUICK_SETTINGS = {
+  'claudeAuto.jitterMin': '0s',
+  'claudeAuto.jitterMax': '0s',
+  'claudeAuto.cooldown': '1s',
+};
 
 /** One editor for all the tests of a suite. Each starts with no session and no notification. */
 export function shareWorkbench(options = {}) {
@@ -19,7 +23,7 @@ export function shareWorkbench(options = {}) {
     if (this.currentTest.state === 'failed') {
       const file = `${ROOT}/out/failed-${this.currentTest.title.replace(/\W+/g, '-').slice(0, 40)}.png`;
       await workbench.page.screenshot({ path: file });
-      console.log(file, await workbench.notifications(), workbench.api.texts, `\n${workbench.logs().slice(-1500)}`);
+      console.log(file, await workbench.notifications(), workbench.api.texts, `\n${workbench.logs().slice(-700)}`);
     }
     await reset(workbench);
   });
@@ -33,7 +37,8 @@ export async function reset(workbench) {
     fs.rmSync(workbench.state('sessions', `${id}.json`), { force: true });
   }
   await until(() => !workbench.processes().some(({ command }) => command.endsWith('host.js ')));
-  if ((await workbench.page.locator('.terminal-wrapper').count()) > 0) await workbench.run('Terminal: Kill All Terminals');
+  if ((await workbench.page.locator('.terminal-wrapper').count()) > 0)
+    await workbench.run('Terminal: Kill All Terminals');
   await workbench.run('Notifications: Clear All Notifications');
   Object.assign(workbench.api, { prompts: [], reply: answer() });
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Polls until `probe` gives something truthy, and returns that. A throw means "not yet". */
-export async function until(probe, timeoutMs = 60_000) {
+export async function until(probe, timeoutMs = Number(process.env.TEST_PATIENCE_MS ?? 60_000)) {
   const deadline = performance.now() + timeoutMs;
   for (;;) {
     let cause;

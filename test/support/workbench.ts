@@ -32,7 +32,11 @@ const STATUS_ITEM = '.part.statusbar .statusbar-item:visible';
 const TREE_ROW = '.part.sidebar .monaco-list-row';
 const plain = (text) => text.replaceAll('\u00a0', ' ').replaceAll('\u200b', '');
 
-export const packagedExtension = () => path.join(ROOT, fs.readdirSync(ROOT).find((name) => name.endsWith('.vsix')));
+export const packagedExtension = () =>
+  path.join(
+    ROOT,
+    fs.readdirSync(ROOT).find((name) => name.endsWith('.vsix')),
+  );
 
 export class Workbench extends World {
   settings = {};
@@ -42,14 +46,17 @@ export class Workbench extends World {
   prepare(settings = {}) {
     fs.mkdirSync(`${this.home}/.local/bin`, { recursive: true });
     fs.symlinkSync(claudeProgram(), `${this.home}/.local/bin/claude`);
-    this.configure({ ...USER_SETTINGS, ...settings });
+    writeJson(`${this.home}/editor/user-data-dir/User/settings.json`, USER_SETTINGS);
+    this.configure(settings);
     return this;
   }
 
   /** An editor with the packaged extension installed, and a window on the project. */
   static async launch({ settings, ...options } = {}) {
     const workbench = (await this.create(options)).prepare(settings);
-    execFileSync(process.env.CODE_SERVER, [...workbench.profileFlags, '--install-extension', packagedExtension()], { env: workbench.serverEnv });
+    execFileSync(process.env.CODE_SERVER, [...workbench.profileFlags, '--install-extension', packagedExtension()], {
+      env: workbench.serverEnv,
+    });
     await workbench.open();
     return workbench;
   }
@@ -63,21 +70,40 @@ export class Workbench extends World {
     return { ...this.env, PATH: `${path.dirname(process.env.CODE_SERVER)}:/usr/bin:/bin` };
   }
 
+  /** Writes the remote machine's settings: code-server does not notice a change to the user's file. */
   configure(settings) {
-    writeJson(`${this.home}/editor/user-data-dir/User/settings.json`, Object.assign(this.settings, settings));
+    writeJson(`${this.home}/editor/user-data-dir/Machine/settings.json`, Object.assign(this.settings, settings));
   }
 
   async newPage() {
     if (!this.server) {
-      const flags = ['--auth=none', `--bind-addr=127.0.0.1:${this.port}`, '--disable-telemetry', '--disable-update-check', '--disable-workspace-trust'];
+      const flags = [
+        '--auth=none',
+        `--bind-addr=127.0.0.1:${this.port}`,
+        '--disable-telemetry',
+        '--disable-update-check',
+        '--disable-workspace-trust',
+      ];
       const log = `${this.home}/editor/server.log`;
       const stdio = ['ignore', fs.openSync(log, 'w'), 'ignore'];
-      this.server = spawn(process.env.CODE_SERVER, [...this.profileFlags, ...flags], { cwd: this.home, env: this.serverEnv, stdio });
+      this.server = spawn(process.env.CODE_SERVER, [...this.profileFlags, ...flags], {
+        cwd: this.home,
+        env: this.serverEnv,
+        stdio,
+      });
       // The port is kept for a restart, since the browser's storage belongs to it.
       this.port = await until(() => /listening on http:\/\/127\.0\.0\.1:(\d+)/.exec(fs.readFileSync(log, 'utf8'))?.[1]);
     }
-    this.browser ??= await chromium.launch({ executablePath: which.sync('chromium'), env: { HOME: this.home, PATH: '/usr/bin:/bin' } });
-    const options = { viewport: { width: 1280, height: 800 }, timezoneId: 'UTC', serviceWorkers: 'block', permissions: ['clipboard-read', 'clipboard-write'] };
+    this.browser ??= await chromium.launch({
+      executablePath: which.sync('chromium'),
+      env: { HOME: this.home, PATH: '/usr/bin:/bin' },
+    });
+    const options = {
+      viewport: { width: 1280, height: 800 },
+      timezoneId: 'UTC',
+      serviceWorkers: 'block',
+      permissions: ['clipboard-read', 'clipboard-write'],
+    };
     this.context ??= await this.browser.newContext(options);
     this.context.setDefaultTimeout(60_000);
     return (this.page = await this.context.newPage());
@@ -131,11 +157,19 @@ export class Workbench extends World {
   }
 
   async run(title) {
-    const row = this.page.locator(QUICK_ROW).filter({ has: this.page.locator('.label-name').getByText(title, { exact: true }) });
+    const row = this.page
+      .locator(QUICK_ROW)
+      .filter({ has: this.page.locator('.label-name').getByText(title, { exact: true }) });
     // An open palette does not learn of a command that has just become available.
     await until(async () => {
       await this.search(title);
-      return row.first().click({ timeout: 2000 }).then(() => true, () => this.press('Escape'));
+      return row
+        .first()
+        .click({ timeout: 2000 })
+        .then(
+          () => true,
+          () => this.press('Escape'),
+        );
     });
   }
 
@@ -166,7 +200,9 @@ export class Workbench extends World {
   }
 
   async terminalText() {
-    return (await this.terminal.locator('.xterm-rows > div').allTextContents()).map((row) => plain(row).trimEnd()).join('\n');
+    return (await this.terminal.locator('.xterm-rows > div').allTextContents())
+      .map((row) => plain(row).trimEnd())
+      .join('\n');
   }
 
   shows(pattern) {
@@ -210,7 +246,9 @@ export class Workbench extends World {
   }
 
   notifications() {
-    return this.inNotifications(async (centre) => (await centre.locator('.notification-list-item-message').allTextContents()).map(plain));
+    return this.inNotifications(async (centre) =>
+      (await centre.locator('.notification-list-item-message').allTextContents()).map(plain),
+    );
   }
 
   told(pattern) {
@@ -219,7 +257,13 @@ export class Workbench extends World {
 
   async answer(pattern, button) {
     await this.told(pattern);
-    await this.inNotifications((centre) => centre.locator('.notification-list-item', { hasText: pattern }).first().locator('.monaco-button', { hasText: button }).click());
+    await this.inNotifications((centre) =>
+      centre
+        .locator('.notification-list-item', { hasText: pattern })
+        .first()
+        .locator('.monaco-button', { hasText: button })
+        .click(),
+    );
   }
 
   get dialog() {

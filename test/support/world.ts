@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { startMockApi } from './mockApi';
 import { killAllOf, processesOf } from './processes';
-import { ROOT, scratchFolder, writeProfile } from './profile';
+import { scratchFolder, writeProfile } from './profile';
 
 /** A scratch home with a Claude profile, the mock API, and a clock that can be moved for all that runs there. */
 export class World {
@@ -20,8 +20,8 @@ export class World {
     fs.writeFileSync(clock, Buffer.alloc(8));
     world.api = await startMockApi(() => world.now());
     const trusted = [world.project, ...folders.map((name) => path.join(world.home, name))];
-    const movable = { LD_PRELOAD: path.join(ROOT, 'out/shiftClock.so'), TEST_CLOCK: clock };
-    world.env = { ...writeProfile(world.home, world.api.url, trusted, claudeSettings), ...movable, ...env };
+
+    world.env = { ...writeProfile(world.home, world.api.url, trusted, claudeSettings), TEST_CLOCK: clock, ...env };
     return world;
   }
 
@@ -45,7 +45,9 @@ export class World {
 
   records() {
     const names = fs.existsSync(this.state('sessions')) ? fs.readdirSync(this.state('sessions')) : [];
-    return names.filter((name) => name.endsWith('.json')).map((name) => JSON.parse(fs.readFileSync(this.state('sessions', name), 'utf8')));
+    return names
+      .filter((name) => name.endsWith('.json'))
+      .map((name) => JSON.parse(fs.readFileSync(this.state('sessions', name), 'utf8')));
   }
 
   logs() {

@@ -88,7 +88,8 @@ export class Observer {
     if (key !== 'enter' && key !== 'stash') return;
     const { surface, draft, conversation } = screen();
     // Closing a dialog uncovers earlier prompts, which must not pass for new ones.
-    if (key === 'enter') this.enter = { by, at: now, draft, prompts: surface === 'prompt' ? conversation.prompts : undefined };
+    if (key === 'enter')
+      this.enter = { by, at: now, draft, prompts: surface === 'prompt' ? conversation.prompts : undefined };
     if (surface === 'prompt' && (draft || key === 'stash')) {
       this.stashedByKey = key === 'stash' && by === 'user' && draft !== null;
     }
@@ -123,7 +124,8 @@ export class Observer {
   /** Whether the last Enter has moved a prompt into the conversation. */
   private wasSubmitted({ surface, draft, conversation }: Screen): boolean {
     const { enter } = this;
-    if (enter?.prompts === undefined || enter.draft?.startsWith('/') || conversation.ending.type === 'command') return false;
+    if (enter?.prompts === undefined || enter.draft?.startsWith('/') || conversation.ending.type === 'command')
+      return false;
     if (enter.draft !== null && draft === null && surface !== 'other') return true;
     return conversation.prompts !== enter.prompts && conversation.prompts.startsWith(enter.prompts);
   }

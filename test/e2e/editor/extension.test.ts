@@ -12,8 +12,19 @@ const extension = vscode.extensions.getExtension('claude-auto.claude-auto');
 const execute = (name) => vscode.commands.executeCommand(`claudeAuto.${name}`);
 const set = (key, value) => vscode.workspace.getConfiguration().update(key, value, true);
 const ours = () => vscode.window.terminals.filter(({ creationOptions }) => creationOptions.pty);
-const records = () => fs.readdirSync(`${CLAUDE_AUTO_HOME}/sessions`).filter((name) => name.endsWith('.json')).map((name) => JSON.parse(fs.readFileSync(`${CLAUDE_AUTO_HOME}/sessions/${name}`, 'utf8')));
-const readEnvironment = (file) => Object.fromEntries(fs.readFileSync(file, 'utf8').split('\0').filter(Boolean).map((entry) => entry.split(/=(.*)/s, 2)));
+const records = () =>
+  fs
+    .readdirSync(`${CLAUDE_AUTO_HOME}/sessions`)
+    .filter((name) => name.endsWith('.json'))
+    .map((name) => JSON.parse(fs.readFileSync(`${CLAUDE_AUTO_HOME}/sessions/${name}`, 'utf8')));
+const readEnvironment = (file) =>
+  Object.fromEntries(
+    fs
+      .readFileSync(file, 'utf8')
+      .split('\0')
+      .filter(Boolean)
+      .map((entry) => entry.split(/=(.*)/s, 2)),
+  );
 
 describe('in the extension host', () => {
   before(() => extension.activate());
@@ -26,16 +37,25 @@ describe('in the extension host', () => {
 
   it('registers every command of the manifest, and loads no terminal library', async () => {
     const registered = await vscode.commands.getCommands();
-    assert.deepEqual(extension.packageJSON.contributes.commands.map(({ command }) => command).filter((id) => !registered.includes(id)), []);
+    assert.deepEqual(
+      extension.packageJSON.contributes.commands.map(({ command }) => command).filter((id) => !registered.includes(id)),
+      [],
+    );
     const bundle = path.join(extension.extensionPath, 'dist', 'extension.js');
-    assert.deepEqual(Object.keys(createRequire(bundle).cache).filter((file) => file.startsWith(path.dirname(bundle))), [bundle]);
+    assert.deepEqual(
+      Object.keys(createRequire(bundle).cache).filter((file) => file.startsWith(path.dirname(bundle))),
+      [bundle],
+    );
     assert.doesNotMatch(fs.readFileSync(bundle, 'utf8'), /registerCsiHandler|pty\.node/);
   });
 
   it('gives claude the environment of a native terminal', async () => {
     await set('terminal.integrated.env.linux', { FROM_SETTINGS: '${workspaceFolder}/x' });
     await vscode.extensions.getExtension('vscode.git').activate();
-    const probe = writeScript(`${HOME}/probe`, `#!/bin/sh\nenv -0 > "$HOME/env.tmp" && mv "$HOME/env.tmp" "$HOME/\${1:-ours}.env"\nexec cat`);
+    const probe = writeScript(
+      `${HOME}/probe`,
+      `#!/bin/sh\nenv -0 > "$HOME/env.tmp" && mv "$HOME/env.tmp" "$HOME/\${1:-ours}.env"\nexec cat`,
+    );
     await set('claudeAuto.claudePath', probe);
     const native = await until(async () => {
       fs.rmSync(`${HOME}/native.env`, { force: true });
@@ -46,13 +66,21 @@ describe('in the extension host', () => {
     });
     await execute('newSession');
     const env = await until(() => readEnvironment(`${HOME}/ours.env`));
-    assert.deepEqual(env, native);
+    const ofEachTerminal = { VSCODE_NONCE: '', VSCODE_IPC_HOOK_CLI: '' };
+    assert.deepEqual({ ...env, ...ofEachTerminal }, { ...native, ...ofEachTerminal });
+    if (vscode.env.remoteName) {
+      await until(() => vscode.window.terminals.length === 1);
+      assert.ok(fs.statSync(env.VSCODE_IPC_HOOK_CLI).isSocket());
+    }
     assert.equal(env.FROM_SETTINGS, `${HOME}/project/x`);
     assert.equal(env.TERM_PROGRAM, 'vscode');
   });
 
   it("names the tab after claude's title", async () => {
-    await set('claudeAuto.claudePath', writeScript(`${HOME}/titled`, `#!/bin/sh\nprintf '\\033]0;✳ Fix the parser\\007'\nexec cat`));
+    await set(
+      'claudeAuto.claudePath',
+      writeScript(`${HOME}/titled`, `#!/bin/sh\nprintf '\\033]0;✳ Fix the parser\\007'\nexec cat`),
+    );
     await execute('newSession');
     await until(() => ours()[0].name === 'Fix the parser');
     await execute('pauseAutoResume');

@@ -14,7 +14,10 @@ async function inCodeServer(workbench) {
   await page.exposeFunction('codeAutomationLog', (level, words) => console.log(...words));
   await page.exposeFunction('codeAutomationExit', (code) => void (result = { code }));
   const remote = (file) => `vscode-remote://127.0.0.1:${workbench.port}${file}`;
-  const payload = JSON.stringify([['extensionDevelopmentPath', remote(ROOT)], ['extensionTestsPath', remote(extensionTestsPath)]]);
+  const payload = JSON.stringify([
+    ['extensionDevelopmentPath', remote(ROOT)],
+    ['extensionTestsPath', remote(extensionTestsPath)],
+  ]);
   await page.goto(workbench.address({ folder: workbench.project, payload }));
   return (await until(() => result, 600_000)).code;
 }
@@ -28,7 +31,13 @@ function onDesktop(workbench) {
 }
 
 async function main() {
-  buildSync({ entryPoints: [`${ROOT}/test/e2e/editor/suite.ts`], outfile: extensionTestsPath, bundle: true, platform: 'node', packages: 'external' });
+  buildSync({
+    entryPoints: [`${ROOT}/test/e2e/editor/suite.ts`],
+    outfile: extensionTestsPath,
+    bundle: true,
+    platform: 'node',
+    packages: 'external',
+  });
   const { TEST_ROOT, TEST_COUNTS } = process.env;
   const workbench = (await Workbench.create({ env: { TEST_ROOT, TEST_COUNTS } })).prepare();
   try {

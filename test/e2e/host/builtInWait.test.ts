@@ -16,88 +16,118 @@ async function assertNothingGoesOut(world, tab, resetAt) {
 }
 
 describe("Claude Code's own wait", () => {
-  it('is replaced by our prompt', inWorld(async (world) => {
-    const { tab, resetAt } = await world.startLimited();
-    await tab.sees(ARMED);
-    world.jumpTo(resetAt);
-    await tab.told('resumed');
-    await tab.reaches('idle');
-    assert.doesNotMatch(tab.text(), /Continuing (automatically|shortly)/);
-    assert.deepEqual(world.api.texts, [TASK, 'continue']);
-  }));
+  it(
+    'is replaced by our prompt',
+    inWorld(async (world) => {
+      const { tab, resetAt } = await world.startLimited();
+      await tab.sees(ARMED);
+      world.jumpTo(resetAt);
+      await tab.told('resumed');
+      await tab.reaches('idle');
+      assert.doesNotMatch(tab.text(), /Continuing (automatically|shortly)/);
+      assert.deepEqual(world.api.texts, [TASK, 'continue']);
+    }),
+  );
 
-  it('counts as the resume when it fires first', inWorld(async (world) => {
-    const { tab, resetAt } = await world.startLimited({ resetIn: 60, settings: { jitterMin: '10m', jitterMax: '10m' } });
-    world.jumpTo(resetAt + LONG_AFTER);
-    await tab.told('resumed');
-    assert.equal((await tab.reaches('idle')).pending, false);
-    assert.equal(world.api.texts.length, 2);
-    assert.match(world.api.texts[1], /usage limit has reset/);
-  }));
+  it(
+    'counts as the resume when it fires first',
+    inWorld(async (world) => {
+      const { tab, resetAt } = await world.startLimited({
+        resetIn: 60,
+        settings: { jitterMin: '10m', jitterMax: '10m' },
+      });
+      world.jumpTo(resetAt + LONG_AFTER);
+      await tab.told('resumed');
+      assert.equal((await tab.reaches('idle')).pending, false);
+      assert.equal(world.api.texts.length, 2);
+      assert.match(world.api.texts[1], /usage limit has reset/);
+    }),
+  );
 
-  it("takes our resume with it on the user's Esc", inWorld(async (world) => {
-    const { tab, resetAt } = await world.startLimited();
-    await tab.sees(ARMED);
-    tab.type('\x1b');
-    await tab.told('cancelled');
-    await assertNothingGoesOut(world, tab, resetAt);
-  }));
+  it(
+    "takes our resume with it on the user's Esc",
+    inWorld(async (world) => {
+      const { tab, resetAt } = await world.startLimited();
+      await tab.sees(ARMED);
+      tab.type('\x1b');
+      await tab.told('cancelled');
+      await assertNothingGoesOut(world, tab, resetAt);
+    }),
+  );
 
-  it('is stopped by Cancel, even with a draft in the prompt', inWorld(async (world) => {
-    const { tab, resetAt } = await world.startLimited();
-    await tab.paste('keep this');
-    tab.command('cancel');
-    await assertNothingGoesOut(world, tab, resetAt);
-    await tab.sees(/❯ keep this\n─/);
-  }));
+  it(
+    'is stopped by Cancel, even with a draft in the prompt',
+    inWorld(async (world) => {
+      const { tab, resetAt } = await world.startLimited();
+      await tab.paste('keep this');
+      tab.command('cancel');
+      await assertNothingGoesOut(world, tab, resetAt);
+      await tab.sees(/❯ keep this\n─/);
+    }),
+  );
 
-  it('is stopped by Cancel in vim mode', inWorld({ claudeSettings: { editorMode: 'vim' } }, async (world) => {
-    const { tab, resetAt } = await world.startLimited();
-    await tab.sees(/-- INSERT --/);
-    tab.command('cancel');
-    await assertNothingGoesOut(world, tab, resetAt);
-  }));
+  it(
+    'is stopped by Cancel in vim mode',
+    inWorld({ claudeSettings: { editorMode: 'vim' } }, async (world) => {
+      const { tab, resetAt } = await world.startLimited();
+      await tab.sees(/-- INSERT --/);
+      tab.command('cancel');
+      await assertNothingGoesOut(world, tab, resetAt);
+    }),
+  );
 
-  it('is reported when it cannot be stopped, and stopped once it can', inWorld(async (world) => {
-    const { tab, resetAt } = await world.startLimited();
-    await tab.submit('/model');
-    await tab.sees(/Select model/);
-    tab.command('cancel');
-    assert.match((await tab.told('problem')).text, /could not be cancelled safely/);
-    tab.type('\x1b');
-    await assertNothingGoesOut(world, tab, resetAt);
-  }));
+  it(
+    'is reported when it cannot be stopped, and stopped once it can',
+    inWorld(async (world) => {
+      const { tab, resetAt } = await world.startLimited();
+      await tab.submit('/model');
+      await tab.sees(/Select model/);
+      tab.command('cancel');
+      assert.match((await tab.told('problem')).text, /could not be cancelled safely/);
+      tab.type('\x1b');
+      await assertNothingGoesOut(world, tab, resetAt);
+    }),
+  );
 
-  it('is held by Pause, and our own Esc is no cancel', inWorld(async (world) => {
-    const { tab, resetAt } = await world.startLimited();
-    tab.command('pause', { paused: true });
-    await assertNothingGoesOut(world, tab, resetAt);
-    tab.command('pause', { paused: false });
-    await tab.told('resumed');
-    assert.deepEqual(world.api.texts, [TASK, 'continue']);
-  }));
+  it(
+    'is held by Pause, and our own Esc is no cancel',
+    inWorld(async (world) => {
+      const { tab, resetAt } = await world.startLimited();
+      tab.command('pause', { paused: true });
+      await assertNothingGoesOut(world, tab, resetAt);
+      tab.command('pause', { paused: false });
+      await tab.told('resumed');
+      assert.deepEqual(world.api.texts, [TASK, 'continue']);
+    }),
+  );
 
-  it('is stopped for a later Resume At', inWorld(async (world) => {
-    const { tab, resetAt } = await world.startLimited();
-    const at = resetAt + 3_600_000;
-    tab.command('resumeAt', { at });
-    await disarmed(tab);
-    world.jumpTo(at - 3000);
-    await tab.told('resumed');
-    assert.deepEqual(world.api.texts, [TASK, 'continue']);
-    assert.ok(world.api.prompts[1].at >= at);
-  }));
+  it(
+    'is stopped for a later Resume At',
+    inWorld(async (world) => {
+      const { tab, resetAt } = await world.startLimited();
+      const at = resetAt + 3_600_000;
+      tab.command('resumeAt', { at });
+      await disarmed(tab);
+      world.jumpTo(at - 3000);
+      await tab.told('resumed');
+      assert.deepEqual(world.api.texts, [TASK, 'continue']);
+      assert.ok(world.api.prompts[1].at >= at);
+    }),
+  );
 
   const bounds = [
     ['maxResumes', () => ({ maxResumes: 0 })],
     ['stopAt', (world) => ({ stopAt: new Date(world.in(1800)).toISOString().slice(11, 16) })],
   ];
   for (const [key, settingsOf] of bounds) {
-    it(`is stopped by ${key}, and the user is told why`, inWorld(async (world) => {
-      const { tab, resetAt } = await world.startLimited();
-      tab.client.send({ type: 'settings', settings: settingsOf(world) });
-      assert.match((await tab.told('bound')).text, new RegExp(key));
-      await assertNothingGoesOut(world, tab, resetAt);
-    }));
+    it(
+      `is stopped by ${key}, and the user is told why`,
+      inWorld(async (world) => {
+        const { tab, resetAt } = await world.startLimited();
+        tab.client.send({ type: 'settings', settings: settingsOf(world) });
+        assert.match((await tab.told('bound')).text, new RegExp(key));
+        await assertNothingGoesOut(world, tab, resetAt);
+      }),
+    );
   }
 });

@@ -24,7 +24,10 @@ function transcriptOf(world) {
   return fs.readFileSync(`${folder}/${world.api.prompts[0].conversation}.jsonl`, 'utf8');
 }
 
-const answersIn = (world) => transcriptOf(world).split('\n').filter((line) => /"type":"assistant"/.test(line) && /"stop_reason":"end_turn"/.test(line)).length;
+const answersIn = (world) =>
+  transcriptOf(world)
+    .split('\n')
+    .filter((line) => /"type":"assistant"/.test(line) && /"stop_reason":"end_turn"/.test(line)).length;
 
 describe('faults', () => {
   for (let seed = FIRST_SEED; seed < FIRST_SEED + RUNS; seed++) {
@@ -33,41 +36,54 @@ describe('faults', () => {
     const [moment, hasCome, spread] = random.pick(MOMENTS);
     const delay = random.below(spread);
 
-    it(`seed ${seed}: the ${victim} dies ${delay} ms after ${moment}`, inWorld(async (world) => {
-      let tab = await world.start();
-      const { id } = tab;
-      const resetAt = world.in(3);
-      world.api.countRepeats = true;
-      world.api.reply = limitUntil(resetAt, (call) => slowAnswer(sleep(600))(call));
-      await tab.submit(TASK);
-      await until(() => hasCome(tab, world));
-      await sleep(delay);
+    it(
+      `seed ${seed}: the ${victim} dies ${delay} ms after ${moment}`,
+      inWorld(async (world) => {
+        let tab = await world.start();
+        const { id } = tab;
+        const resetAt = world.in(3);
+        world.api.countRepeats = true;
+        world.api.reply = limitUntil(resetAt, (call) => slowAnswer(sleep(600))(call));
+        await tab.submit(TASK);
+        await until(() => hasCome(tab, world));
+        await sleep(delay);
 
-      const { host, claude } = world.stored(id);
-      if (victim === 'client') tab.client.channel.socket.destroy();
-      else signal(victim === 'host' ? host.process.pid : claude.pid);
-      const killedAt = Date.now();
-      if (victim !== 'claude') await until(() => tab.client.closed);
-      const record = SessionRecord.parse(world.stored(id));
-      if (victim === 'client') tab = await world.attach(id);
-      else if (victim === 'host' && needsRevival(record)) tab = await world.revive(id);
+        const { host, claude } = world.stored(id);
+        if (victim === 'client') tab.client.channel.socket.destroy();
+        else signal(victim === 'host' ? host.process.pid : claude.pid);
+        const killedAt = Date.now();
+        if (victim !== 'claude') await until(() => tab.client.closed);
+        const record = SessionRecord.parse(world.stored(id));
+        if (victim === 'client') tab = await world.attach(id);
+        else if (victim === 'host' && needsRevival(record)) tab = await world.revive(id);
 
-      await until(() => tab.client.closed || (tab.view.state === 'idle' && !tab.view.pending && tab.notices('limit').length > 0 && (victim === 'client' || tab.notices('revived').length > 0)));
-      // Claude Code writes its transcript a moment after the screen, so an answer that was seen may be missing from it.
-      const last = tab.client.ended?.record ?? record;
-const answered = last.timeline.some(({ type }) => type === 'resumed') && !last.working;
-      if (!answered) await until(() => answersIn(world) > 0);
-      const resumes = world.api.prompts.slice(1);
-      assert.ok(resumes.length > 0 && resumes.every(({ text, at }) => text === 'continue' && at >= resetAt), 'no lost resume');
-      assert.ok(answersIn(world) <= 1, 'no double resume');
-      // A second one is right only where the kill took the answer to the first with it.
-      const cutShort = victim !== 'client' && resumes[0].at < killedAt + 500;
-      assert.ok(resumes.length <= (cutShort ? 2 : 1), 'no double resume');
-      assert.equal(new Set(world.api.prompts.map(({ conversation }) => conversation)).size, 1);
+        await until(
+          () =>
+            tab.client.closed ||
+            (tab.view.state === 'idle' &&
+              !tab.view.pending &&
+              tab.notices('limit').length > 0 &&
+              (victim === 'client' || tab.notices('revived').length > 0)),
+        );
+        // Claude Code writes its transcript a moment after the screen, so an answer that was seen may be missing from it.
+        const last = tab.client.ended?.record ?? record;
+        const answered = last.timeline.some(({ type }) => type === 'resumed') && !last.working;
+        if (!answered) await until(() => answersIn(world) > 0);
+        const resumes = world.api.prompts.slice(1);
+        assert.ok(
+          resumes.length > 0 && resumes.every(({ text, at }) => text === 'continue' && at >= resetAt),
+          'no lost resume',
+        );
+        assert.ok(answersIn(world) <= 1, 'no double resume');
+        // A second one is right only where the kill took the answer to the first with it.
+        const cutShort = victim !== 'client' && resumes[0].at < killedAt + 500;
+        assert.ok(resumes.length <= (cutShort ? 2 : 1), 'no double resume');
+        assert.equal(new Set(world.api.prompts.map(({ conversation }) => conversation)).size, 1);
 
-      assert.equal((await world.cli(['status']).done).stderr, '', 'no unreadable record');
-      if (world.stored(id)) await world.cli(['session', 'end', id]).done;
-      await until(() => world.processes().length === 0);
-    }));
+        assert.equal((await world.cli(['status']).done).stderr, '', 'no unreadable record');
+        if (world.stored(id)) await world.cli(['session', 'end', id]).done;
+        await until(() => world.processes().length === 0);
+      }),
+    );
   }
 });

@@ -16,215 +16,297 @@ async function killHost(world, tab) {
 }
 
 describe('living and ending', () => {
-  it('resumes with no client, and shows the next one the screen and what happened', inWorld(async (world) => {
-    const { tab, resetAt } = await world.startLimited();
-    tab.client.close();
-    world.jumpTo(resetAt);
-    await until(() => world.stored(tab.id).timeline.length === 2);
-    const next = await world.attach(tab.id);
-    await next.sees(/Refactor the parser[^]*❯ continue[^]*Finished/);
-    assert.deepEqual(next.view.timeline.map(({ type }) => type), ['limit', 'resumed']);
-    assert.deepEqual(next.terminal.modes, tab.terminal.modes);
-    assert.deepEqual(world.api.texts, [TASK, 'continue']);
-  }));
+  it(
+    'resumes with no client, and shows the next one the screen and what happened',
+    inWorld(async (world) => {
+      const { tab, resetAt } = await world.startLimited();
+      tab.client.close();
+      world.jumpTo(resetAt);
+      await until(() => world.stored(tab.id).timeline.length === 2);
+      const next = await world.attach(tab.id);
+      await next.sees(/Refactor the parser[^]*❯ continue[^]*Finished/);
+      assert.deepEqual(
+        next.view.timeline.map(({ type }) => type),
+        ['limit', 'resumed'],
+      );
+      assert.deepEqual(next.terminal.modes, tab.terminal.modes);
+      assert.deepEqual(world.api.texts, [TASK, 'continue']);
+    }),
+  );
 
-  it('gives input to the client that attached last, and resumes once for both', inWorld(async (world) => {
-    const { tab, resetAt } = await world.startLimited();
-    const second = await world.attach(tab.id, { cols: 80, rows: 24 });
-    await until(() => tab.reports.some(({ type }) => type === 'displaced'));
-    tab.type('from the old window');
-    await second.ready();
-    world.jumpTo(resetAt);
-    await Promise.all([tab.told('resumed'), second.told('resumed')]);
-    assert.doesNotMatch(second.text(), /old window/);
-    assert.deepEqual(world.api.texts, [TASK, 'continue']);
-  }));
+  it(
+    'gives input to the client that attached last, and resumes once for both',
+    inWorld(async (world) => {
+      const { tab, resetAt } = await world.startLimited();
+      const second = await world.attach(tab.id, { cols: 80, rows: 24 });
+      await until(() => tab.reports.some(({ type }) => type === 'displaced'));
+      tab.type('from the old window');
+      await second.ready();
+      world.jumpTo(resetAt);
+      await Promise.all([tab.told('resumed'), second.told('resumed')]);
+      assert.doesNotMatch(second.text(), /old window/);
+      assert.deepEqual(world.api.texts, [TASK, 'continue']);
+    }),
+  );
 
-  it('brings a killed claude back with its arguments and its conversation after /clear, but not its prompt', inWorld(async (world) => {
-    const tab = await world.start({ args: ['--model', 'sonnet', 'the first prompt'] });
-    await tab.sees(/Finished/);
-    await tab.reaches('idle');
-    await tab.submit('/clear');
-    await until(() => !/Finished/.test(tab.text()));
-    const resetAt = world.in(3600);
-    world.api.reply = limitUntil(resetAt);
-    await tab.submit(TASK);
-    await tab.reaches('waiting');
-    const { conversation } = world.api.prompts[1];
-    assert.notEqual(conversation, world.api.prompts[0].conversation);
-    await until(() => world.stored(tab.id).conversation?.id === conversation && tab.view.resumeAt === resetAt);
-    signal(world.stored(tab.id).claude.pid);
-    await tab.told('revived');
-    await until(() => commandOf(world.stored(tab.id).claude.pid).join(' ') === `--model sonnet --resume ${conversation}`);
-    assert.equal(tab.view.resumeAt, resetAt);
-    world.jumpTo(resetAt);
-    await tab.told('resumed');
-    assert.deepEqual(world.api.texts, ['the first prompt', TASK, 'continue']);
-    assert.equal(world.api.prompts[2].conversation, conversation);
-  }));
-
-  it('continues a turn that a crash cut short, and then the queue', inWorld(async (world) => {
-    const tab = await world.start({ cli: 'old' });
-    world.api.reply = inOrder(slowAnswer(new Promise(() => {})), answer());
-    tab.queue('one', 'two');
-    await tab.sees(/Working on it/);
-    await until(() => world.stored(tab.id).conversation);
-    signal(world.stored(tab.id).claude.pid);
-    await tab.told('queue-finished');
-    assert.deepEqual(world.api.texts, ['one', 'continue', 'two']);
-  }));
-
-  it('makes one host when two windows revive it after a reboot', inWorld(async (world) => {
-    const { tab, resetAt } = await world.startLimited();
-    await until(() => tab.view.resumeAt === resetAt);
-    tab.queue('queued before the reboot');
-    await until(() => tab.view.queue.length === 1);
-    for (const { pid } of world.processes()) signal(pid, 'SIGTERM');
-    await allGone(world);
-    world.jumpTo(resetAt + 60_000);
-    const [one] = await Promise.all([world.revive(tab.id), world.revive(tab.id)]);
-    await one.told('queue-finished');
-    assert.equal(world.processes().filter(({ command }) => command.includes('host.js')).length, 1);
-    assert.deepEqual(world.api.texts, [TASK, 'continue', 'queued before the reboot']);
-    assert.equal(fs.readdirSync(world.state('sockets')).length, 1);
-  }));
-
-  it('never signals a recorded pid that another process now has', inWorld(async (world) => {
-    const { tab } = await world.startLimited();
-    await killHost(world, tab);
-    const bystander = spawn('sleep', ['600'], { env: world.env });
-    const record = world.stored(tab.id);
-    record.claude.pid = record.host.process.pid = bystander.pid;
-    fs.writeFileSync(world.state('sessions', `${tab.id}.json`), JSON.stringify(record));
-    const revived = await world.revive(tab.id);
-    await revived.reaches('waiting');
-    await revived.client.end();
-    assert.deepEqual([bystander.exitCode, bystander.signalCode], [null, null]);
-  }));
-
-  it('ends a crash loop with a message, and keeps the queue', inWorld(async (world) => {
-    const tab = await world.open({ program: world.script('setTimeout(() => process.exit(3), 500)') });
-    tab.queue('not lost');
-    const ended = await until(() => tab.client.ended);
-    assert.match(ended.problem, /crashed 3 times in a row.*code 3/);
-    assert.deepEqual([world.stored(tab.id).life, world.stored(tab.id).recovery.queue[0].text], ['closed', 'not lost']);
-  }));
-
-  it('passes on the last words and the code of a claude that fails at once', inWorld(async (world) => {
-    const tab = await world.open({ program: claudeProgram(), args: ['--no-such-flag'] });
-    const ended = await until(() => tab.client.ended);
-    assert.equal(ended.exitCode, 1);
-    assert.match(tab.view.message, /unknown option '--no-such-flag'/);
-    await tab.sees(/unknown option/);
-    assert.deepEqual(world.records(), []);
-  }));
-
-  it('does not come back after the user exits during a wait', inWorld(async (world) => {
-    const { tab } = await world.startLimited();
-    await tab.submit('/exit');
-    assert.equal((await until(() => tab.client.ended)).problem, null);
-    await allGone(world);
-    assert.deepEqual(world.records(), []);
-  }));
-
-  it("ends claude's children with it, leaves nothing, and can be restored", inWorld({ claudeSettings: { permissions: { defaultMode: 'default', allow: ['Bash'] } } }, async (world) => {
-    const tab = await world.start();
-    const resetAt = world.in(3600);
-    world.api.reply = inOrder(useTool('Bash', { command: 'trap "" HUP TERM; tail -f /dev/null', run_in_background: true }), limitUntil(resetAt));
-    await tab.submit(TASK);
-    await until(() => tab.view.resumeAt === resetAt && world.processes().some(({ command }) => command.startsWith('tail -f')));
-    const { record } = await tab.client.end();
-    await allGone(world);
-    assert.deepEqual([world.records(), fs.readdirSync(world.state('sockets'))], [[], []]);
-    await assert.rejects(world.launch(record, { how: 'revive' }), /has ended/);
-    const restored = await world.launch(record, { how: 'restore', awaitTerminal: false });
-    await until(() => restored.view.resumeAt === resetAt);
-    restored.close();
-  }));
-
-  it('exits when idle with no client, and offers the conversation', inWorld(async (world) => {
-    const tab = await world.start();
-    await tab.submit(TASK);
-    await until(() => /Finished/.test(tab.text()) && tab.view.state === 'idle' && world.stored(tab.id).conversation);
-    tab.client.send({ type: 'detach' });
-    await until(() => !tab.view.attached);
-    world.jumpTo(world.in(601));
-    await allGone(world);
-    assert.equal(world.stored(tab.id).life, 'closed');
-    await (await world.revive(tab.id)).sees(/Refactor the parser[^]*Finished/);
-    assert.deepEqual(world.api.texts, [TASK]);
-  }));
-
-  it('ends with its window when keepRunning is off', inWorld(async (world) => {
-    const { tab } = await world.startLimited({ settings: { keepRunning: false } });
-    tab.client.close();
-    await allGone(world);
-    assert.equal(world.stored(tab.id).life, 'closed');
-  }));
-
-  it('outlives the folder that it was started from, and serves a newer build', inWorld(async (world) => {
-    const dist = `${world.home}/old-extension`;
-    fs.cpSync(DIST, dist, { recursive: true });
-    fs.writeFileSync(`${dist}/build-id`, '0.0.1-old');
-    const { tab, resetAt } = await world.startLimited({ dist });
-    await until(() => tab.view.resumeAt === resetAt);
-    tab.client.close();
-    fs.rmSync(dist, { recursive: true });
-    signal(world.stored(tab.id).claude.pid);
-    const next = await world.revive(tab.id);
-    world.jumpTo(resetAt);
-    await next.told('resumed');
-    assert.match(world.stored(tab.id).host.runtime, /0\.0\.1-old$/);
-    assert.deepEqual(world.api.texts, [TASK, 'continue']);
-  }));
-
-  it('holds off sleep only while work is pending, and lets go when killed', inWorld(async (world) => {
-    writeScript(`${world.home}/bin/systemd-inhibit`, `#!/bin/sh\necho "$1" > ${world.home}/asked\nshift 3\nexec "$@"`);
-    world.env.PATH = `${world.home}/bin:${world.env.PATH}`;
-    const holding = () => world.processes().some(({ command }) => command.trim() === 'cat');
-    const { tab } = await world.startLimited({ settings: { keepAwake: true } });
-    await until(holding);
-    assert.match(fs.readFileSync(`${world.home}/asked`, 'utf8'), /--what=idle/);
-    tab.command('cancel');
-    await until(() => !holding());
-    tab.command('resumeAt', { at: world.in(7200) });
-    await until(holding);
-    await killHost(world, tab);
-    await allGone(world);
-  }));
-
-  it('resumes on a full disk, and says that it cannot save', inWorld(async (world) => {
-    fs.mkdirSync(world.state());
-    execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=4m', 'tmpfs', world.state()]);
-    try {
-      const tab = await world.start();
-      assert.throws(() => fs.writeFileSync(world.state('filler'), Buffer.alloc(5 << 20)), /ENOSPC/);
-      world.api.reply = limitUntil(world.in(3));
+  it(
+    'brings a killed claude back with its arguments and its conversation after /clear, but not its prompt',
+    inWorld(async (world) => {
+      const tab = await world.start({ args: ['--model', 'sonnet', 'the first prompt'] });
+      await tab.sees(/Finished/);
+      await tab.reaches('idle');
+      await tab.submit('/clear');
+      await until(() => !/Finished/.test(tab.text()));
+      const resetAt = world.in(3600);
+      world.api.reply = limitUntil(resetAt);
       await tab.submit(TASK);
+      await tab.reaches('waiting');
+      const { conversation } = world.api.prompts[1];
+      assert.notEqual(conversation, world.api.prompts[0].conversation);
+      await until(() => world.stored(tab.id).conversation?.id === conversation && tab.view.resumeAt === resetAt);
+      signal(world.stored(tab.id).claude.pid);
+      await tab.told('revived');
+      await until(
+        () => commandOf(world.stored(tab.id).claude.pid).join(' ') === `--model sonnet --resume ${conversation}`,
+      );
+      assert.equal(tab.view.resumeAt, resetAt);
+      world.jumpTo(resetAt);
       await tab.told('resumed');
-      assert.deepEqual(tab.notices('problem').map(({ text }) => /cannot be saved.*ENOSPC/.test(text)), [true]);
-      assert.equal(world.stored(tab.id).version, 1);
-      fs.rmSync(world.state('filler'));
-      await until(() => world.stored(tab.id).timeline.some(({ type }) => type === 'resumed'));
-    } finally {
-      execFileSync('umount', ['--lazy', world.state()]);
-    }
-  }));
+      assert.deepEqual(world.api.texts, ['the first prompt', TASK, 'continue']);
+      assert.equal(world.api.prompts[2].conversation, conversation);
+    }),
+  );
 
-  it('keeps its files and its socket from other users, and the environment off the disk', inWorld({ env: { SOME_SECRET: 'hunter2' } }, async (world) => {
-    fs.chmodSync(world.home, 0o755);
-    fs.mkdirSync(world.state(), { mode: 0o755 });
-    const tab = await world.open({ program: world.script('console.log(process.env.SOME_SECRET, process.env.ELECTRON_RUN_AS_NODE); process.stdin.resume()') });
-    await tab.sees(/hunter2 undefined/);
-    const { socket } = world.stored(tab.id).host;
-    const files = [world.state('sessions', `${tab.id}.json`), world.state('logs', `${tab.id}.log`), socket];
-    assert.deepEqual(files.map((file) => fs.statSync(file).mode & 0o077), [0, 0, 0]);
-    assert.deepEqual(fs.readdirSync(world.state()).filter((name) => fs.statSync(world.state(name)).mode & 0o077), []);
-    assert.equal(spawnSync('grep', ['-r', 'hunter2', world.state()]).status, 1);
+  it(
+    'continues a turn that a crash cut short, and then the queue',
+    inWorld(async (world) => {
+      const tab = await world.start({ cli: 'old' });
+      world.api.reply = inOrder(slowAnswer(new Promise(() => {})), answer());
+      tab.queue('one', 'two');
+      await tab.sees(/Working on it/);
+      await until(() => world.stored(tab.id).conversation);
+      signal(world.stored(tab.id).claude.pid);
+      await tab.told('queue-finished');
+      assert.deepEqual(world.api.texts, ['one', 'continue', 'two']);
+    }),
+  );
 
-    const attempt = `require('net').connect(process.argv[1]).on('error', (e) => console.log(e.code)); require('fs').readFile(process.argv[2], (e) => console.log(e?.code))`;
-    const other = spawnSync(process.execPath, ['-e', attempt, socket, files[0]], { uid: 65534, cwd: '/', encoding: 'utf8', timeout: 10_000 });
-    // Only a real root can become another user. For anyone else, the modes above are the evidence.
-    if (!other.error) assert.equal(other.stdout, 'EACCES\nEACCES\n');
-  }));
+  it(
+    'makes one host when two windows revive it after a reboot',
+    inWorld(async (world) => {
+      const { tab, resetAt } = await world.startLimited();
+      await until(() => tab.view.resumeAt === resetAt);
+      tab.queue('queued before the reboot');
+      await until(() => tab.view.queue.length === 1);
+      for (const { pid } of world.processes()) signal(pid, 'SIGTERM');
+      await allGone(world);
+      world.jumpTo(resetAt + 60_000);
+      const [one] = await Promise.all([world.revive(tab.id), world.revive(tab.id)]);
+      await one.told('queue-finished');
+      assert.equal(world.processes().filter(({ command }) => command.includes('host.js')).length, 1);
+      assert.deepEqual(world.api.texts, [TASK, 'continue', 'queued before the reboot']);
+      assert.equal(fs.readdirSync(world.state('sockets')).length, 1);
+    }),
+  );
+
+  it(
+    'never signals a recorded pid that another process now has',
+    inWorld(async (world) => {
+      const { tab } = await world.startLimited();
+      await killHost(world, tab);
+      const bystander = spawn('sleep', ['600'], { env: world.env });
+      const record = world.stored(tab.id);
+      record.claude.pid = record.host.process.pid = bystander.pid;
+      fs.writeFileSync(world.state('sessions', `${tab.id}.json`), JSON.stringify(record));
+      const revived = await world.revive(tab.id);
+      await revived.reaches('waiting');
+      await revived.client.end();
+      assert.deepEqual([bystander.exitCode, bystander.signalCode], [null, null]);
+    }),
+  );
+
+  it(
+    'ends a crash loop with a message, and keeps the queue',
+    inWorld(async (world) => {
+      const tab = await world.open({ program: world.script('setTimeout(() => process.exit(3), 500)') });
+      tab.queue('not lost');
+      const ended = await until(() => tab.client.ended);
+      assert.match(ended.problem, /crashed 3 times in a row.*code 3/);
+      assert.deepEqual(
+        [world.stored(tab.id).life, world.stored(tab.id).recovery.queue[0].text],
+        ['closed', 'not lost'],
+      );
+    }),
+  );
+
+  it(
+    'passes on the last words and the code of a claude that fails at once',
+    inWorld(async (world) => {
+      const tab = await world.open({ program: claudeProgram(), args: ['--no-such-flag'] });
+      const ended = await until(() => tab.client.ended);
+      assert.equal(ended.exitCode, 1);
+      assert.match(tab.view.message, /unknown option '--no-such-flag'/);
+      await tab.sees(/unknown option/);
+      assert.deepEqual(world.records(), []);
+    }),
+  );
+
+  it(
+    'does not come back after the user exits during a wait',
+    inWorld(async (world) => {
+      const { tab } = await world.startLimited();
+      await tab.submit('/exit');
+      assert.equal((await until(() => tab.client.ended)).problem, null);
+      await allGone(world);
+      assert.deepEqual(world.records(), []);
+    }),
+  );
+
+  it(
+    "ends claude's children with it, leaves nothing, and can be restored",
+    inWorld({ claudeSettings: { permissions: { defaultMode: 'default', allow: ['Bash'] } } }, async (world) => {
+      const tab = await world.start();
+      const resetAt = world.in(3600);
+      world.api.reply = inOrder(
+        useTool('Bash', { command: 'trap "" HUP TERM; tail -f /dev/null', run_in_background: true }),
+        limitUntil(resetAt),
+      );
+      await tab.submit(TASK);
+      await until(
+        () => tab.view.resumeAt === resetAt && world.processes().some(({ command }) => command.startsWith('tail -f')),
+      );
+      const { record } = await tab.client.end();
+      await allGone(world);
+      assert.deepEqual([world.records(), fs.readdirSync(world.state('sockets'))], [[], []]);
+      await assert.rejects(world.launch(record, { how: 'revive' }), /has ended/);
+      const restored = await world.launch(record, { how: 'restore', awaitTerminal: false });
+      await until(() => restored.view.resumeAt === resetAt);
+      restored.close();
+    }),
+  );
+
+  it(
+    'exits when idle with no client, and offers the conversation',
+    inWorld(async (world) => {
+      const tab = await world.start();
+      await tab.submit(TASK);
+      await until(() => /Finished/.test(tab.text()) && tab.view.state === 'idle' && world.stored(tab.id).conversation);
+      tab.client.send({ type: 'detach' });
+      await until(() => !tab.view.attached);
+      world.jumpTo(world.in(601));
+      await allGone(world);
+      assert.equal(world.stored(tab.id).life, 'closed');
+      await (await world.revive(tab.id)).sees(/Refactor the parser[^]*Finished/);
+      assert.deepEqual(world.api.texts, [TASK]);
+    }),
+  );
+
+  it(
+    'ends with its window when keepRunning is off',
+    inWorld(async (world) => {
+      const { tab } = await world.startLimited({ settings: { keepRunning: false } });
+      tab.client.close();
+      await allGone(world);
+      assert.equal(world.stored(tab.id).life, 'closed');
+    }),
+  );
+
+  it(
+    'outlives the folder that it was started from, and serves a newer build',
+    inWorld(async (world) => {
+      const dist = `${world.home}/old-extension`;
+      fs.cpSync(DIST, dist, { recursive: true });
+      fs.writeFileSync(`${dist}/build-id`, '0.0.1-old');
+      const { tab, resetAt } = await world.startLimited({ dist });
+      await until(() => tab.view.resumeAt === resetAt);
+      tab.client.close();
+      fs.rmSync(dist, { recursive: true });
+      signal(world.stored(tab.id).claude.pid);
+      const next = await world.revive(tab.id);
+      world.jumpTo(resetAt);
+      await next.told('resumed');
+      assert.match(world.stored(tab.id).host.runtime, /0\.0\.1-old$/);
+      assert.deepEqual(world.api.texts, [TASK, 'continue']);
+    }),
+  );
+
+  it(
+    'holds off sleep only while work is pending, and lets go when killed',
+    inWorld(async (world) => {
+      writeScript(
+        `${world.home}/bin/systemd-inhibit`,
+        `#!/bin/sh\necho "$1" > ${world.home}/asked\nshift 3\nexec "$@"`,
+      );
+      world.env.PATH = `${world.home}/bin:${world.env.PATH}`;
+      const holding = () => world.processes().some(({ command }) => command.trim() === 'cat');
+      const { tab } = await world.startLimited({ settings: { keepAwake: true } });
+      await until(holding);
+      assert.match(fs.readFileSync(`${world.home}/asked`, 'utf8'), /--what=idle/);
+      tab.command('cancel');
+      await until(() => !holding());
+      tab.command('resumeAt', { at: world.in(7200) });
+      await until(holding);
+      await killHost(world, tab);
+      await allGone(world);
+    }),
+  );
+
+  it(
+    'resumes on a full disk, and says that it cannot save',
+    inWorld(async (world) => {
+      fs.mkdirSync(world.state());
+      execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=4m', 'tmpfs', world.state()]);
+      try {
+        const tab = await world.start();
+        assert.throws(() => fs.writeFileSync(world.state('filler'), Buffer.alloc(5 << 20)), /ENOSPC/);
+        world.api.reply = limitUntil(world.in(3));
+        await tab.submit(TASK);
+        await tab.told('resumed');
+        assert.deepEqual(
+          tab.notices('problem').map(({ text }) => /cannot be saved.*ENOSPC/.test(text)),
+          [true],
+        );
+        assert.equal(world.stored(tab.id).version, 1);
+        fs.rmSync(world.state('filler'));
+        await until(() => world.stored(tab.id).timeline.some(({ type }) => type === 'resumed'));
+      } finally {
+        execFileSync('umount', ['--lazy', world.state()]);
+      }
+    }),
+  );
+
+  it(
+    'keeps its files and its socket from other users, and the environment off the disk',
+    inWorld({ env: { SOME_SECRET: 'hunter2' } }, async (world) => {
+      fs.chmodSync(world.home, 0o755);
+      fs.mkdirSync(world.state(), { mode: 0o755 });
+      const tab = await world.open({
+        program: world.script(
+          'console.log(process.env.SOME_SECRET, process.env.ELECTRON_RUN_AS_NODE); process.stdin.resume()',
+        ),
+      });
+      await tab.sees(/hunter2 undefined/);
+      const { socket } = world.stored(tab.id).host;
+      const files = [world.state('sessions', `${tab.id}.json`), world.state('logs', `${tab.id}.log`), socket];
+      assert.deepEqual(
+        files.map((file) => fs.statSync(file).mode & 0o077),
+        [0, 0, 0],
+      );
+      assert.deepEqual(
+        fs.readdirSync(world.state()).filter((name) => fs.statSync(world.state(name)).mode & 0o077),
+        [],
+      );
+      assert.equal(spawnSync('grep', ['-r', 'hunter2', world.state()]).status, 1);
+
+      const attempt = `require('net').connect(process.argv[1]).on('error', (e) => console.log(e.code)); require('fs').readFile(process.argv[2], (e) => console.log(e?.code))`;
+      const other = spawnSync(process.execPath, ['-e', attempt, socket, files[0]], {
+        uid: 65534,
+        cwd: '/',
+        encoding: 'utf8',
+        timeout: 10_000,
+      });
+      // Only a real root can become another user. For anyone else, the modes above are the evidence.
+      if (!other.error) assert.equal(other.stdout, 'EACCES\nEACCES\n');
+    }),
+  );
 });

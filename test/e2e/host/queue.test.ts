@@ -5,72 +5,103 @@ import { answer, inOrder, limit, limitUntil, overloaded, slowAnswer } from '../.
 import { until } from '../../support/wait';
 
 describe('the queue', () => {
-  it('takes three prompts across two limits and an overload, in order and once each', inWorld(async (world) => {
-    const tab = await world.start();
-    const limited = (call) => limit(world.in(2))(call);
-    const script = [limited, answer(), overloaded(), answer(), limited, answer()];
-    world.api.reply = (call) => script[world.api.prompts.length - 1](call);
-    tab.queue('one', 'two', 'three');
-    await tab.told('queue-finished');
-    assert.deepEqual(world.api.texts, ['one', 'continue', 'two', 'continue', 'three', 'continue']);
-    assert.equal(tab.notices('queue-finished').length, 1);
-  }));
+  it(
+    'takes three prompts across two limits and an overload, in order and once each',
+    inWorld(async (world) => {
+      const tab = await world.start();
+      const limited = (call) => limit(world.in(2))(call);
+      const script = [limited, answer(), overloaded(), answer(), limited, answer()];
+      world.api.reply = (call) => script[world.api.prompts.length - 1](call);
+      tab.queue('one', 'two', 'three');
+      await tab.told('queue-finished');
+      assert.deepEqual(world.api.texts, ['one', 'continue', 'two', 'continue', 'three', 'continue']);
+      assert.equal(tab.notices('queue-finished').length, 1);
+    }),
+  );
 
   for (const cli of ['current', 'old']) {
-    it(`sends any text as text, on the ${cli} CLI`, inWorld(async (world) => {
-      const tab = await world.start({ cli });
-      fs.writeFileSync(`${world.project}/readme.md`, '');
-      const lines = 'Steps:\n\n1. read\n   indented\n2. write\n3. test\n4. 日本語 🎉';
-      const long = Array.from({ length: 1500 }, (_, n) => `line ${n} of a selection`).join('\n');
-      tab.queue(lines.replaceAll('\n', '\r\n'), '!touch shell-ran', 'a\x1b[201~\x03\x15b', 'look at @read', 'word '.repeat(600), long);
-      await tab.told('queue-finished');
-      assert.deepEqual(world.api.texts.slice(0, 5), [lines, '!touch shell-ran', 'a␛[201~␃␕b', 'look at @read', 'word '.repeat(600).trim()]);
-      assert.ok(world.api.texts[5].includes(long));
-      assert.equal(fs.existsSync(`${world.project}/shell-ran`), false);
-    }));
+    it(
+      `sends any text as text, on the ${cli} CLI`,
+      inWorld(async (world) => {
+        const tab = await world.start({ cli });
+        fs.writeFileSync(`${world.project}/readme.md`, '');
+        const lines = 'Steps:\n\n1. read\n   indented\n2. write\n3. test\n4. 日本語 🎉';
+        const long = Array.from({ length: 1500 }, (_, n) => `line ${n} of a selection`).join('\n');
+        tab.queue(
+          lines.replaceAll('\n', '\r\n'),
+          '!touch shell-ran',
+          'a\x1b[201~\x03\x15b',
+          'look at @read',
+          'word '.repeat(600),
+          long,
+        );
+        await tab.told('queue-finished');
+        assert.deepEqual(world.api.texts.slice(0, 5), [
+          lines,
+          '!touch shell-ran',
+          'a␛[201~␃␕b',
+          'look at @read',
+          'word '.repeat(600).trim(),
+        ]);
+        assert.ok(world.api.texts[5].includes(long));
+        assert.equal(fs.existsSync(`${world.project}/shell-ran`), false);
+      }),
+    );
   }
 
-  it('can be edited and reordered while Claude works, and runs a slash command', inWorld(async (world) => {
-    const tab = await world.start();
-    let finish;
-    world.api.reply = inOrder(slowAnswer(new Promise((resolve) => (finish = resolve))), answer());
-    await tab.submit(TASK);
-    await tab.reaches('working');
-    tab.queue('a', 'b', 'c', '/clear');
-    const [a, b, c] = await until(() => tab.view.queue.length === 4 && tab.view.queue);
-    tab.command('removePrompt', { id: b.id });
-    tab.command('editPrompt', { id: a.id, text: 'a, edited' });
-    tab.command('movePrompt', { id: c.id, to: 2 });
-    await until(() => tab.view.queue[2].text === 'c');
-    assert.deepEqual(world.api.texts, [TASK]);
-    finish();
-    await tab.told('queue-finished');
-    assert.deepEqual(world.api.texts, [TASK, 'a, edited', 'c']);
-    assert.deepEqual(world.api.prompts[2].history.filter((text) => text.includes(TASK)), []);
-  }));
+  it(
+    'can be edited and reordered while Claude works, and runs a slash command',
+    inWorld(async (world) => {
+      const tab = await world.start();
+      let finish;
+      world.api.reply = inOrder(slowAnswer(new Promise((resolve) => (finish = resolve))), answer());
+      await tab.submit(TASK);
+      await tab.reaches('working');
+      tab.queue('a', 'b', 'c', '/clear');
+      const [a, b, c] = await until(() => tab.view.queue.length === 4 && tab.view.queue);
+      tab.command('removePrompt', { id: b.id });
+      tab.command('editPrompt', { id: a.id, text: 'a, edited' });
+      tab.command('movePrompt', { id: c.id, to: 2 });
+      await until(() => tab.view.queue[2].text === 'c');
+      assert.deepEqual(world.api.texts, [TASK]);
+      finish();
+      await tab.told('queue-finished');
+      assert.deepEqual(world.api.texts, [TASK, 'a, edited', 'c']);
+      assert.deepEqual(
+        world.api.prompts[2].history.filter((text) => text.includes(TASK)),
+        [],
+      );
+    }),
+  );
 
-  it('waits when the user interrupts a turn', inWorld(async (world) => {
-    const tab = await world.start();
-    world.api.reply = inOrder(slowAnswer(new Promise(() => {})), answer());
-    tab.queue('one', 'two');
-    await tab.sees(/Working on it/);
-    tab.type('\x1b');
-    assert.equal((await tab.reaches('needs-user')).reason, 'the queue is paused');
-    assert.deepEqual(world.api.texts, ['one']);
-  }));
+  it(
+    'waits when the user interrupts a turn',
+    inWorld(async (world) => {
+      const tab = await world.start();
+      world.api.reply = inOrder(slowAnswer(new Promise(() => {})), answer());
+      tab.queue('one', 'two');
+      await tab.sees(/Working on it/);
+      tab.type('\x1b');
+      assert.equal((await tab.reaches('needs-user')).reason, 'the queue is paused');
+      assert.deepEqual(world.api.texts, ['one']);
+    }),
+  );
 
-  it('runs a prompt in the background across a limit, with no client, and keeps the result', inWorld(async (world) => {
-    const resetAt = world.in(3600);
-    world.api.reply = limitUntil(resetAt, answer('The answer.'));
-    const record = world.record({ mode: 'print', args: ['-p'] });
-    record.recovery.queue = [{ id: '1', text: '--not a flag\nsecond line' }];
-    const client = await world.launch(record, { firstArgs: ['-p'], awaitTerminal: false });
-    await until(() => client.view.resumeAt === resetAt);
-    client.close();
-    world.jumpTo(resetAt);
-    await until(() => world.stored(record.id).life === 'finished' && world.processes().length === 0);
-    assert.equal(fs.readFileSync(world.state('results', `${record.id}.md`), 'utf8'), 'The answer.\n');
-    assert.deepEqual(world.api.texts, ['--not a flag\nsecond line', 'continue']);
-    assert.equal(world.api.prompts[0].conversation, world.api.prompts[1].conversation);
-  }));
+  it(
+    'runs a prompt in the background across a limit, with no client, and keeps the result',
+    inWorld(async (world) => {
+      const resetAt = world.in(3600);
+      world.api.reply = limitUntil(resetAt, answer('The answer.'));
+      const record = world.record({ mode: 'print', args: ['-p'] });
+      record.recovery.queue = [{ id: '1', text: '--not a flag\nsecond line' }];
+      const client = await world.launch(record, { firstArgs: ['-p'], awaitTerminal: false });
+      await until(() => client.view.resumeAt === resetAt);
+      client.close();
+      world.jumpTo(resetAt);
+      await until(() => world.stored(record.id).life === 'finished' && world.processes().length === 0);
+      assert.equal(fs.readFileSync(world.state('results', `${record.id}.md`), 'utf8'), 'The answer.\n');
+      assert.deepEqual(world.api.texts, ['--not a flag\nsecond line', 'continue']);
+      assert.equal(world.api.prompts[0].conversation, world.api.prompts[1].conversation);
+    }),
+  );
 });

@@ -16,124 +16,173 @@ async function assertResumedOnce(workbench, text = 'continue') {
 describe('the installed extension, at a limit', () => {
   const inEditor = shareWorkbench();
 
-  it("counts down and resumes once, before Claude Code's own wait, on the real clock and default settings", inEditor(async (workbench) => {
-    const resetAt = await meetLimit(workbench, 20);
-    await workbench.answer(/hit a usage limit, which resets at/, 'Keep Awake');
-    await until(() => /"claudeAuto.keepAwake": true/.test(fs.readFileSync(`${workbench.home}/editor/user-data-dir/User/settings.json`, 'utf8')));
-    await workbench.run('View: Toggle Panel Visibility');
-    await workbench.answer(/has resumed/, 'Show Terminal');
-    await assertResumedOnce(workbench);
-    const late = workbench.api.prompts[1].at - resetAt;
-    assert.ok(late >= 2000 && late < 50_000, `${late} ms after the reset`);
-    workbench.configure(QUICK_SETTINGS);
-  }));
-
-  it('sends nothing after Cancel Resume, and still says that the limit has reset', inEditor(async (workbench) => {
-    const resetAt = await meetLimit(workbench);
-    await workbench.clickStatus('resumes in');
-    await until(async () => (await workbench.choices()).slice(0, 3).join() === 'Resume Now,Resume At…,Cancel Resume');
-    await workbench.pick('Cancel Resume');
-    await workbench.shows(/Automatic continue cancelled/);
-    workbench.jumpTo(resetAt + 200_000);
-    await workbench.told(/has reset. Nothing was sent/);
-    assert.deepEqual(workbench.api.texts, [TASK]);
-    assert.doesNotMatch(await workbench.statusText(), /resumes in/);
-  }));
-
-  it("types the workspace's continueText, set while it waits, at the time of Resume At…", inEditor(async (workbench) => {
-    const resetAt = await meetLimit(workbench);
-    writeJson(`${workbench.project}/.vscode/settings.json`, { 'claudeAuto.continueText': 'weiter, bitte', 'claudeAuto.maxBackoff': 'soon' });
-    await workbench.told(/claudeAuto.maxBackoff must be a duration.*"soon"/);
-    await workbench.auto('Resume At…');
-    await workbench.fillInput('Resume At', '2h');
-    await workbench.statusShows(/resumes in 2h 00m \(.*\d:\d\d/);
-    workbench.jumpTo(resetAt + 2 * 3_600_000);
-    await assertResumedOnce(workbench, 'weiter, bitte');
-    fs.rmSync(`${workbench.project}/.vscode`, { recursive: true });
-  }));
-
-  it('survives a reload with its screen, countdown and Shift+Enter, and tells of keepRunning', inEditor(async (workbench) => {
-    const resetAt = await meetLimit(workbench);
-    await workbench.reload();
-    await workbench.shows(/hit your 5-hour limit/);
-    await workbench.statusShows(/resumes in/);
-    await workbench.told(/kept running without a window.*keepRunning/);
-    await workbench.type('one');
-    await workbench.press('Shift+Enter');
-    await workbench.type('two');
-    await workbench.shows(/❯ one\n {2}two/);
-    workbench.jumpTo(resetAt);
-    await assertResumedOnce(workbench);
-  }));
-
-  for (const [name, leave] of [['a closed window', 'closeWindow'], ['a dropped connection', 'dropConnection']]) {
-    it(`resumes after ${name}, and tells the next window in one summary`, inEditor(async (workbench) => {
-      const resetAt = await meetLimit(workbench);
-      await workbench[leave]();
-      workbench.jumpTo(resetAt);
-      await until(() => workbench.records()[0].timeline.some(({ type }) => type === 'resumed'));
-      await workbench.open();
-      await workbench.told(/While you were away.*has resumed/);
+  it(
+    "counts down and resumes once, before Claude Code's own wait, on the real clock and default settings",
+    inEditor(async (workbench) => {
+      const resetAt = await meetLimit(workbench, 20);
+      await workbench.answer(/hit a usage limit, which resets at/, 'Keep Awake');
+      await until(() =>
+        /"claudeAuto.keepAwake": true/.test(
+          fs.readFileSync(`${workbench.home}/editor/user-data-dir/User/settings.json`, 'utf8'),
+        ),
+      );
+      await workbench.run('View: Toggle Panel Visibility');
+      await workbench.answer(/has resumed/, 'Show Terminal');
       await assertResumedOnce(workbench);
-      assert.equal((await workbench.notifications()).filter((message) => /Claude/.test(message)).length, 1);
-    }));
+      const late = workbench.api.prompts[1].at - resetAt;
+      assert.ok(late >= 2000 && late < 50_000, `${late} ms after the reset`);
+      workbench.configure(QUICK_SETTINGS);
+    }),
+  );
+
+  it(
+    'sends nothing after Cancel Resume, and still says that the limit has reset',
+    inEditor(async (workbench) => {
+      const resetAt = await meetLimit(workbench);
+      await workbench.clickStatus('resumes in');
+      await until(async () => (await workbench.choices()).slice(0, 3).join() === 'Resume Now,Resume At…,Cancel Resume');
+      await workbench.pick('Cancel Resume');
+      await workbench.shows(/Automatic continue cancelled/);
+      workbench.jumpTo(resetAt + 200_000);
+      await workbench.told(/has reset. Nothing was sent/);
+      assert.deepEqual(workbench.api.texts, [TASK]);
+      assert.doesNotMatch(await workbench.statusText(), /resumes in/);
+    }),
+  );
+
+  it(
+    "types the workspace's continueText, set while it waits, at the time of Resume At…",
+    inEditor(async (workbench) => {
+      const resetAt = await meetLimit(workbench);
+      writeJson(`${workbench.project}/.vscode/settings.json`, {
+        'claudeAuto.continueText': 'weiter, bitte',
+        'claudeAuto.maxBackoff': 'soon',
+      });
+      await workbench.told(/claudeAuto.maxBackoff must be a duration.*"soon"/);
+      await workbench.auto('Resume At…');
+      await workbench.fillInput('Resume At', '2h');
+      await workbench.statusShows(/resumes in 2h 00m \(.*\d:\d\d/);
+      workbench.jumpTo(resetAt + 2 * 3_600_000);
+      await assertResumedOnce(workbench, 'weiter, bitte');
+      fs.rmSync(`${workbench.project}/.vscode`, { recursive: true });
+    }),
+  );
+
+  it(
+    'survives a reload with its screen, countdown and Shift+Enter, and tells of keepRunning',
+    inEditor(async (workbench) => {
+      const resetAt = await meetLimit(workbench);
+      await workbench.reload();
+      await workbench.shows(/hit your 5-hour limit/);
+      await workbench.statusShows(/resumes in/);
+      await workbench.told(/kept running without a window.*keepRunning/);
+      await workbench.type('one');
+      await workbench.press('Shift+Enter');
+      await workbench.type('two');
+      await workbench.shows(/❯ one\n {2}two/);
+      workbench.jumpTo(resetAt);
+      await assertResumedOnce(workbench);
+    }),
+  );
+
+  for (const [name, leave] of [
+    ['a closed window', 'closeWindow'],
+    ['a dropped connection', 'dropConnection'],
+  ]) {
+    it(
+      `resumes after ${name}, and tells the next window in one summary`,
+      inEditor(async (workbench) => {
+        const resetAt = await meetLimit(workbench);
+        await workbench[leave]();
+        workbench.jumpTo(resetAt);
+        await until(() => workbench.records()[0].timeline.some(({ type }) => type === 'resumed'));
+        await workbench.open();
+        await workbench.told(/While you were away.*has resumed/);
+        await assertResumedOnce(workbench);
+        assert.equal((await workbench.notifications()).filter((message) => /Claude/.test(message)).length, 1);
+      }),
+    );
   }
 
-  it('survives a killed extension host', inEditor(async (workbench) => {
-    const resetAt = await meetLimit(workbench);
-    workbench.killExtensionHosts();
-    await until(() => workbench.extensionHosts().length === 0);
-    workbench.jumpTo(resetAt);
-    await assertResumedOnce(workbench);
-    await workbench.told(/has resumed/);
-  }));
+  it(
+    'survives a killed extension host',
+    inEditor(async (workbench) => {
+      const resetAt = await meetLimit(workbench);
+      workbench.killExtensionHosts();
+      await until(() => workbench.extensionHosts().length === 0);
+      workbench.jumpTo(resetAt);
+      await assertResumedOnce(workbench);
+      await workbench.told(/has resumed/);
+    }),
+  );
 
-  it('brings a killed host back in the same terminal', inEditor(async (workbench) => {
-    const resetAt = await meetLimit(workbench);
-    signal(workbench.records()[0].host.process.pid);
-    await workbench.told(/host was lost, so Claude was restarted/);
-    workbench.jumpTo(resetAt);
-    await assertResumedOnce(workbench);
-  }));
+  it(
+    'brings a killed host back in the same terminal',
+    inEditor(async (workbench) => {
+      const resetAt = await meetLimit(workbench);
+      signal(workbench.records()[0].host.process.pid);
+      await workbench.told(/host was lost, so Claude was restarted/);
+      workbench.jumpTo(resetAt);
+      await assertResumedOnce(workbench);
+    }),
+  );
 
-  it('comes back after a reboot, and asks first when it is over a day late', inEditor(async (workbench) => {
-    const resetAt = await meetLimit(workbench);
-    await workbench.closeWindow();
-    await until(() => workbench.processes().map(({ pid }) => signal(pid)).length === 0);
-    workbench.server = undefined;
-    workbench.jumpTo(resetAt + 2 * 86_400_000);
-    await workbench.open();
-    await workbench.told(/was to go on 2d/);
-    assert.deepEqual(workbench.api.texts, [TASK]);
-    await workbench.answer(/was to go on/, 'Resume');
-    await assertResumedOnce(workbench);
-  }));
+  it(
+    'comes back after a reboot, and asks first when it is over a day late',
+    inEditor(async (workbench) => {
+      const resetAt = await meetLimit(workbench);
+      await workbench.closeWindow();
+      await until(() => workbench.processes().map(({ pid }) => signal(pid)).length === 0);
+      workbench.server = undefined;
+      workbench.jumpTo(resetAt + 2 * 86_400_000);
+      await workbench.open();
+      await workbench.told(/was to go on 2d/);
+      assert.deepEqual(workbench.api.texts, [TASK]);
+      await workbench.answer(/was to go on/, 'Resume');
+      await assertResumedOnce(workbench);
+    }),
+  );
 
-  it('ends with its terminal, and offers to keep waiting', inEditor(async (workbench) => {
-    const resetAt = await meetLimit(workbench);
-    await workbench.run('Terminal: Kill the Active Terminal Instance');
-    await workbench.told(/closing the terminal ended the session/);
-    assert.deepEqual([workbench.records(), workbench.processes().filter(({ command }) => /bin\/claude /.test(command))], [[], []]);
-    await workbench.answer(/closing the terminal/, 'Keep Waiting');
-    await workbench.statusShows(/resumes in/);
-    workbench.jumpTo(resetAt);
-    await assertResumedOnce(workbench);
+  it(
+    'ends with its terminal, and offers to keep waiting',
+    inEditor(async (workbench) => {
+      const resetAt = await meetLimit(workbench);
+      await workbench.run('Terminal: Kill the Active Terminal Instance');
+      await workbench.told(/closing the terminal ended the session/);
+      assert.deepEqual(
+        [workbench.records(), workbench.processes().filter(({ command }) => /bin\/claude /.test(command))],
+        [[], []],
+      );
+      await workbench.answer(/closing the terminal/, 'Keep Waiting');
+      await workbench.statusShows(/resumes in/);
+      workbench.jumpTo(resetAt);
+      await assertResumedOnce(workbench);
 
-    await workbench.auto('End Session');
-    await until(() => workbench.records().length === 0);
-    await workbench.auto('Continue Last Conversation');
-    await workbench.shows(/❯ continue[^]*Finished/);
-  }));
+      await workbench.auto('End Session');
+      await until(() => workbench.records().length === 0);
+      await workbench.auto('Continue Last Conversation');
+      await workbench.shows(/❯ continue[^]*Finished/);
+    }),
+  );
 
-  it('starts from the terminal profile beside another session, and closes on exit', inEditor(async (workbench) => {
-    await newSession(workbench);
-    await workbench.type('first session');
-    await workbench.run('Terminal: Create New Terminal (With Profile)');
-    await workbench.pick('Claude Auto');
-    await until(() => workbench.records().length === 2);
-    await until(async () => PROMPT.test(await workbench.terminalText()) && !/first session/.test(await workbench.terminalText()));
-    await workbench.submit('/exit');
-    await workbench.shows(/❯ first session/);
-    assert.deepEqual(workbench.records().map(({ name }) => name), ['project']);
-  }));
+  it(
+    'starts from the terminal profile beside another session, and closes on exit',
+    inEditor(async (workbench) => {
+      await newSession(workbench);
+      await workbench.type('first session');
+      await workbench.run('Terminal: Create New Terminal (With Profile)');
+      await workbench.pick('Claude Auto');
+      await until(() => workbench.records().length === 2);
+      await until(
+        async () =>
+          PROMPT.test(await workbench.terminalText()) && !/first session/.test(await workbench.terminalText()),
+      );
+      await workbench.submit('/exit');
+      await workbench.shows(/❯ first session/);
+      assert.deepEqual(
+        workbench.records().map(({ name }) => name),
+        ['project'],
+      );
+    }),
+  );
 });

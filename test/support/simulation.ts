@@ -1,0 +1,102 @@
+import { NOTHING_SEEN } from '../../src/core/detection/observation';
+import { readPolicy } from '../../src/core/policy';
+import { reduce } from '../../src/core/recovery/reduce';
+import { initialRecovery } from '../../src/core/recovery/state';
+import { statusOf } from '../../src/core/recovery/status';
+
+export const START = Date.parse('2027-01-10T22:00Z');
+
+/** The reducer with a made-up Claude and clock. */
+export class Simulation {
+  now = START;
+  state = initialRecovery(START);
+  seen = { ...NOTHING_SEEN, surface: 'prompt' };
+  lastKeyAt = -Infinity;
+  draw = 0.5;
+  effects = [];
+
+  constructor(settings = {}) {
+    this.policy = readPolicy(settings).policy;
+  }
+
+  get context() {
+    const { now, seen, policy, draw } = this;
+    return {
+      now,
+      seen,
+      policy,
+      draw,
+      zone: 'UTC',
+      keyIdleMs: now - this.lastKeyAt,
+      surfaceAgeMs: Infinity,
+      keyboardBusy: false,
+    };
+  }
+
+  get status() {
+    return statusOf(this.state, this.context);
+  }
+
+  get notices() {
+    return this.effects.flatMap(({ notice }) => notice ?? []);
+  }
+
+  get submitted() {
+    return this.effects.filter(({ type }) => type === 'submit').map(({ text }) => text);
+  }
+
+  dispatch(event) {
+    for (const each of event.type === 'look' ? [event] : [event, { type: 'look' }]) {
+      const { state, effects } = reduce(Object.freeze(this.state), each, this.context);
+      this.state = state;
+      this.effects.push(...effects);
+    }
+    return this;
+  }
+
+  see(changes = {}) {
+    this.seen = { ...this.seen, ...changes };
+    return this.dispatch({ type: 'look' });
+  }
+
+  at(now) {
+    this.now = now;
+    return this.see();
+  }
+
+  begin(startedBy = 'user') {
+    return this.see({
+      turn: this.seen.turn + 1,
+      startedBy,
+      busy: true,
+      progress: 'none',
+      outcome: null,
+      stop: null,
+      waitArmed: false,
+    });
+  }
+
+  stop(kind, fields = {}) {
+    const stop = {
+      id: `stop ${this.seen.turn}`,
+      kind,
+      cause: kind,
+      seenAt: this.now,
+      resetAt: null,
+      exact: true,
+      ...fields,
+    };
+    return this.see({ busy: false, outcome: 'stopped', stop });
+  }
+
+  finish() {
+    return this.see({ busy: false, outcome: 'finished', progress: 'answering' });
+  }
+
+  /** Lets the pending resume go out, and returns how long it was waited for. */
+  resume() {
+    const waited = this.status.resumeAt - this.now;
+    this.at(this.status.resumeAt).dispatch({ type: 'sent' }).begin('us');
+    return waited;
+  }
+}

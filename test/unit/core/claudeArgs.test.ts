@@ -1,0 +1,31 @@
+import assert from 'node:assert/strict';
+import { joinArgs, lastingArgs, startsWithSubcommand } from '../../../src/core/claudeArgs';
+
+const split = (line) => line.split(' ').filter(Boolean);
+
+describe('claudeArgs', () => {
+  const cases = [
+    ['--model opus prompt', '--model opus'],
+    ['prompt --dangerously-skip-permissions', '--dangerously-skip-permissions'],
+    ['--verbose prompt', '--verbose'],
+    ['--add-dir a b --resume id prompt', '--add-dir a b'],
+    ['-c --fork-session --session-id=x -w tree', ''],
+    ['-cp prompt --output-format=json', '-p --output-format=json'],
+    ['--append-system-prompt -terse -- -prompt', '--append-system-prompt -terse'],
+  ];
+  for (const [given, kept] of cases)
+    it(`keeps "${kept}" of "${given}"`, () => assert.deepEqual(lastingArgs(split(given)), split(kept)));
+
+  it('tells a subcommand from a prompt or a value', () => {
+    assert.deepEqual(
+      [['mcp', 'list'], ['--debug-file', 'x', 'update'], ['update the docs'], ['--agent', 'doctor']].map(
+        startsWithSubcommand,
+      ),
+      [true, true, false, false],
+    );
+  });
+
+  it("keeps a prompt out of the settings' last list", () => {
+    assert.deepEqual(joinArgs(['--add-dir', 'a'], ['prompt']), ['prompt', '--add-dir', 'a']);
+  });
+});

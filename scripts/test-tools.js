@@ -7,7 +7,7 @@ const { must, onPath, stop, succeeds } = require('./steps');
 
 const CODE_SERVER_VERSION = '4.114';
 const DEBIAN_PACKAGES = {
-  chromium: ['chromium', 'fonts-dejavu-core'],
+  chromium: ['chromium', 'fonts-dejavu-core', 'fonts-symbola'],
   ip: ['iproute2'],
   cc: ['gcc', 'libc6-dev'],
   git: ['git'],
@@ -20,7 +20,7 @@ function needPrograms(...programs) {
   if (!onPath('apt-get')) stop(`The tests need ${missing.join(', ')} on the PATH.`);
   const apt = (...args) => (process.getuid() === 0 ? must('apt-get', args) : must('sudo', ['apt-get', ...args]));
   apt('update');
-  apt('install', '-y', ...missing.flatMap((program) => DEBIAN_PACKAGES[program]));
+  apt('install', '-y', '--no-install-recommends', ...missing.flatMap((program) => DEBIAN_PACKAGES[program]));
 }
 
 function codeServer() {

@@ -85,6 +85,8 @@ export const SETTINGS = {
 
 export type SettingKey = keyof typeof SETTINGS;
 export const SETTING_KEYS = Object.keys(SETTINGS) as SettingKey[];
+/** A workspace may not set these. */
+export const MACHINE_KEYS: readonly SettingKey[] = ['claudePath', 'webhookUrl'];
 
 /** Settings as the user wrote them. They travel in this form, and each process reads them for itself. */
 export const RawSettings = z.record(z.string(), z.unknown());

@@ -42,7 +42,7 @@ const ENTRY_HEADINGS: Readonly<Partial<Record<string, readonly [heading: string,
   'queue-finished': ['Queue finished', 'check-all'],
   revived: ['Restarted', 'debug-restart'],
   result: ['Result', 'output'],
-} satisfies Record<Exclude<NoticeType, 'problem'>, unknown>;
+} satisfies Record<Exclude<NoticeType, 'problem'>, [string, string]>;
 
 /** Each session, with its queued prompts and then its timeline, newest first. */
 export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Disposable {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { withoutMarkup } from '../core/labels';
+import { MACHINE_KEYS, type SettingKey } from '../core/policy';
 
 export type Buttons = Record<string, () => unknown>;
 
@@ -21,9 +22,11 @@ export const run =
   (): Thenable<unknown> =>
     vscode.commands.executeCommand(command, ...args);
 
-export const openSetting = (key: string): Buttons => ({
-  'Open Setting': run('workbench.action.openSettings', `claudeAuto.${key}`),
-});
+export function openSetting(key: SettingKey): Buttons {
+  // In a remote window, the user's own settings do not list the machine's.
+  const page = vscode.env.remoteName && MACHINE_KEYS.includes(key) ? 'openRemoteSettings' : 'openSettings';
+  return { 'Open Setting': run(`workbench.action.${page}`, { query: `claudeAuto.${key}` }) };
+}
 
 export const SHOW_LOG: Buttons = { 'Show Log': run('claudeAuto.showLog') };
 

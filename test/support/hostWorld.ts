@@ -163,6 +163,19 @@ export class HostWorld extends World {
   }
 }
 
+/** Checks that the stand-in's numbered lines come whole and in order, and counts them. */
+export function countLines(tab) {
+  const counted = { lines: 0, gaps: 0 };
+  let rest = '';
+  tab.client.on('output', (text) => {
+    const lines = (rest + text).split('\n');
+    rest = lines.pop();
+    for (const [, number] of lines.join('\n').matchAll(/<(\d{9})> é x{38}\x1b/g))
+      if (Number(number) !== counted.lines++) counted.gaps++;
+  });
+  return counted;
+}
+
 /** A test with a world of its own. A failure shows the last screens, the log and the prompts. */
 export function inWorld(options, test = options) {
   return async () => {

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { SETTINGS } from '../../src/core/policy';
 import { HostClient } from '../../src/session/client';
 import { TASK } from './hostWorld';
 import { answer, limitUntil } from './mockApi';
@@ -26,8 +27,22 @@ export function shareWorkbench(options = {}) {
       console.log(file, await workbench.notifications(), workbench.api.texts, `\n${workbench.logs().slice(-700)}`);
     }
     await reset(workbench);
+    for (const key of Object.keys(workbench.settings).filter((each) => !(each in QUICK_SETTINGS))) {
+      const name = key.replace('claudeAuto.', '');
+      await configure(workbench, name, SETTINGS[name].default);
+    }
   });
   return (test) => () => test(shared.workbench);
+}
+
+/** Changes a setting, and waits until the extension has it. */
+export async function configure(workbench, key, value) {
+  workbench.configure({ [`claudeAuto.${key}`]: value });
+  const shared = () =>
+    fs
+      .readdirSync(workbench.state('workspaces'))
+      .map((name) => JSON.parse(fs.readFileSync(workbench.state('workspaces', name), 'utf8')));
+  await until(() => shared().some(({ elsewhere }) => JSON.stringify(elsewhere[key]) === JSON.stringify(value)));
 }
 
 export async function reset(workbench) {

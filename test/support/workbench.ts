@@ -5,7 +5,7 @@ import path from 'node:path';
 import { chromium } from 'playwright-core';
 import which from 'which';
 import { signal } from './processes';
-import { claudeProgram, ROOT, writeJson } from './profile';
+import { claudeProgram, ROOT, writeJson, writeScript } from './profile';
 import { until } from './wait';
 import { World } from './world';
 
@@ -38,6 +38,9 @@ export const packagedExtension = () =>
     fs.readdirSync(ROOT).find((name) => name.endsWith('.vsix')),
   );
 
+/** conda-forge's code-server has its Node beside it. */
+export const editorRuntime = () => path.join(path.dirname(process.env.CODE_SERVER), 'node');
+
 export class Workbench extends World {
   settings = {};
   port = 0;
@@ -46,6 +49,8 @@ export class Workbench extends World {
   prepare(settings = {}) {
     fs.mkdirSync(`${this.home}/.local/bin`, { recursive: true });
     fs.symlinkSync(claudeProgram(), `${this.home}/.local/bin/claude`);
+    // keepAwake must not reach the machine that runs the tests.
+    writeScript(`${this.home}/bin/systemd-inhibit`, '#!/bin/sh\ntouch "$HOME/inhibited"\nexec cat');
     writeJson(`${this.home}/editor/user-data-dir/User/settings.json`, USER_SETTINGS);
     this.configure(settings);
     return this;
@@ -67,7 +72,7 @@ export class Workbench extends World {
 
   get serverEnv() {
     // conda-forge's launcher runs the first `node` on the PATH, and its own lies beside it.
-    return { ...this.env, PATH: `${path.dirname(process.env.CODE_SERVER)}:/usr/bin:/bin` };
+    return { ...this.env, PATH: `${this.home}/bin:${path.dirname(process.env.CODE_SERVER)}:/usr/bin:/bin` };
   }
 
   /** Writes the remote machine's settings: code-server does not notice a change to the user's file. */
@@ -187,6 +192,10 @@ export class Workbench extends World {
     await this.press('Enter');
   }
 
+  inputValue() {
+    return this.page.locator(QUICK_INPUT).inputValue();
+  }
+
   async choices() {
     return (await this.page.locator(`${QUICK_ROW} .label-name`).allTextContents()).map((label) => plain(label).trim());
   }
@@ -211,7 +220,7 @@ export class Workbench extends World {
 
   async type(text) {
     await this.terminal.locator('.xterm-helper-textarea').focus();
-    await this.page.keyboard.insertText(text);
+    await this.page.keyboard.type(text);
   }
 
   async submit(text) {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { contributes } from '../../package.json';
 import { DURATION_PATTERN } from '../../src/core/durations';
-import { complaintAbout, SETTING_KEYS, SETTINGS } from '../../src/core/policy';
+import { MACHINE_KEYS, complaintAbout, SETTING_KEYS, SETTINGS } from '../../src/core/policy';
 import { ROOT } from '../support/profile';
 
 const declared = Object.assign({}, ...contributes.configuration.map(({ properties }) => properties));
@@ -35,7 +35,7 @@ describe('package.json, the schema and the settings page', () => {
         JSON.parse(new RegExp(`^\\| \`${key}\` +\\| \`(.*?)\``, 'm').exec(page)[1]),
         SETTINGS[key].default,
       );
-      assert.equal(setting.scope, key === 'claudePath' || key === 'webhookUrl' ? 'machine' : 'resource');
+      assert.equal(setting.scope, MACHINE_KEYS.includes(key) ? 'machine' : 'resource');
       if (SETTINGS[key].expects.includes('duration'))
         assert.equal((setting.items ?? setting).pattern, DURATION_PATTERN);
       if (setting.type === 'array') return;

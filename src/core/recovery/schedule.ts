@@ -34,8 +34,9 @@ export function dueAt({ stop, draw, chosen }: Wait, state: Recovery, { policy }:
       : stop.resetAt + (stop.exact ? 0 : policy.resetMargin);
   // A limit that outlasts its own reset is tried less and less often.
   const cooldown = Math.max(policy.cooldown, doubled(policy.cooldown, Math.max(0, tries - 1)));
-  const cooled = state.lastResumeAt === null ? 0 : Math.min(state.lastResumeAt, stop.seenAt) + cooldown;
-  return Math.max(reset + jitter, cooled);
+  // A request reaches the API some time after its Enter, but before its refusal is seen.
+  const lastTryAt = tries > 0 ? stop.seenAt : Math.min(state.lastResumeAt ?? -Infinity, stop.seenAt);
+  return Math.max(reset + jitter, lastTryAt + cooldown);
 }
 
 /** The setting whose bound forbids another automatic resume of this stop. */

@@ -100,8 +100,8 @@ describe('living and ending', () => {
       await until(() => tab.view.queue.length === 1);
       for (const { pid } of world.processes()) signal(pid, 'SIGTERM');
       await allGone(world);
-      world.jumpTo(resetAt + 60_000);
       const [one] = await Promise.all([world.revive(tab.id), world.revive(tab.id)]);
+      world.jumpTo(resetAt + 60_000);
       await one.told('queue-finished');
       assert.equal(world.processes().filter(({ command }) => command.includes('host.js')).length, 1);
       assert.deepEqual(world.api.texts, [TASK, 'continue', 'queued before the reboot']);

@@ -56,7 +56,7 @@ describe('the queue', () => {
       let finish;
       world.api.reply = inOrder(slowAnswer(new Promise((resolve) => (finish = resolve))), answer());
       await tab.submit(TASK);
-      await tab.reaches('working');
+      await tab.sees(/Working on it/);
       tab.queue('a', 'b', 'c', '/clear');
       const [a, b, c] = await until(() => tab.view.queue.length === 4 && tab.view.queue);
       tab.command('removePrompt', { id: b.id });

@@ -3,24 +3,11 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import { Channel } from '../../../src/session/channel';
-import { inWorld } from '../../support/hostWorld';
+import { countLines, inWorld } from '../../support/hostWorld';
 import { memoryOf } from '../../support/processes';
 import { until } from '../../support/wait';
 
 const hostMemory = (world, tab) => memoryOf(world.stored(tab.id).host.process.pid);
-
-/** Checks that the stand-in's numbered lines come whole and in order, and counts them. */
-function countLines(tab) {
-  const counted = { lines: 0, gaps: 0 };
-  let rest = '';
-  tab.client.on('output', (text) => {
-    const lines = (rest + text).split('\n');
-    rest = lines.pop();
-    for (const [, number] of lines.join('\n').matchAll(/<(\d{9})> é x{38}\x1b/g))
-      if (Number(number) !== counted.lines++) counted.gaps++;
-  });
-  return counted;
-}
 
 describe('stress', () => {
   for (const [name, noise] of [
@@ -152,12 +139,11 @@ describe('stress', () => {
   it(
     'twenty sessions wait on one reset, and each resumes once, in a second of its own',
     inWorld(async (world) => {
-      const resetAt = world.in(3600);
       const tabs = [];
       for (let n = 0; n < 20; n++) tabs.push(await world.startStandIn());
+      // On the real clock: file times do not follow the movable one, and the hosts' lock goes by them.
+      const resetAt = world.in(8);
       for (const tab of tabs) tab.type(`limit ${resetAt / 1000}\r`);
-      await Promise.all(tabs.map((tab) => tab.reaches('waiting')));
-      world.jumpTo(resetAt);
       await until(() => tabs.every((tab) => tab.notices('resumed').length > 0), 120_000);
       const resumes = world.submitted().slice(20);
       assert.deepEqual(

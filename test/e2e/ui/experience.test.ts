@@ -5,7 +5,7 @@ import { json } from 'node:stream/consumers';
 import { TASK } from '../../support/hostWorld';
 import { answer, apiError, inOrder, limitUntil, useTool } from '../../support/mockApi';
 import { writeJson, writeScript } from '../../support/profile';
-import { meetLimit, newSession, PROMPT, QUICK_SETTINGS, shareWorkbench } from '../../support/uiSuite';
+import { configure, meetLimit, newSession, PROMPT, QUICK_SETTINGS, shareWorkbench } from '../../support/uiSuite';
 import { until } from '../../support/wait';
 
 const rowsMatch = (workbench, pattern) => until(async () => pattern.test((await workbench.treeRows()).join('\n')));
@@ -13,16 +13,6 @@ const rowsMatch = (workbench, pattern) => until(async () => pattern.test((await 
 async function queue(workbench, text) {
   await workbench.auto('Queue Prompt');
   await workbench.fillInput('Queue Prompt', text);
-}
-
-/** Changes user settings, and waits until the extension has them. */
-async function configure(workbench, key, value) {
-  workbench.configure({ [`claudeAuto.${key}`]: value });
-  const shared = () =>
-    fs
-      .readdirSync(workbench.state('workspaces'))
-      .map((name) => JSON.parse(fs.readFileSync(workbench.state('workspaces', name), 'utf8')));
-  await until(() => shared().some(({ elsewhere }) => JSON.stringify(elsewhere[key]) === JSON.stringify(value)));
 }
 
 describe('the installed extension, in use', () => {
@@ -117,7 +107,6 @@ describe('the installed extension, in use', () => {
         posts.map(({ event }) => event),
         ['dialog'],
       );
-      await configure(workbench, 'webhookUrl', '');
       server.close();
     }),
   );
@@ -131,7 +120,6 @@ describe('the installed extension, in use', () => {
       workbench.jumpTo(resetAt);
       await workbench.told(/needs you.*See \[this\]\(command:workbench.action.quit\)/);
       assert.equal((await workbench.notifications()).length, 1);
-      await configure(workbench, 'notifications', 'all');
     }),
   );
 
@@ -165,16 +153,16 @@ describe('the installed extension, in use', () => {
       await workbench.submit(`claude-auto "${TASK}"`);
       await workbench.statusShows(/resumes in/);
       await workbench.auto('Save Screen…');
-      await workbench.fillInput('Save Screen', `${workbench.project}/screen.cast`);
+      await until(async () => (await workbench.inputValue()).endsWith('claude-screen.cast'));
+      await workbench.press('Enter');
       await workbench.told(/Saved/);
       workbench.jumpTo(resetAt);
       await workbench.told(/has resumed/);
       assert.deepEqual(workbench.api.texts, [TASK, 'from settings']);
       await workbench.auto('End Session');
       await workbench.shows(/project[#$]\s*$/);
-      await workbench.submit('claude-auto explain screen.cast');
+      await workbench.submit('claude-auto explain claude-screen.cast');
       await workbench.shows(/"kind":"usage-limit"/);
-      await configure(workbench, 'continueText', 'continue');
     }),
   );
 
@@ -197,22 +185,20 @@ describe('the installed extension, in use', () => {
       await workbench.auto('New Session');
       await workbench.told(/exited with code 3.*libfoo is missing/);
       await workbench.shows(/libfoo is missing[^]*exited with code 3/);
-      await configure(workbench, 'claudePath', 'claude');
     }),
   );
 
   it(
     'reports the set-up',
     inEditor(async (workbench) => {
-      await configure(workbench, 'cooldown', '5');
+      await configure(workbench, 'defaultWait', '5');
       await workbench.auto('Check Setup');
       const report = await until(async () => /Pty/.test(await workbench.editorText()) && workbench.editorText());
       assert.match(
         report,
-        /claude: ~\/\.local\/bin\/claude, 2\.1\.\d+ \(Claude Code\)[^]*Pty: starts[^]*PROBLEM: claudeAuto\.cooldown/,
+        /claude: ~\/\.local\/bin\/claude, 2\.1\.\d+ \(Claude Code\)[^]*Pty: starts[^]*PROBLEM: claudeAuto\.defaultWait/,
       );
       await workbench.run('View: Revert and Close Editor');
-      await configure(workbench, 'cooldown', '1s');
     }),
   );
 

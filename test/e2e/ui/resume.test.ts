@@ -21,11 +21,7 @@ describe('the installed extension, at a limit', () => {
     inEditor(async (workbench) => {
       const resetAt = await meetLimit(workbench, 20);
       await workbench.answer(/hit a usage limit, which resets at/, 'Keep Awake');
-      await until(() =>
-        /"claudeAuto.keepAwake": true/.test(
-          fs.readFileSync(`${workbench.home}/editor/user-data-dir/User/settings.json`, 'utf8'),
-        ),
-      );
+      await until(() => fs.existsSync(`${workbench.home}/inhibited`));
       await workbench.run('View: Toggle Panel Visibility');
       await workbench.answer(/has resumed/, 'Show Terminal');
       await assertResumedOnce(workbench);

@@ -66,6 +66,6 @@ describe('readScreen', () => {
     ],
   ];
   for (const [name, lines, type] of endings) {
-    it(`ends ${name} in ${type}`, () => assert.equal(read([...lines, '', ...box()]).conversation.ending.type, type));
+    it(`ends ${name} in ${type}`, () => assert.equal(read([lines, '', box()].flat()).conversation.ending.type, type));
   }
 });

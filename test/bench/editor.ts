@@ -1,0 +1,137 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { claudeProgram, writeScript } from '../support/profile';
+import { reset } from '../support/uiSuite';
+import { until } from '../support/wait';
+import { Workbench } from '../support/workbench';
+import { writeFlood } from './flood';
+import { bounded, median, percentile, ratio } from './report';
+
+/** Presses a key, and gives the time by the page's own clock until the terminal's text matches. */
+async function untilShown({ page }, key, pattern) {
+  // As text, since the compiler adds helpers to a function that the page does not have.
+  await page.evaluate(`void (window.measured = new Promise((resolve) => {
+    let pressedAt;
+    addEventListener('keydown', () => (pressedAt = performance.now()), { capture: true, once: true });
+    const observer = new MutationObserver(() => {
+      const text = document.querySelector('.terminal-wrapper.active .xterm-rows')?.textContent ?? '';
+      if (pressedAt === undefined || !${pattern}.test(text)) return;
+      observer.disconnect();
+      resolve(performance.now() - pressedAt);
+    });
+    observer.observe(document.body, { childList: true, subtree: true, characterData: true });
+  }))`);
+  await page.keyboard.press(key);
+  return page.evaluate('window.measured');
+}
+
+const COMMANDS = { ours: 'Claude Auto: New Session', native: 'Terminal: Create New Terminal' };
+
+/** Has both kinds of terminal start the same program. */
+async function useProgram(workbench, path) {
+  const profile = {
+    'terminal.integrated.profiles.linux': { bench: { path } },
+    'terminal.integrated.defaultProfile.linux': 'bench',
+  };
+  workbench.configure({ 'claudeAuto.claudePath': path, ...profile });
+  await workbench.reload();
+  await sleep(5000);
+}
+
+/** Runs `measure` in each kind of terminal by turns, and gathers its samples. */
+async function byTurns(workbench, rounds, measure) {
+  const samples = { ours: [], native: [] };
+  for (let round = 0; round < rounds; round++) {
+    for (const kind of round % 2 ? ['native', 'ours'] : ['ours', 'native']) {
+      samples[kind].push(...[await measure(kind)].flat());
+      await reset(workbench);
+      await sleep(500);
+    }
+  }
+  return samples;
+}
+
+const compare = (figure, { ours, native }, atMost, statistic = median) =>
+  ratio(figure, 'ms', statistic(ours), statistic(native), { atMost });
+
+async function echoAndFlood(workbench) {
+  const { file } = writeFlood(workbench.home);
+  const script = `#!/bin/sh\ntrap : INT\necho READY\nwhile read line; do cat ${file} && echo FLOODED || echo STOPPED; done`;
+  await useProgram(workbench, writeScript(`${workbench.home}/flood`, script));
+  const inTerminal = (measure) => async (kind) => {
+    await workbench.run(COMMANDS[kind]);
+    await workbench.shows(/READY/);
+    await workbench.terminal.locator('.xterm-helper-textarea').focus();
+    await sleep(1000);
+    return measure();
+  };
+
+  const echo = await byTurns(
+    workbench,
+    6,
+    inTerminal(async () => {
+      const times = [];
+      for (let count = 1; count <= 80; count++) {
+        // Uneven pauses keep the keys out of step with the frames.
+        await sleep(30 + ((count * 7) % 17));
+        times.push(await untilShown(workbench, 'x', new RegExp(`x{${count}}`)));
+      }
+      return times;
+    }),
+  );
+  const flood = await byTurns(
+    workbench,
+    5,
+    inTerminal(() => untilShown(workbench, 'Enter', /FLOODED/)),
+  );
+  const interrupt = await byTurns(
+    workbench,
+    15,
+    inTerminal(async () => {
+      await workbench.press('Enter');
+      await sleep(1000);
+      await workbench.page.keyboard.down('Control');
+      const time = await untilShown(workbench, 'c', /STOPPED/);
+      await workbench.page.keyboard.up('Control');
+      return time;
+    }),
+  );
+  return [
+    compare('Key to echo, median', echo, 1.1),
+    compare('Key to echo, p95', echo, 1.1, (times) => percentile(times, 95)),
+    compare('50 MB of styled output', flood, 1),
+    compare('Ctrl+C during that flood', interrupt, 1.1),
+  ];
+}
+
+async function starting(workbench) {
+  await useProgram(workbench, claudeProgram());
+  const samples = await byTurns(workbench, 11, async (kind) => {
+    await until(async () => (await workbench.search(COMMANDS[kind]))[0] === COMMANDS[kind]);
+    await sleep(500);
+    return untilShown(workbench, 'Enter', /❯.*for.shortcuts/);
+  });
+  return compare("New Session to Claude's prompt", samples, 1.15);
+}
+
+/** As Developer: Show Running Extensions reports it, which includes loading the code. */
+async function activation(workbench) {
+  const times = [];
+  for (let round = 0; round < 5; round++) {
+    await workbench.reload();
+    await sleep(4000);
+    await workbench.run('Developer: Show Running Extensions');
+    const row = workbench.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Claude Auto' });
+    times.push(Number(/(\d+)ms/.exec(await row.innerText())[1]));
+    await workbench.run('View: Close All Editors');
+  }
+  return bounded('Activation, with no session', 'ms', median(times), undefined, 50);
+}
+
+export async function inEditor() {
+  const workbench = await Workbench.launch();
+  try {
+    return [...(await echoAndFlood(workbench)), await starting(workbench), await activation(workbench)];
+  } finally {
+    await workbench.destroy();
+  }
+}

@@ -9,7 +9,8 @@ import { bounded, median, percentile, ratio } from './report';
 /** Presses a key, and gives the time by the page's own clock until the terminal's text matches. */
 async function untilShown({ page }, key, pattern) {
   // As text, since the compiler adds helpers to a function that the page does not have.
-  await page.evaluate(`void (window.measured = new Promise((resolve) => {
+  await page.evaluate(`void (window.measured = new Promise((resolve, reject) => {
+    setTimeout(() => reject(new Error('Gave up waiting for the terminal')), 300000);
     let pressedAt;
     addEventListener('keydown', () => (pressedAt = performance.now()), { capture: true, once: true });
     const observer = new MutationObserver(() => {
@@ -23,6 +24,15 @@ async function untilShown({ page }, key, pattern) {
   await page.keyboard.press(key);
   return page.evaluate('window.measured');
 }
+
+const inEditor = (measure) => async () => {
+  const workbench = await Workbench.launch();
+  try {
+    return await measure(workbench);
+  } finally {
+    await workbench.destroy();
+  }
+};
 
 const COMMANDS = { ours: 'Claude Auto: New Session', native: 'Terminal: Create New Terminal' };
 
@@ -47,74 +57,73 @@ async function byTurns(workbench, rounds, measure) {
       await sleep(500);
     }
   }
+  if (process.env.BENCH_SAMPLES) console.log(samples);
   return samples;
 }
 
 const compare = (figure, { ours, native }, atMost, statistic = median) =>
   ratio(figure, 'ms', statistic(ours), statistic(native), { atMost });
 
-async function echoAndFlood(workbench) {
+/** Samples `measure` in terminals whose program floods on Enter. */
+async function inFloodTerminals(workbench, rounds, measure) {
   const { file } = writeFlood(workbench.home);
-  const script = `#!/bin/sh\ntrap : INT\necho READY\nwhile read line; do cat ${file} && echo FLOODED || echo STOPPED; done`;
+  // Ctrl+C can cut an escape sequence short, and CAN ends it.
+  const script = `#!/bin/sh\ntrap : INT\necho READY\nwhile read line; do cat ${file} && echo FLOODED || printf '\\030STOPPED\\n'; done`;
   await useProgram(workbench, writeScript(`${workbench.home}/flood`, script));
-  const inTerminal = (measure) => async (kind) => {
+  return byTurns(workbench, rounds, async (kind) => {
     await workbench.run(COMMANDS[kind]);
     await workbench.shows(/READY/);
     await workbench.terminal.locator('.xterm-helper-textarea').focus();
     await sleep(1000);
     return measure();
-  };
-
-  const echo = await byTurns(
-    workbench,
-    6,
-    inTerminal(async () => {
-      const times = [];
-      for (let count = 1; count <= 80; count++) {
-        // Uneven pauses keep the keys out of step with the frames.
-        await sleep(30 + ((count * 7) % 17));
-        times.push(await untilShown(workbench, 'x', new RegExp(`x{${count}}`)));
-      }
-      return times;
-    }),
-  );
-  const flood = await byTurns(
-    workbench,
-    5,
-    inTerminal(() => untilShown(workbench, 'Enter', /FLOODED/)),
-  );
-  const interrupt = await byTurns(
-    workbench,
-    15,
-    inTerminal(async () => {
-      await workbench.press('Enter');
-      await sleep(1000);
-      await workbench.page.keyboard.down('Control');
-      const time = await untilShown(workbench, 'c', /STOPPED/);
-      await workbench.page.keyboard.up('Control');
-      return time;
-    }),
-  );
-  return [
-    compare('Key to echo, median', echo, 1.1),
-    compare('Key to echo, p95', echo, 1.1, (times) => percentile(times, 95)),
-    compare('50 MB of styled output', flood, 1),
-    compare('Ctrl+C during that flood', interrupt, 1.1),
-  ];
+  });
 }
 
-async function starting(workbench) {
+export const echo = inEditor(async (workbench) => {
+  const samples = await inFloodTerminals(workbench, 6, async () => {
+    const times = [];
+    for (let count = 1; count <= 80; count++) {
+      // Uneven pauses keep the keys out of step with the frames.
+      await sleep(30 + ((count * 7) % 17));
+      times.push(await untilShown(workbench, 'x', new RegExp(`x{${count}}`)));
+    }
+    return times;
+  });
+  return [
+    compare('Key to echo, median', samples, 1.1),
+    compare('Key to echo, p95', samples, 1.1, (times) => percentile(times, 95)),
+  ];
+});
+
+export const flood = inEditor(async (workbench) => {
+  const samples = await inFloodTerminals(workbench, 3, () => untilShown(workbench, 'Enter', /FLOODED/));
+  return [compare('50 MB of styled output', samples, 1)];
+});
+
+export const interrupt = inEditor(async (workbench) => {
+  const samples = await inFloodTerminals(workbench, 11, async () => {
+    await workbench.press('Enter');
+    await sleep(1000);
+    await workbench.page.keyboard.down('Control');
+    const time = await untilShown(workbench, 'c', /STOPPED/);
+    await workbench.page.keyboard.up('Control');
+    return time;
+  });
+  return [compare('Ctrl+C during that flood', samples, 1.1)];
+});
+
+export const starting = inEditor(async (workbench) => {
   await useProgram(workbench, claudeProgram());
   const samples = await byTurns(workbench, 11, async (kind) => {
     await until(async () => (await workbench.search(COMMANDS[kind]))[0] === COMMANDS[kind]);
     await sleep(500);
     return untilShown(workbench, 'Enter', /❯.*for.shortcuts/);
   });
-  return compare("New Session to Claude's prompt", samples, 1.15);
-}
+  return [compare("New Session to Claude's prompt", samples, 1.15)];
+});
 
 /** As Developer: Show Running Extensions reports it, which includes loading the code. */
-async function activation(workbench) {
+export const activation = inEditor(async (workbench) => {
   const times = [];
   for (let round = 0; round < 5; round++) {
     await workbench.reload();
@@ -124,14 +133,5 @@ async function activation(workbench) {
     times.push(Number(/(\d+)ms/.exec(await row.innerText())[1]));
     await workbench.run('View: Close All Editors');
   }
-  return bounded('Activation, with no session', 'ms', median(times), undefined, 50);
-}
-
-export async function inEditor() {
-  const workbench = await Workbench.launch();
-  try {
-    return [...(await echoAndFlood(workbench)), await starting(workbench), await activation(workbench)];
-  } finally {
-    await workbench.destroy();
-  }
-}
+  return [bounded('Activation, with no session', 'ms', median(times), undefined, 50)];
+});

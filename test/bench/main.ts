@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { editorRuntime, packagedExtension } from '../support/workbench';
-import { inEditor } from './editor';
+import { activation, echo, flood, interrupt, starting } from './editor';
 import { hostMemory, manySessions, throughput } from './host';
 import { bounded, tableRow } from './report';
 import { resuming } from './resuming';
@@ -12,7 +12,11 @@ import { resuming } from './resuming';
 process.execPath = editorRuntime();
 
 const GROUPS = {
-  editor: inEditor,
+  echo,
+  flood,
+  interrupt,
+  starting,
+  activation,
   throughput,
   memory: hostMemory,
   sessions: manySessions,

@@ -19,9 +19,11 @@ export async function launchHost(
 ): Promise<Result<HostClient>> {
   let host: ChildProcess;
   try {
-    host = spawn(process.execPath, [...HOST_FLAGS, path.join(installRuntime(dist), 'host.js')], {
+    const runtime = installRuntime(dist);
+    const own = { CLAUDE_AUTO_HOME: stateHome(), NODE_COMPILE_CACHE: path.join(runtime, 'compiled') };
+    host = spawn(process.execPath, [...HOST_FLAGS, path.join(runtime, 'host.js')], {
       cwd: stateHome(),
-      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', CLAUDE_AUTO_HOME: stateHome() },
+      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', ...own },
       detached: true,
       windowsHide: true,
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],

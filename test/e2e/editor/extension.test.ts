@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { terminalEnvironment } from '../../../src/editor/terminalEnvironment';
 import { limitUntil, startMockApi } from '../../support/mockApi';
 import { writeScript } from '../../support/profile';
 import { until } from '../../support/wait';
@@ -74,6 +75,14 @@ describe('in the extension host', () => {
     }
     assert.equal(env.FROM_SETTINGS, `${HOME}/project/x`);
     assert.equal(env.TERM_PROGRAM, 'vscode');
+  });
+
+  it('reads the same environment in the way of macOS and Windows', async () => {
+    await set('terminal.integrated.env.linux', { AWKWARD: 'a=b\nc é' });
+    const read = async (platform) => ({ ...(await terminalEnvironment(HOME, 60_000, platform)), VSCODE_NONCE: '' });
+    const env = await read('darwin');
+    assert.equal(env.AWKWARD, 'a=b\nc é');
+    assert.deepEqual(env, await read('linux'));
   });
 
   it("names the tab after claude's title", async () => {

@@ -1,4 +1,4 @@
-// Builds dist/: one bundle for each process, and node-pty with its binaries for all six platforms.
+// Builds dist/: the bundles, and node-pty with its binaries for all six platforms.
 const { createHash } = require('node:crypto');
 const fs = require('node:fs');
 const path = require('node:path');
@@ -9,6 +9,7 @@ const dist = path.join(__dirname, 'dist');
 const debug = process.argv.includes('--debug');
 const entryPoints = {
   extension: 'src/extension.ts',
+  'editor/main': 'src/editor/main.ts',
   host: 'src/host/main.ts',
   cli: 'src/cli/main.ts',
   demo: 'src/demo/main.ts',
@@ -27,7 +28,8 @@ function bundle(name, entry) {
     metafile: true,
     // node-pty finds its binaries by their place beside its own files.
     alias: { 'node-pty': './node-pty/lib/index.js' },
-    external: ['vscode', './node-pty/*'],
+    external: ['vscode', './node-pty/*', './editor/main'],
+    supported: { 'dynamic-import': false },
     banner: name === 'cli' ? { js: '#!/usr/bin/env node' } : {},
   }).metafile;
 }

@@ -6,7 +6,6 @@ import { readPolicy } from '../core/policy';
 import { messageOf } from '../core/result';
 import { findClaude } from '../session/findClaude';
 import { environmentForClaude } from '../session/launch';
-import { readWorkspaceSettings } from '../session/workspaceSettings';
 import { HELP } from './help';
 import { interactiveCommand } from './interactive';
 import type { Invocation } from './invocation';
@@ -16,6 +15,7 @@ import { EXIT, refuse, say } from './output';
 import { isClaudesOwn, passThrough } from './passThrough';
 import { mentionPeerFiles } from './peerHint';
 import { sessionCommand, statusCommand } from './sessions';
+import { readWorkspaceSettings } from './workspaceSettings';
 
 async function main(argv: string[]): Promise<number> {
   const env = environmentForClaude(process.env);

@@ -1,6 +1,7 @@
 import { FLAG_SETTINGS } from '../core/peerFlags';
 import type { Imported } from '../core/peerSettings';
-import { findPeerFiles, readPeerFile } from '../session/peerFiles';
+import { findPeerFiles } from '../session/paths';
+import { readPeerFile } from '../session/peerFiles';
 import { quoteForShell } from '../session/shellQuoting';
 import { say } from './output';
 

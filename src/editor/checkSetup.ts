@@ -13,7 +13,7 @@ import { type Environment, stateHome } from '../session/paths';
 import { installRuntime } from '../session/runtime';
 import { readRecords } from '../session/store';
 import type { Workbench } from './commands';
-import { folderPaths } from './ui';
+import { folderPaths } from './writtenSettings';
 
 const TIMEOUT_MS = 15_000;
 

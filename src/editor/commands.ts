@@ -8,13 +8,7 @@ import type { Services, Session } from './session';
 import { resumeAt, saveScreen, showActions, showSession } from './sessionCommands';
 import type { Sessions } from './sessions';
 import type { PromptNode } from './sessionsView';
-import {
-  continueLastConversation,
-  newSession,
-  provideTerminalProfile,
-  runPromptInBackground,
-  tryADemo,
-} from './startCommands';
+import { continueLastConversation, newSession, runPromptInBackground, tryADemo } from './startCommands';
 
 /** What commands work with. */
 export interface Workbench extends Services {
@@ -23,7 +17,7 @@ export interface Workbench extends Services {
 
 type Handler = (calledFrom: unknown) => unknown;
 
-function commandsOf(workbench: Workbench): Record<string, Handler> {
+export function commandsOf(workbench: Workbench): Record<string, Handler> {
   const { sessions, log } = workbench;
   const onSession =
     (ability: Ability, action: (session: Session) => unknown): Handler =>
@@ -61,8 +55,8 @@ function commandsOf(workbench: Workbench): Record<string, Handler> {
   };
 }
 
-export function registerCommands(workbench: Workbench): vscode.Disposable {
-  const { sessions } = workbench;
+/** Hides the commands that cannot act. */
+export function keepPaletteCurrent(sessions: Sessions): vscode.Disposable {
   const possible = new Map<Ability, boolean>();
   const updatePalette = (): void => {
     for (const ability of ABILITIES) {
@@ -74,16 +68,5 @@ export function registerCommands(workbench: Workbench): vscode.Disposable {
   };
   // A new extension host inherits the keys that the last one set.
   updatePalette();
-  return vscode.Disposable.from(
-    // A result would be serialised for the caller, and none needs one.
-    ...Object.entries(commandsOf(workbench)).map(([name, handler]) =>
-      vscode.commands.registerCommand(`claudeAuto.${name}`, async (calledFrom: unknown) => {
-        await handler(calledFrom);
-      }),
-    ),
-    vscode.window.registerTerminalProfileProvider('claudeAuto.terminal', {
-      provideTerminalProfile: () => provideTerminalProfile(workbench),
-    }),
-    sessions.onDidChange(updatePalette),
-  );
+  return sessions.onDidChange(updatePalette);
 }

@@ -2,8 +2,10 @@ import os from 'node:os';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
-import { findPeerFiles, readPeerFile } from '../session/peerFiles';
-import { folderPaths, pickFolder, run, tell } from './ui';
+import { findPeerFiles } from '../session/paths';
+import { readPeerFile } from '../session/peerFiles';
+import { pickFolder, run, tell } from './ui';
+import { folderPaths } from './writtenSettings';
 
 const OFFERED = 'offeredImport';
 

@@ -5,12 +5,13 @@ import { DAY, formatDuration } from '../core/durations';
 import { stopOf } from '../core/recovery/state';
 import { hasPendingWork } from '../core/recovery/status';
 import { messageOf } from '../core/result';
-import { isWithin, realPath, writablePath } from '../session/paths';
+import { isWithin, realPath, recordIds, writablePath } from '../session/paths';
 import { hostIsRunning, needsRevival, type SessionRecord } from '../session/record';
-import { readRecord, recordIds } from '../session/store';
+import { readRecord } from '../session/store';
 import { sweep } from '../session/sweep';
 import { type Services, Session } from './session';
-import { folderPaths, SHOW_LOG, tell } from './ui';
+import { SHOW_LOG, tell } from './ui';
+import { folderPaths } from './writtenSettings';
 
 const RESCAN_DELAY_MS = 150;
 

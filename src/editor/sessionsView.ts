@@ -5,6 +5,7 @@ import type { QueuedPrompt } from '../core/recovery/state';
 import { ABILITIES, CAN } from './abilities';
 import { Session } from './session';
 import type { Sessions } from './sessions';
+import type { TreeSlot } from './standby';
 import { locale } from './ui';
 
 export interface PromptNode {
@@ -12,7 +13,7 @@ export interface PromptNode {
   prompt: QueuedPrompt;
 }
 
-type Node = Session | PromptNode | { session: Session; entry: TimelineEntry };
+export type Node = Session | PromptNode | { session: Session; entry: TimelineEntry };
 
 const STATE_ICONS: Readonly<Record<Shown['state'], string>> = {
   working: 'play-circle',
@@ -46,18 +47,16 @@ const ENTRY_HEADINGS: Readonly<Partial<Record<string, readonly [heading: string,
 
 /** Each session, with its queued prompts and then its timeline, newest first. */
 export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<Node[] | undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private readonly view = vscode.window.createTreeView('claudeAuto.sessions', { treeDataProvider: this });
   private readonly subscriptions: vscode.Disposable[];
   private tick?: NodeJS.Timeout;
 
-  constructor(private readonly sessions: Sessions) {
+  constructor(
+    private readonly sessions: Sessions,
+    private readonly slot: TreeSlot,
+  ) {
     this.subscriptions = [
-      this.changed,
-      this.view,
       sessions.onDidChange(() => this.refresh()),
-      this.view.onDidChangeVisibility(() => this.refresh()),
+      this.slot.view.onDidChangeVisibility(() => this.refresh()),
     ];
   }
 
@@ -86,10 +85,13 @@ export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Dispo
     clearTimeout(this.tick);
     const { all } = this.sessions;
     const needy = all.filter(({ shown }) => shown.state === 'needs-user').length;
-    this.view.badge = { value: needy, tooltip: needy === 1 ? '1 session needs you' : `${needy} sessions need you` };
-    this.changed.fire(only);
+    this.slot.view.badge = {
+      value: needy,
+      tooltip: needy === 1 ? '1 session needs you' : `${needy} sessions need you`,
+    };
+    this.slot.changed.fire(only);
     const resumeAt = soonestResume(all.map(({ shown }) => shown));
-    if (resumeAt === undefined || !this.view.visible) return;
+    if (resumeAt === undefined || !this.slot.view.visible) return;
     this.tick = setTimeout(
       () => this.refresh(all.filter(({ shown }) => shown.state === 'waiting')),
       countdownStaleIn(resumeAt, Date.now()),

@@ -1,42 +1,34 @@
 import * as vscode from 'vscode';
-import { type Policy, type RawSettings, readPolicy, SETTING_KEYS } from '../core/policy';
-import { isWithin } from '../session/paths';
+import { type Policy, type RawSettings, readPolicy } from '../core/policy';
 import { quoteForShell } from '../session/shellQuoting';
 import { openSetting, tell } from './ui';
+import type { WrittenSettings } from './writtenSettings';
 
-const CONFIRMED_ARGS = 'confirmedClaudeArgs';
 /** The Settings editor saves a value while it is still being typed. */
 const TYPING_MS = 1000;
 
-/** The `claudeAuto` settings of each folder. */
+/** Validates the settings, and takes up with the user what is bad or unconfirmed in them. */
 export class Settings implements vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<void>();
-  readonly onDidChange = this.changed.event;
+  readonly onDidChange: vscode.Event<void>;
   private readonly reported = new Set<string>();
-  private readonly subscriptions: vscode.Disposable[];
+  private readonly subscription: vscode.Disposable;
   private reportTimer?: NodeJS.Timeout;
 
   constructor(
-    private readonly memory: vscode.Memento,
+    private readonly written: WrittenSettings,
     private readonly log: vscode.LogOutputChannel,
   ) {
-    this.subscriptions = [
-      this.changed,
-      vscode.workspace.onDidChangeWorkspaceFolders(() => this.changed.fire()),
-      vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('claudeAuto') && this.onChange()),
-    ];
+    this.onDidChange = written.onDidChange;
+    this.subscription = written.onDidChange(() => this.reportSoon());
   }
 
   dispose(): void {
     clearTimeout(this.reportTimer);
-    vscode.Disposable.from(...this.subscriptions).dispose();
+    this.subscription.dispose();
   }
 
-  /** The values as written. Arguments that a workspace brings along count only once the user has confirmed them. */
   raw(cwd: string | undefined): RawSettings {
-    const configuration = configurationFor(cwd);
-    const raw: RawSettings = Object.fromEntries(SETTING_KEYS.map((key) => [key, configuration.get(key)]));
-    return this.unconfirmedArgs(cwd) ? { ...raw, claudeArgs: configuration.inspect('claudeArgs')?.globalValue } : raw;
+    return this.written.raw(cwd);
   }
 
   policy(cwd: string | undefined): Policy {
@@ -53,9 +45,16 @@ export class Settings implements vscode.Disposable {
     }
   }
 
+  reportSoon(): void {
+    clearTimeout(this.reportTimer);
+    this.reportTimer = setTimeout(() => {
+      for (const folder of vscode.workspace.workspaceFolders ?? [undefined]) this.reportProblems(folder?.uri.fsPath);
+    }, TYPING_MS);
+  }
+
   /** False if the user backs out of starting Claude. */
   async confirmArgs(cwd: string): Promise<boolean> {
-    const args = this.unconfirmedArgs(cwd);
+    const args = this.written.unconfirmedArgs(cwd);
     if (!args) return true;
     const detail = `${args.map(quoteForShell).join(' ')}\n\nArguments can turn off permission prompts or run commands. You are asked again only if they change.`;
     const use = 'Use These Arguments';
@@ -65,36 +64,7 @@ export class Settings implements vscode.Disposable {
       use,
       'Start Without Them',
     );
-    if (answer === use) {
-      await this.memory.update(
-        CONFIRMED_ARGS,
-        [...this.memory.get<string[]>(CONFIRMED_ARGS, []), JSON.stringify(args)].slice(-20),
-      );
-      this.changed.fire();
-    }
+    if (answer === use) await this.written.confirm(args);
     return answer !== undefined;
   }
-
-  private unconfirmedArgs(cwd: string | undefined): string[] | undefined {
-    const { workspaceFolderValue, workspaceValue } = configurationFor(cwd).inspect('claudeArgs') ?? {};
-    const args = readPolicy({ claudeArgs: workspaceFolderValue ?? workspaceValue }).policy.claudeArgs;
-    return args.length > 0 && !this.memory.get<string[]>(CONFIRMED_ARGS, []).includes(JSON.stringify(args))
-      ? args
-      : undefined;
-  }
-
-  private onChange(): void {
-    this.changed.fire();
-    clearTimeout(this.reportTimer);
-    this.reportTimer = setTimeout(() => {
-      for (const folder of vscode.workspace.workspaceFolders ?? [undefined]) this.reportProblems(folder?.uri.fsPath);
-    }, TYPING_MS);
-  }
-}
-
-function configurationFor(cwd: string | undefined): vscode.WorkspaceConfiguration {
-  const [innermost] = (vscode.workspace.workspaceFolders ?? [])
-    .filter((folder) => cwd !== undefined && isWithin(folder.uri.fsPath, cwd))
-    .sort((a, b) => b.uri.fsPath.length - a.uri.fsPath.length);
-  return vscode.workspace.getConfiguration('claudeAuto', innermost?.uri ?? null);
 }

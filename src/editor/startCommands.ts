@@ -9,7 +9,8 @@ import { installRuntime } from '../session/runtime';
 import type { Workbench } from './commands';
 import { askPrompt } from './promptInput';
 import type { Session } from './session';
-import { folderPaths, pickFolder, run, tell } from './ui';
+import { pickFolder, run, tell } from './ui';
+import { folderPaths } from './writtenSettings';
 
 /** The folder in which to start Claude, once the user has agreed to its arguments. */
 async function chooseFolder({ settings }: Workbench): Promise<string | undefined> {

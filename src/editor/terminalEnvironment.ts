@@ -45,7 +45,8 @@ export async function terminalEnvironment(
 /** Linux shows a process's environment, which spares the start of a Node process. */
 async function readFromProc(open: Open, signal: AbortSignal): Promise<string> {
   const { processId } = open({ shellPath: CAT, shellArgs: [] });
-  const pid = await Promise.race([processId, once(signal, 'abort').then(() => signal.throwIfAborted())]);
+  const pid = await Promise.race([processId, once(signal, 'abort').then(() => undefined)]);
+  if (pid === undefined) throw new Error('no terminal started');
   // Until the fork has become `cat`, it shows the environment of its parent.
   while (!fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').startsWith(CAT)) await sleep(2, undefined, { signal });
   return fs.readFileSync(`/proc/${pid}/environ`, 'utf8');

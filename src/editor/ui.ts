@@ -34,8 +34,6 @@ export const SHOW_LOG: Buttons = { 'Show Log': run('claudeAuto.showLog') };
 export const locale = (): string | undefined =>
   /^(?:en|qps-ploc)$/.test(vscode.env.language) ? undefined : vscode.env.language;
 
-export const folderPaths = (): string[] => (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
-
 /** The workspace's folder, asking which where there are several. */
 export async function pickFolder(): Promise<vscode.WorkspaceFolder | undefined> {
   const folders = vscode.workspace.workspaceFolders ?? [];

@@ -33,6 +33,20 @@ export function namesIn(folder: string): string[] {
   return fs.existsSync(folder) ? fs.readdirSync(folder) : [];
 }
 
+export function recordIds(): string[] {
+  return namesIn(statePath('sessions')).flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []);
+}
+
+/** The files of the tools that Claude Auto replaces. Of two that set the same thing, the later wins. */
+export function findPeerFiles(folders: readonly string[]): string[] {
+  const conf = (folder: string): string => path.join(folder, '.claude-auto.conf');
+  const files = [path.join(os.homedir(), '.claude-auto-retry.json'), conf(os.homedir()), ...folders.map(conf)];
+  return [...new Set(files)].filter((file) => fs.existsSync(file));
+}
+
+/** Names the file in which the editor leaves a window's settings for the `claude-auto` command. */
+export const SETTINGS_VARIABLE = 'CLAUDE_AUTO_WORKSPACE_SETTINGS';
+
 /** macOS allows 104 bytes, the last of them a NUL. */
 const LONGEST_SOCKET_PATH = 103;
 

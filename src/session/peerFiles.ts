@@ -1,18 +1,9 @@
 import fs from 'node:fs';
-import os from 'node:os';
-import path from 'node:path';
 import JSON5 from 'json5';
 import { type Imported, readAutoConf, readRetryJson } from '../core/peerSettings';
 import { fail, messageOf, type Result, succeed } from '../core/result';
 
 const LARGEST_FILE = 256 * 1024;
-
-/** The files of the tools that Claude Auto replaces. Of two that set the same thing, the later wins. */
-export function findPeerFiles(folders: readonly string[]): string[] {
-  const conf = (folder: string): string => path.join(folder, '.claude-auto.conf');
-  const files = [path.join(os.homedir(), '.claude-auto-retry.json'), conf(os.homedir()), ...folders.map(conf)];
-  return [...new Set(files)].filter((file) => fs.existsSync(file));
-}
 
 export function readPeerFile(file: string): Result<Imported> {
   try {

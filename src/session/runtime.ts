@@ -15,7 +15,7 @@ export function installRuntime(dist: string): string {
   const isNeeded = (file: string): boolean =>
     path.basename(path.dirname(file)) === 'prebuilds'
       ? path.basename(file) === thisPlatform
-      : path.basename(file) !== 'extension.js';
+      : !['extension.js', 'editor'].includes(path.basename(file));
   try {
     fs.cpSync(dist, staging, { recursive: true, filter: isNeeded });
     // A .vsix does not keep the run bit, which macOS needs.

@@ -2,14 +2,10 @@ import fs from 'node:fs';
 import writeFileAtomic from 'write-file-atomic';
 import * as z from 'zod/mini';
 import { fail, messageOf, parseJson, type Result, succeed } from '../core/result';
-import { namesIn, removeSocket, resultPath, statePath, writablePath } from './paths';
+import { recordIds, removeSocket, resultPath, statePath, writablePath } from './paths';
 import { RECORD_VERSION, SessionRecord } from './record';
 
 const recordPath = (id: string): string => statePath('sessions', `${id}.json`);
-
-export function recordIds(): string[] {
-  return namesIn(statePath('sessions')).flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []);
-}
 
 /** Undefined where there is no such record. */
 export function readRecord(id: string): Result<SessionRecord> | undefined {

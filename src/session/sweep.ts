@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { DAY, MINUTE } from '../core/durations';
 import { hasPendingWork } from '../core/recovery/status';
-import { namesIn, removeSocket, statePath } from './paths';
+import { namesIn, recordIds, removeSocket, statePath } from './paths';
 import { hostIsRunning, type SessionRecord } from './record';
-import { readRecords, recordIds, removeRecord } from './store';
+import { readRecords, removeRecord } from './store';
 
 const KEEP_FOR = 7 * DAY;
 const LOGS_KEPT = 50;

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { commandsOf } from '../../../src/editor/commands';
 import { terminalEnvironment } from '../../../src/editor/terminalEnvironment';
 import { limitUntil, startMockApi } from '../../support/mockApi';
 import { writeScript } from '../../support/profile';
@@ -36,18 +37,23 @@ describe('in the extension host', () => {
     await set('claudeAuto.claudePath', undefined);
   });
 
-  it('registers every command of the manifest, and loads no terminal library', async () => {
-    const registered = await vscode.commands.getCommands();
+  it('loads only its small entry with no session, and never a terminal library', async () => {
+    const dist = path.join(extension.extensionPath, 'dist');
+    const [entry, rest] = ['extension.js', 'editor/main.js'].map((name) => path.join(dist, name));
+    const loaded = () => Object.keys(createRequire(entry).cache).filter((file) => file.startsWith(dist));
+    await until(() => fs.existsSync(`${CLAUDE_AUTO_HOME}/sessions`));
+    assert.deepEqual(loaded(), [entry]);
+    assert.doesNotMatch(fs.readFileSync(entry, 'utf8'), /ZodMini|luxon/i);
+    await execute('showLog');
+    assert.deepEqual(loaded(), [entry, rest]);
+    assert.doesNotMatch(fs.readFileSync(rest, 'utf8'), /registerCsiHandler|pty\.node/);
+  });
+
+  it('has a handler for every command of the manifest', () => {
     assert.deepEqual(
-      extension.packageJSON.contributes.commands.map(({ command }) => command).filter((id) => !registered.includes(id)),
-      [],
+      new Set(Object.keys(commandsOf({})).map((name) => `claudeAuto.${name}`)),
+      new Set(extension.packageJSON.contributes.commands.map(({ command }) => command)),
     );
-    const bundle = path.join(extension.extensionPath, 'dist', 'extension.js');
-    assert.deepEqual(
-      Object.keys(createRequire(bundle).cache).filter((file) => file.startsWith(path.dirname(bundle))),
-      [bundle],
-    );
-    assert.doesNotMatch(fs.readFileSync(bundle, 'utf8'), /registerCsiHandler|pty\.node/);
   });
 
   it('gives claude the environment of a native terminal', async () => {

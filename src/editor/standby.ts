@@ -1,0 +1,83 @@
+import fs from 'node:fs';
+import * as vscode from 'vscode';
+import { contributes } from '../../package.json';
+import { messageOf } from '../core/result';
+import { findPeerFiles, recordIds, writablePath } from '../session/paths';
+import type { Node } from './sessionsView';
+import { folderPaths, type WrittenSettings } from './writtenSettings';
+
+export interface Basics {
+  context: vscode.ExtensionContext;
+  dist: string;
+  log: vscode.LogOutputChannel;
+  written: WrittenSettings;
+}
+
+/** The Sessions view, which is registered before the code that fills it is loaded. */
+export interface TreeSlot {
+  view: vscode.TreeView<Node>;
+  changed: vscode.EventEmitter<Node[] | undefined>;
+}
+
+export interface Awake {
+  commands: Record<string, (calledFrom: unknown) => unknown>;
+  tree: vscode.TreeDataProvider<Node>;
+  provideTerminalProfile(): Promise<vscode.TerminalProfile | undefined>;
+  reportBadSettings(): void;
+}
+
+/** Stands in for the rest of the extension, which a window with no session never loads. */
+export class Standby implements vscode.Disposable {
+  private readonly slot: TreeSlot;
+  private readonly subscriptions: vscode.Disposable[];
+  private awake?: Promise<Awake>;
+  private watcher?: fs.FSWatcher;
+
+  constructor(
+    private readonly basics: Basics,
+    private readonly load: () => Promise<{ start: (basics: Basics, slot: TreeSlot) => Awake }>,
+  ) {
+    const changed = new vscode.EventEmitter<Node[] | undefined>();
+    const treeDataProvider: vscode.TreeDataProvider<Node> = {
+      onDidChangeTreeData: changed.event,
+      getChildren: async (node) => (await this.wake()).tree.getChildren(node),
+      getTreeItem: async (node) => (await this.wake()).tree.getTreeItem(node),
+    };
+    this.slot = { changed, view: vscode.window.createTreeView('claudeAuto.sessions', { treeDataProvider }) };
+    this.subscriptions = [
+      changed,
+      this.slot.view,
+      ...contributes.commands.map(({ command }) =>
+        // A result would be serialised for the caller, and none needs one.
+        vscode.commands.registerCommand(command, async (calledFrom: unknown) => {
+          await (await this.wake()).commands[command.replace('claudeAuto.', '')]?.(calledFrom);
+        }),
+      ),
+      vscode.window.registerTerminalProfileProvider('claudeAuto.terminal', {
+        provideTerminalProfile: async () => (await this.wake()).provideTerminalProfile(),
+      }),
+      basics.written.onDidChange(() => this.awake ?? this.wake().then((awake) => awake.reportBadSettings())),
+    ];
+  }
+
+  dispose(): void {
+    this.watcher?.close();
+    vscode.Disposable.from(...this.subscriptions).dispose();
+  }
+
+  /** Wakes if there is a session or a file to import, or once a shell starts a session. */
+  lookForWork(): void {
+    if (this.awake) return;
+    try {
+      this.watcher = fs.watch(writablePath('sessions'), () => void this.wake()).on('error', () => {});
+    } catch (error) {
+      this.basics.log.warn(`The state folder cannot be watched: ${messageOf(error)}`);
+    }
+    if (recordIds().length > 0 || findPeerFiles(folderPaths()).length > 0) void this.wake();
+  }
+
+  private wake(): Promise<Awake> {
+    this.watcher?.close();
+    return (this.awake ??= this.load().then(({ start }) => start(this.basics, this.slot)));
+  }
+}

@@ -1,0 +1,61 @@
+import * as vscode from 'vscode';
+import { contributes } from '../../package.json';
+import type { RawSettings } from '../core/policy';
+import { isWithin } from '../session/paths';
+
+const CONFIRMED_ARGS = 'confirmedClaudeArgs';
+const KEYS = contributes.configuration
+  .flatMap(({ properties }) => Object.keys(properties))
+  .map((name) => name.replace('claudeAuto.', ''));
+
+export const folderPaths = (): string[] => (vscode.workspace.workspaceFolders ?? []).map((folder) => folder.uri.fsPath);
+
+/** The `claudeAuto` settings of each folder, as the user wrote them. */
+export class WrittenSettings implements vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<void>();
+  readonly onDidChange = this.changed.event;
+  private readonly subscriptions = [
+    this.changed,
+    vscode.workspace.onDidChangeWorkspaceFolders(() => this.changed.fire()),
+    vscode.workspace.onDidChangeConfiguration(
+      (event) => event.affectsConfiguration('claudeAuto') && this.changed.fire(),
+    ),
+  ];
+
+  constructor(private readonly memory: vscode.Memento) {}
+
+  dispose(): void {
+    vscode.Disposable.from(...this.subscriptions).dispose();
+  }
+
+  /** Arguments that a workspace brings along count only once the user has confirmed them. */
+  raw(cwd: string | undefined): RawSettings {
+    const configuration = configurationFor(cwd);
+    const raw: RawSettings = Object.fromEntries(KEYS.map((key) => [key, configuration.get(key)]));
+    return this.unconfirmedArgs(cwd) ? { ...raw, claudeArgs: configuration.inspect('claudeArgs')?.globalValue } : raw;
+  }
+
+  unconfirmedArgs(cwd: string | undefined): string[] | undefined {
+    const { workspaceFolderValue, workspaceValue } = configurationFor(cwd).inspect('claudeArgs') ?? {};
+    const args = workspaceFolderValue ?? workspaceValue;
+    // Anything but a list of strings is a bad value, which is reported and never used.
+    if (!Array.isArray(args) || !args.every((arg) => typeof arg === 'string')) return undefined;
+    return args.length === 0 || this.confirmed.includes(JSON.stringify(args)) ? undefined : args;
+  }
+
+  async confirm(args: readonly string[]): Promise<void> {
+    await this.memory.update(CONFIRMED_ARGS, [...this.confirmed, JSON.stringify(args)].slice(-20));
+    this.changed.fire();
+  }
+
+  private get confirmed(): string[] {
+    return this.memory.get(CONFIRMED_ARGS, []);
+  }
+}
+
+function configurationFor(cwd: string | undefined): vscode.WorkspaceConfiguration {
+  const [innermost] = (vscode.workspace.workspaceFolders ?? [])
+    .filter((folder) => cwd !== undefined && isWithin(folder.uri.fsPath, cwd))
+    .sort((a, b) => b.uri.fsPath.length - a.uri.fsPath.length);
+  return vscode.workspace.getConfiguration('claudeAuto', innermost?.uri ?? null);
+}

@@ -3,8 +3,9 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { joinArgs, lastingArgs } from '../core/claudeArgs';
 import { asPlainText } from '../core/keys';
+import { withoutMarkup } from '../core/labels';
 import { configDirOf, latestConversation } from '../session/conversations';
-import { newRecord, type SessionRecord } from '../session/record';
+import { type Conversation, newRecord, type SessionRecord } from '../session/record';
 import { installRuntime } from '../session/runtime';
 import type { Workbench } from './commands';
 import { askPrompt } from './promptInput';
@@ -56,16 +57,22 @@ export async function provideTerminalProfile(workbench: Workbench): Promise<vsco
   return cwd === undefined ? undefined : new vscode.TerminalProfile(startIn(workbench, cwd)[1]);
 }
 
+/** The session that has a conversation open. Two processes on one conversation would each resume it. */
+function holderOf({ sessions }: Workbench, conversation: Conversation): Session | undefined {
+  return sessions.all.find(
+    (session) => session.conversationId === conversation.id && session.shown.state !== 'finished',
+  );
+}
+
 export async function continueLastConversation(workbench: Workbench): Promise<void> {
   const cwd = await chooseFolder(workbench);
   if (cwd === undefined) return;
   const last = latestConversation(configDirOf(await workbench.launcher.environment(cwd)), cwd);
   if (!last)
     return tell('info', `Claude has no conversation in ${cwd} yet.`, { 'New Session': run('claudeAuto.newSession') });
-  // Two processes on one conversation would each resume it.
-  const holder = workbench.sessions.all.find(
-    (session) => session.conversationId === last.id && session.record.mode === 'interactive',
-  );
+  const holder = holderOf(workbench, last);
+  if (holder?.record.mode === 'print')
+    return tell('info', `${holder.record.name} is still at work on that conversation.`);
   if (holder) return holder.show();
   vscode.window.createTerminal(startIn(workbench, cwd, ['--resume', last.id])[1]).show();
 }
@@ -75,26 +82,31 @@ export async function runPromptInBackground(workbench: Workbench): Promise<void>
   const cwd = asked && (await chooseFolder(workbench));
   if (!asked || !cwd) return;
   const last = latestConversation(configDirOf(await workbench.launcher.environment(cwd)), cwd);
+  const holder = last && holderOf(workbench, last);
+  const description = holder?.isLive
+    ? `queue it in ${withoutMarkup(holder.record.name)}, which has it open`
+    : 'go on with the latest in this folder';
   const choices = [
     { label: 'New Conversation', conversation: null },
-    { label: 'Last Conversation', description: 'go on with the latest in this folder', conversation: last ?? null },
+    { label: 'Last Conversation', description, conversation: last ?? null },
   ];
   const choice = last
     ? await vscode.window.showQuickPick(choices, { placeHolder: 'Where should the prompt go?' })
     : choices[0];
   if (!choice) return;
+  const prompt = { id: randomUUID(), text: asPlainText(asked.text) };
+  if (choice.conversation && (await holder?.send({ type: 'enqueue', ...prompt }))) return;
   const args = ['-p', ...lastingArgs(workbench.settings.policy(cwd).claudeArgs)];
   const name = workbench.sessions.nameFor(cwd, ' (background)');
   const session = addSession(workbench, cwd, { mode: 'print', name, args, conversation: choice.conversation });
-  const queue = [{ id: randomUUID(), text: asPlainText(asked.text) }];
-  session.record = { ...session.record, recovery: { ...session.record.recovery, queue } };
+  session.record = { ...session.record, recovery: { ...session.record.recovery, queue: [prompt] } };
   await session.start('new', args);
 }
 
 export function tryADemo(workbench: Workbench): void {
   const args = [path.join(installRuntime(workbench.launcher.dist), 'demo.js')];
   const cwd = folderPaths()[0] ?? path.dirname(process.execPath);
-  // The user's own settings could stretch the demo, or stop it from resuming.
+  // The user's own settings could stretch the demo, stop it from resuming, or post its made-up limit.
   const overrides = {
     jitterMin: '1s',
     jitterMax: '2s',
@@ -104,6 +116,7 @@ export function tryADemo(workbench: Workbench): void {
     customPatterns: [],
     notifications: 'all',
     keepAwake: false,
+    webhookUrl: '',
   };
   const session = addSession(workbench, cwd, {
     mode: 'demo',

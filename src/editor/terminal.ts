@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { asPlainText, classifyInput } from '../core/keys';
 import type { HostClient } from '../session/client';
-import type { Report, Size } from '../session/protocol';
+import type { Report, Request, Size } from '../session/protocol';
 import { RESET_MODES } from '../session/terminalModes';
 import { tell } from './ui';
 
@@ -50,7 +50,7 @@ export class SessionTerminal implements vscode.Pseudoterminal {
     this.size = sizeOf(dimensions ?? { columns: 120, rows: 30 });
     this.naming.fire(this.name);
     if (this.parting) this.output.fire(this.parting.text);
-    else this.client?.send({ type: 'attach', size: this.size });
+    else this.client?.send(attachRequest(this.size));
   }
 
   /** VS Code calls this at shutdown too, so it only lets go. */
@@ -80,7 +80,7 @@ export class SessionTerminal implements vscode.Pseudoterminal {
     this.parting = undefined;
     // Queries that are still on their way get their answers, but those are of no use to this host.
     this.marks = this.marks.map(() => 0);
-    if (this.size) client.send({ type: 'attach', size: this.size });
+    if (this.size) client.send(attachRequest(this.size));
   }
 
   write(text: string): void {
@@ -110,6 +110,11 @@ export class SessionTerminal implements vscode.Pseudoterminal {
     if (this.size) this.closing.fire();
     else this.tab?.dispose();
   }
+}
+
+function attachRequest(size: Size): Request {
+  const scrollback = vscode.workspace.getConfiguration('terminal.integrated').get('scrollback');
+  return { type: 'attach', size, scrollback: typeof scrollback === 'number' ? scrollback : undefined };
 }
 
 const sizeOf = ({ columns, rows }: vscode.TerminalDimensions): Size => ({

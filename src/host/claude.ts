@@ -23,4 +23,6 @@ export interface Exit {
   code: number;
   /** It was killed. */
   signal: number | undefined;
+  /** It is no crash, whatever the code. */
+  byUser?: boolean;
 }

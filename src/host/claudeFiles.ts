@@ -16,11 +16,18 @@ export class ClaudeFiles {
   private sessionFile?: string;
   private searched = '';
   private tail?: TranscriptTail;
+  private readonly folder: string;
+  /** What earlier processes have left, one of which may have had the same pid. */
+  private readonly leftOver: Set<string>;
 
+  /** To be made before the process starts. On Windows its pid is 0 at first. */
   constructor(
     private readonly configDir: string,
-    private readonly pid: number,
-  ) {}
+    private readonly pid: () => number,
+  ) {
+    this.folder = path.join(configDir, 'sessions');
+    this.leftOver = new Set(namesIn(this.folder).map((name) => this.versionOf(name)));
+  }
 
   read(): Files | undefined {
     const session = this.readSessionFile();
@@ -48,12 +55,16 @@ export class ClaudeFiles {
 
   /** The file bears the pid of the real program, which a shim starts as its child. */
   private findSessionFile(): string | undefined {
-    const folder = path.join(this.configDir, 'sessions');
-    const names = namesIn(folder);
-    if (names.join() === this.searched) return undefined;
+    const own = this.pid();
+    const names = namesIn(this.folder).filter((name) => !this.leftOver.has(this.versionOf(name)));
+    if (own === 0 || names.join() === this.searched) return undefined;
     this.searched = names.join();
-    const pids = names.includes(`${this.pid}.json`) ? [this.pid] : processTree(this.pid).map(({ pid }) => pid);
+    const pids = names.includes(`${own}.json`) ? [own] : processTree(own).map(({ pid }) => pid);
     const name = pids.map((pid) => `${pid}.json`).find((each) => names.includes(each));
-    return name && path.join(folder, name);
+    return name && path.join(this.folder, name);
+  }
+
+  private versionOf(name: string): string {
+    return `${name} ${fs.statSync(path.join(this.folder, name), { throwIfNoEntry: false })?.mtimeMs}`;
   }
 }

@@ -11,6 +11,8 @@ const HELLO_TIMEOUT_MS = 10_000;
 const MOST_CONNECTIONS = 64;
 /** With this much unread, a client is sent only the newest of each kind of report, once it reads again. */
 const CONGESTED_BYTES = 1024 * 1024;
+/** A chunk this large is part of a flood, and more follows at once. */
+const BULK = 2048;
 const GOODBYE_MS = 5000;
 
 export interface ClientEvents {
@@ -25,6 +27,7 @@ export class Client {
   readonly channel: Channel;
   joined = false;
   private readonly deferred = new Map<Report['type'], Report>();
+  private gathered = '';
 
   constructor(socket: net.Socket, token: string, events: ClientEvents) {
     const drop = (): void => void socket.destroy();
@@ -57,14 +60,25 @@ export class Client {
   }
 
   sendOutput(data: string): void {
-    this.channel.sendText(data);
+    const isFirst = this.gathered === '';
+    this.gathered += data;
+    if (data.length < BULK) this.flushOutput();
+    else if (isFirst) setImmediate(() => this.flushOutput());
   }
 
   send(report: Report): void {
+    this.channel.socket.cork();
+    this.flushOutput();
     this.deferred.delete(report.type);
     if (this.channel.socket.writableLength > CONGESTED_BYTES && report.type !== 'ended')
       this.deferred.set(report.type, report);
     else this.channel.send(report);
+    this.channel.socket.uncork();
+  }
+
+  private flushOutput(): void {
+    if (this.gathered !== '') this.channel.sendText(this.gathered);
+    this.gathered = '';
   }
 
   private sendDeferred(): void {

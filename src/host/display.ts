@@ -1,7 +1,7 @@
 import type { Size } from '../session/protocol';
 import { CLEAR_SCREEN, RESET_MODES } from '../session/terminalModes';
 import type { Client } from './clients';
-import { Mirror } from './mirror';
+import { Mirror, SCROLLBACK } from './mirror';
 
 /** The program whose output the display shows. */
 export interface Source {
@@ -12,9 +12,14 @@ export interface Source {
 
 /** Flow control counts characters. The pty is paused while more than a window of them is undrawn. */
 const WINDOW = 192 * 1024;
-const MARK_EVERY = 32 * 1024;
+const MARK_EVERY = 48 * 1024;
 /** A terminal that holds the pty up for this long is sent nothing more, and a snapshot once it has caught up. */
 const PATIENCE_MS = 2000;
+
+/** A terminal that holds a flood up for this long, and keeps no more lines than the mirror, skips to its end. */
+const SKIP_AFTER_MS = 300;
+/** A flood is over when output has paused for this long. */
+const FLOOD_GAP_MS = 100;
 
 const UNATTACHED_SIZE: Size = { cols: 120, rows: 30 };
 
@@ -24,6 +29,7 @@ interface Terminal {
   marked: number;
   drawn: number;
   behind: boolean;
+  maySkip: boolean;
 }
 
 /** Carries output to the mirror and to the one terminal that is attached, and that terminal's input back. */
@@ -33,6 +39,9 @@ export class Display {
   private terminal?: Terminal;
   private blank = true;
   private patience?: NodeJS.Timeout;
+  /** When output last came, or was let through again. */
+  private flowedAt = 0;
+  private heldUpSince?: number;
 
   constructor() {
     // Each query gets one answer: from the terminal if it was sent the query, else from the mirror.
@@ -46,10 +55,12 @@ export class Display {
   }
 
   show(data: string): void {
+    if (!this.isFlooding) this.heldUpSince = undefined;
     const terminal = this.terminal?.behind ? undefined : this.terminal;
     if (terminal) this.send(terminal, data);
     this.blank = false;
     this.mirror.write(data);
+    this.flowedAt = performance.now();
     if (terminal) this.pace(terminal);
   }
 
@@ -58,10 +69,10 @@ export class Display {
     if (!this.blank) this.show(`\x18${RESET_MODES}${CLEAR_SCREEN}`);
   }
 
-  attach(client: Client, size: Size): void {
+  attach(client: Client, size: Size, scrollback = Infinity): void {
     if (this.terminal?.client !== client) this.terminal?.client.send({ type: 'displaced' });
     this.release();
-    this.terminal = { client, sent: 0, marked: 0, drawn: 0, behind: false };
+    this.terminal = { client, sent: 0, marked: 0, drawn: 0, behind: false, maySkip: scrollback <= SCROLLBACK };
     this.resize(client, size);
     if (!this.blank) this.send(this.terminal, `${RESET_MODES}${CLEAR_SCREEN}${this.mirror.snapshot()}`);
   }
@@ -89,15 +100,32 @@ export class Display {
     const { terminal } = this;
     if (terminal?.client !== client || mark > terminal.marked) return;
     terminal.drawn = Math.max(terminal.drawn, mark);
-    if (terminal.behind && terminal.drawn === terminal.marked) this.catchUp();
-    else if (terminal.sent - terminal.drawn < WINDOW) this.release();
+    if (terminal.sent - terminal.drawn < WINDOW) this.release();
+    if (!terminal.behind || terminal.drawn < terminal.marked) return;
+    if (!terminal.maySkip || !this.isFlooding) return this.catchUp();
+    // Until the flood ends, it is shown the screen alone, as often as it can draw one.
+    this.redraw(terminal, 0);
+    this.mark(terminal, true);
   }
 
   /** Sends the present screen to a terminal that has missed output. */
   catchUp(): void {
     if (!this.terminal?.behind) return;
     this.terminal.behind = false;
-    this.send(this.terminal, `\x18${RESET_MODES}${CLEAR_SCREEN}\x1b[3J${this.mirror.snapshot()}`);
+    this.redraw(this.terminal, SCROLLBACK);
+  }
+
+  private get isFlooding(): boolean {
+    return this.patience !== undefined || performance.now() - this.flowedAt < FLOOD_GAP_MS;
+  }
+
+  private redraw(terminal: Terminal, scrollback: number): void {
+    this.send(terminal, `\x18${RESET_MODES}${CLEAR_SCREEN}\x1b[3J${this.mirror.snapshot(scrollback)}`);
+  }
+
+  private mark(terminal: Terminal, between: boolean): void {
+    terminal.marked = terminal.sent;
+    terminal.client.send({ type: 'mark', mark: terminal.marked, between });
   }
 
   private send(terminal: Terminal, data: string): void {
@@ -108,11 +136,11 @@ export class Display {
   private pace(terminal: Terminal): void {
     const unmarked = terminal.sent - terminal.marked;
     const between = this.mirror.isBetweenSequences;
-    if (unmarked >= (between ? MARK_EVERY : WINDOW / 2)) {
-      terminal.marked = terminal.sent;
-      terminal.client.send({ type: 'mark', mark: terminal.marked, between });
-    }
+    if (unmarked >= (between ? MARK_EVERY : WINDOW / 2)) this.mark(terminal, between);
     if (terminal.sent - terminal.drawn < WINDOW || this.patience) return;
+    this.heldUpSince ??= this.flowedAt;
+    terminal.behind = terminal.maySkip && this.flowedAt - this.heldUpSince >= SKIP_AFTER_MS;
+    if (terminal.behind) return;
     this.source?.pty.setPaused(true);
     this.patience = setTimeout(() => {
       terminal.behind = true;
@@ -121,6 +149,7 @@ export class Display {
   }
 
   private release(): void {
+    if (this.patience) this.flowedAt = performance.now();
     clearTimeout(this.patience);
     this.patience = undefined;
     this.source?.pty.setPaused(false);

@@ -23,6 +23,9 @@ interface Options extends Program {
 // oxlint-disable-next-line no-control-regex
 const STATUS_REPLY = /\x1b\]7501;\?[^\x07\x1b]*(?:\x07|\x1b\\)/g;
 
+/** Declining a dialog at the start ends `claude` with an error code, this soon after the key. */
+const KEY_TO_EXIT_MS = 3000;
+
 /** One `claude` process in a pty. */
 export class InteractiveClaude implements Claude, Source {
   readonly pty: PausablePty;
@@ -34,6 +37,7 @@ export class InteractiveClaude implements Claude, Source {
   private surfaceSince = performance.now();
   private hasDrawn = false;
   private lastKeyAt = performance.now();
+  private hasHadKey = false;
   private lastOutputAt = 0;
   private lookTimer?: NodeJS.Timeout;
   /** The user's keys, kept back while the keyboard is at work. */
@@ -42,13 +46,13 @@ export class InteractiveClaude implements Claude, Source {
   constructor(private readonly options: Options) {
     const { display, reading } = options;
     this.detector = new Detector(display.mirror, { reading, now: Date.now, answer: (data) => this.pty.write(data) });
+    this.files = new ClaudeFiles(configDirOf(options.env), () => this.pty.pid);
     this.pty = new PausablePty(
       options,
       display.mirror.size,
       (data) => this.onOutput(data),
       (exit) => this.onExit(exit),
     );
-    this.files = new ClaudeFiles(configDirOf(options.env), this.pty.pid);
     this.keyboard = new Keyboard({
       look: () => {
         if (this.pty.exited) return undefined;
@@ -98,6 +102,7 @@ export class InteractiveClaude implements Claude, Source {
     const key = classifyInput(data);
     if (key === 'report') return this.pty.write(data.replace(STATUS_REPLY, ''));
     this.lastKeyAt = performance.now();
+    this.hasHadKey = true;
     if (this.heldKeys) return void this.heldKeys.push(data);
     this.pty.write(data);
     this.detector.onKey(key, 'user');
@@ -147,6 +152,7 @@ export class InteractiveClaude implements Claude, Source {
     clearTimeout(this.lookTimer);
     this.detector.dispose();
     this.files.read();
-    this.options.onExit(exit);
+    const afterKey = this.hasHadKey && performance.now() - this.lastKeyAt < KEY_TO_EXIT_MS;
+    this.options.onExit({ ...exit, byUser: afterKey && !exit.signal && !this.conversation });
   }
 }

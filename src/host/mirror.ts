@@ -7,7 +7,7 @@ import type { Size } from '../session/protocol';
 import { UnsavedModes } from './unsavedModes';
 
 /** As in VS Code's own terminal. */
-const SCROLLBACK = 1000;
+export const SCROLLBACK = 1000;
 /** In the normal buffer, a menu can push the banner off a low screen. */
 const ROWS_ABOVE_SCREEN = 40;
 

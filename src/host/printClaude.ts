@@ -9,7 +9,7 @@ import { lastPrintedError } from '../core/detection/printed';
 import { readPrintResult, roleInStream } from '../core/detection/printOutput';
 import { type Reading, type Stop, stopFrom } from '../core/detection/stop';
 import { spawnProgram } from '../session/commandLine';
-import { configDirOf, findTranscript, latestConversation } from '../session/conversations';
+import { configDirOf, findTranscript, latestConversation, locate } from '../session/conversations';
 import { Conversation } from '../session/record';
 import type { Claude, Exit, Sight, Submission } from './claude';
 import type { Program } from './pausablePty';
@@ -73,7 +73,8 @@ export class PrintClaude implements Claude {
     if (isWanted()) {
       const { conversation } = this;
       onSent();
-      if (conversation && findTranscript(this.configDir, conversation)) {
+      const forgotten = this.firstInput && findFlag(this.options.args, '--no-session-persistence');
+      if (conversation && !forgotten && findTranscript(this.configDir, conversation)) {
         this.attempt([...lastingArgs(this.options.args), '--resume', conversation.id], text, conversation.cwd);
       } else {
         this.start(this.firstInput ?? (() => text));
@@ -127,7 +128,8 @@ export class PrintClaude implements Claude {
     const { cwd, reading } = this.options;
     const result = readPrintResult(this.output);
     const named = Conversation.safeParse({ id: result?.conversationId, cwd }).data;
-    this.conversation = named ?? this.conversation ?? latestConversation(this.configDir, cwd) ?? null;
+    const conversation = named ?? this.conversation ?? latestConversation(this.configDir, cwd);
+    this.conversation = conversation ? locate(this.configDir, conversation) : null;
     if (succeeded) {
       this.seen = { ...this.seen, busy: false, outcome: 'finished' };
       return;

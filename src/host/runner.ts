@@ -47,7 +47,7 @@ export class Runner {
 
   /** Starts `claude` again on the same conversation. `crash` says what went wrong, if something did. */
   revive(crash: string | undefined): void {
-    const { journal, display, env } = this.options;
+    const { journal, display, env, settings } = this.options;
     const { args, conversation, working, mode } = journal.record;
     const crashes = crash ? journal.record.crashes + 1 : 0;
     journal.update({ crashes });
@@ -58,15 +58,16 @@ export class Runner {
         1,
       );
     }
-    const text = crash ? `${crash}, so Claude was restarted on the same conversation.` : 'The session was reopened.';
-    journal.notify(notice('revived', crash ? 'info' : 'quiet', text));
     const transcript = (conversation && new TranscriptTail(configDirOf(env), conversation).read()) ?? {};
     const resumable = mode === 'interactive' && conversation && findTranscript(configDirOf(env), conversation);
+    const restarted = `${crash}, so Claude was restarted${resumable ? ' on the same conversation' : ''}.`;
+    journal.notify(notice('revived', crash ? 'info' : 'quiet', crash ? restarted : 'The session was reopened.'));
     display.reset();
     const supervisor = this.run(resumable ? [...args, '--resume', conversation.id] : args);
     // The run may have finished after its host had died.
     if (this.claude instanceof PrintClaude) this.claude.output = transcript.answer ?? '';
-    supervisor?.dispatch({ type: 'revived', transcript, working });
+    const afresh = mode === 'interactive' && !resumable;
+    supervisor?.dispatch({ type: 'revived', transcript, working, afresh, custom: settings.reading.custom });
   }
 
   dispatch(event: Event): void {
@@ -139,7 +140,7 @@ export class Runner {
     if (claude instanceof PrintClaude && over) this.deliver(claude, !seen.stop);
   }
 
-  private onExit({ code, signal }: Exit): void {
+  private onExit({ code, signal, byUser }: Exit): void {
     // What it showed last decides whether anything is still pending.
     this.dispatch({ type: 'look' });
     const { recovery, working, mode } = this.options.journal.record;
@@ -147,7 +148,7 @@ export class Runner {
     this.supervisor?.stop();
     const how = signal ? `Claude was killed by signal ${signal}` : `Claude exited with code ${code}`;
     if (code === 0) this.options.onDone();
-    else if (mode !== 'demo' && hasPendingWork(recovery, working)) this.revive(how);
+    else if (mode !== 'demo' && !byUser && hasPendingWork(recovery, working)) this.revive(how);
     else this.options.onFailure(`${how}.`, code);
   }
 

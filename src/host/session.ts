@@ -164,7 +164,7 @@ export class Session {
     const { display, runner } = this;
     switch (request.type) {
       case 'attach':
-        display.attach(client, request.size);
+        display.attach(client, request.size, request.scrollback);
         client.send({ type: 'title', title: display.mirror.title });
         this.begin();
         this.publish();

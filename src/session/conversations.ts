@@ -27,6 +27,13 @@ export function findTranscript(configDir: string, { id, cwd }: Conversation): st
     .find((file) => fs.existsSync(file));
 }
 
+/** The conversation with the folder in which it really runs, which under `--worktree` is not where it was started. */
+export function locate(configDir: string, conversation: Conversation): Conversation {
+  const worktrees = path.join(conversation.cwd, '.claude', 'worktrees');
+  const elsewhere = namesIn(worktrees).map((name) => ({ ...conversation, cwd: path.join(worktrees, name) }));
+  return [conversation, ...elsewhere].find((each) => findTranscript(configDir, each)) ?? conversation;
+}
+
 export function latestConversation(configDir: string, cwd: string): Conversation | undefined {
   const [latest] = projectFolders(configDir, cwd)
     .flatMap((folder) => namesIn(folder).map((name) => path.join(folder, name)))

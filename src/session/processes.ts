@@ -82,10 +82,16 @@ export function isRunning(identity: ProcessIdentity | null): boolean {
 }
 
 /** The process and everything below it. */
-export function processTree(pid: number): ProcessRow[] {
-  const rows = listProcesses();
+export function processTree(
+  pid: number,
+  rows: readonly ProcessRow[] = listProcesses(),
+  platform: string = process.platform,
+): ProcessRow[] {
+  // Windows leaves an orphan the pid of its dead parent, which a later process may have.
+  const isChild = (row: ProcessRow, of: ProcessRow): boolean =>
+    row.parent === of.pid && (platform !== 'win32' || BigInt(row.started) >= BigInt(of.started));
   const tree = new Set(rows.filter((row) => row.pid === pid));
-  for (const member of tree) for (const row of rows) if (row.parent === member.pid) tree.add(row);
+  for (const member of tree) for (const row of rows) if (isChild(row, member)) tree.add(row);
   return [...tree];
 }
 

@@ -14,7 +14,8 @@ export type Size = z.infer<typeof Size>;
 export const Hello = z.object({ type: z.literal('hello'), protocol: z.number(), token: z.string() });
 
 export const Request = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('attach'), size: Size }),
+  /** `scrollback` is how many lines the terminal keeps, where that is known. */
+  z.object({ type: z.literal('attach'), size: Size, scrollback: z.optional(z.number()) }),
   z.object({ type: z.literal('detach') }),
   z.object({ type: z.literal('resize'), size: Size }),
   /** Output up to this mark has been drawn. */

@@ -40,7 +40,13 @@ export function sweep(now: number = Date.now()): void {
       .slice(1)
       .filter((folder) => !runtimesInUse.includes(folder) && olderThan(KEEP_FOR)(folder)),
   ];
-  for (const file of doomed) fs.rmSync(file, { recursive: true, force: true });
+  for (const file of doomed) {
+    try {
+      fs.rmSync(file, { recursive: true, force: true });
+    } catch {
+      // Windows keeps what is in use, and the next sweep tries again.
+    }
+  }
 }
 
 const modifiedAt = (file: string): number => fs.lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;

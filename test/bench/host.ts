@@ -48,7 +48,7 @@ export const throughput = () =>
     const { program, megabytes, flood } = await floodingSession(world);
     const bare = spawn(process.execPath, ['-e', BARE_MIRROR, program], { cwd: ROOT, env: world.env });
     const [ours, baseline] = [[], []];
-    for (let round = 0; round < 7; round++) {
+    for (let round = 0; round < 9; round++) {
       ours.push(await timed(flood));
       baseline.push(await timed(() => (bare.stdin.write('\n'), once(bare.stdout, 'data'))));
     }

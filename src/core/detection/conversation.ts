@@ -132,7 +132,7 @@ function endingOf(block: Block): Exclude<Ending['type'], 'error'> | undefined {
     if (block.text.startsWith('/rate-limit-options')) return undefined;
     return /^\/(?:clear|new|reset)\b/.test(block.text) ? 'cleared' : 'command';
   }
-  if (opensTurn(block)) return 'unanswered';
+  if (opensTurn(block)) return block.role === 'shell' ? 'command' : 'unanswered';
   if (/^Interrupted (?:·|by user)/.test(block.text)) return 'interrupted';
   // The new CLI adds the time of day only to a turn that ended well.
   if (isTiming(block) && / · done\b/.test(block.text)) return 'answer';

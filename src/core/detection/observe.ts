@@ -204,8 +204,8 @@ export class Observer {
     const { ending } = screen.conversation;
     const written = this.written?.type === 'under-way' ? undefined : (this.written as Verdict | undefined);
     if (this.reported?.type === 'error') return written?.type === 'error' ? written : this.reported;
-    if (this.reported)
-      return ending.type === 'command' || ending.type === 'cleared' ? { type: 'answer' } : this.reported;
+    if (this.reported && ending.type === 'command') return { type: 'command' };
+    if (this.reported) return ending.type === 'cleared' ? { type: 'answer' } : this.reported;
     if (written) return written;
     if ((this.files ?? this.status) && idleFor < LAG) return undefined;
 

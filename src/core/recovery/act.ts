@@ -27,7 +27,7 @@ export function act(step: Step): void {
 
 /** Whether the prompt that the keyboard is typing should still go out. */
 export function isStillWanted(state: Recovery, context: Context): boolean {
-  if (state.phase.name !== 'sending' || context.seen.busy) return false;
+  if (state.phase.name !== 'sending' || context.seen.busy || context.keyIdleMs < TYPING_PAUSE) return false;
   const { job } = state.phase;
   if (context.seen.stop?.id !== stopOf(state.phase)?.id || context.seen.turn !== state.handled.turn) return false;
   if (context.seen.userCancels !== state.handled.userCancels) return false;
@@ -71,6 +71,8 @@ function mustStopBuiltInWait(state: Recovery, context: Context): boolean {
   const { phase } = state;
   // Once it has been stopped, only the user can have armed it again.
   if (phase.name === 'cancelled' && !state.told.includes('wait-stopped')) return true;
+  if (phase.name === 'needs-user')
+    return holdOnWait({ stop: phase.stop, draw: 0, chosen: null }, state, context) !== undefined;
   if (phase.name !== 'waiting') return state.paused && !('job' in phase);
   const { chosen, stop } = phase.wait;
   const postponed = chosen !== null && !chosen.forced && chosen.at > Math.max(stop.resetAt ?? 0, context.now);

@@ -19,10 +19,7 @@ export function obey(step: Step, command: Command): void {
     case 'cancel':
       return cancel(step);
     case 'pause':
-      if (state.paused !== command.paused)
-        step.tell(notice('paused', 'quiet', `Auto-resume is ${command.paused ? 'paused' : 'on again'}.`));
-      state.paused = command.paused;
-      return;
+      return pause(step, command.paused);
     case 'enqueue':
       return enqueue(step, command);
     case 'editPrompt':
@@ -47,10 +44,24 @@ function choose(step: Step, chosen: Wait['chosen']): boolean {
   const { state, context } = step;
   const stop = stopOf(state.phase);
   if (!stop || state.phase.name === 'confirming') return false;
-  if (state.phase.name === 'needs-user') step.restartCounts();
+  if (state.phase.name === 'needs-user') {
+    step.restartCounts();
+    step.releaseQueue();
+  }
   state.phase = { name: 'waiting', wait: { stop, draw: context.draw, chosen } };
   step.unmark('obstacle');
   return true;
+}
+
+function pause(step: Step, paused: boolean): void {
+  const { state } = step;
+  const { phase } = state;
+  if (state.paused !== paused)
+    step.tell(notice('paused', 'quiet', `Auto-resume is ${paused ? 'paused' : 'on again'}.`));
+  state.paused = paused;
+  // Resume Now overrides an earlier pause, but not a later one.
+  const job = phase.name === 'sending' ? phase.job : phase;
+  if (paused && 'wait' in job && job.wait.chosen?.forced) choose(step, { ...job.wait.chosen, forced: false });
 }
 
 function cancel(step: Step): void {
@@ -67,10 +78,10 @@ function enqueue(step: Step, prompt: { id: string; text: string }): void {
   if (state.queue.length >= QUEUE_LIMIT) {
     return step.tell(notice('problem', 'problem', `The prompt was not queued: a queue holds at most ${QUEUE_LIMIT}.`));
   }
-  // With nothing stopped or queued, this prompt starts new work.
-  if (state.queue.length === 0 && state.phase.name === 'watching') {
-    step.releaseQueue();
-    if (!step.context.seen.busy) step.beginRun();
+  if (state.queue.length === 0) {
+    // A hold from a stop that has passed was not meant for this prompt.
+    if (state.phase.name !== 'needs-user' && stopOf(state.phase)?.kind !== 'safeguard') step.releaseQueue();
+    if (state.phase.name === 'watching' && !step.context.seen.busy) step.beginRun();
   }
   state.queue = [...state.queue, asPrompt(prompt)];
 }

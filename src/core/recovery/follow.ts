@@ -1,3 +1,4 @@
+import type { Observation } from '../detection/observation';
 import type { Stop } from '../detection/stop';
 import { SECOND } from '../durations';
 import { type Notice, notice } from '../notices';
@@ -23,7 +24,7 @@ export function follow(step: Step): void {
     if (seen.progress !== 'none') state.phase = { name: 'watching' };
   } else if (!seen.stop) {
     state.phase = { name: 'watching' };
-    if (seen.outcome && state.handled.outcome !== seen.turn) onTurnEnded(step);
+    if (seen.outcome && state.handled.outcome !== seen.turn) onTurnEnded(step, seen.outcome);
   } else if (seen.stop.id !== stopOf(state.phase)?.id) {
     onStop(step, seen.stop);
   } else if (state.phase.name === 'waiting') {
@@ -69,7 +70,7 @@ function awaitTurn(step: Step, { job, sentAt }: Confirming, now: number): void {
   const isCommand = 'prompt' in job && job.prompt.text.startsWith('/');
   if (now - sentAt < (isCommand ? COMMAND_TIMEOUT : ACCEPT_TIMEOUT)) return;
   state.phase = { name: 'watching' };
-  if (isCommand) return onTurnEnded(step);
+  if (isCommand) return onTurnEnded(step, 'finished');
   const reason = 'the prompt was sent, but Claude did not start on it';
   if ('wait' in job) state.phase = { name: 'needs-user', stop: job.wait.stop, reason };
   state.queueState = 'held';
@@ -96,12 +97,12 @@ function confirm(step: Step, { job }: Confirming): void {
     giveUp(step, seen.stop, 'what was typed did not resume it');
 }
 
-function onTurnEnded(step: Step): void {
+function onTurnEnded(step: Step, outcome: Observation['outcome']): void {
   const { state } = step;
   const { seen } = step.context;
   state.handled = { ...state.handled, outcome: seen.turn };
   state.told = [];
-  if (seen.outcome === 'interrupted') {
+  if (outcome === 'interrupted') {
     state.queueState = state.queue.length > 0 ? 'held' : 'ready';
     if (state.queue.length > 0)
       step.tell(notice('paused', 'quiet', 'The queue is paused, as the turn was interrupted.'));
@@ -111,7 +112,7 @@ function onTurnEnded(step: Step): void {
   }
 }
 
-function onStop(step: Step, stop: Stop): void {
+export function onStop(step: Step, stop: Stop): void {
   const { state, context } = step;
   const before = state.phase;
   const unasked = context.seen.startedBy === 'claude';
@@ -138,7 +139,7 @@ function onStop(step: Step, stop: Stop): void {
 
 const DROPPED = 'Claude Code has dropped that prompt from the conversation.';
 
-function giveUp(step: Step, stop: Stop, reason: string): void {
+export function giveUp(step: Step, stop: Stop, reason: string): void {
   step.state.phase = { name: 'needs-user', stop, reason };
   step.state.queueState = 'held';
   const dropped = stop.kind === 'safeguard' ? ` ${DROPPED}` : '';

@@ -28,7 +28,7 @@ export function reduce(before: Recovery, event: Event, context: Context): { stat
       onWaitStopped(step, event.obstacle);
       break;
     case 'revived':
-      onRevived(step, event.transcript, event.working);
+      onRevived(step, event);
       break;
     default:
       obey(step, event);

@@ -1,16 +1,17 @@
-import { type Stop, stopFrom } from '../detection/stop';
-import type { Transcript } from '../detection/transcript';
+import { stopFrom } from '../detection/stop';
 import { SECOND } from '../durations';
 import { onSent } from './act';
-import { initialRecovery, stopOf } from './state';
+import { giveUp, onStop } from './follow';
+import { initialRecovery, type Revived, stopOf } from './state';
 import type { Step } from './step';
 
 /**
  * Works out where a `claude` that died had got to. The record can be behind by a moment, so the transcript decides
  * whether a prompt went out and whether its turn was finished.
  */
-export function onRevived(step: Step, transcript: Transcript, working: boolean): void {
+export function onRevived(step: Step, revived: Revived): void {
   const { state, context } = step;
+  const { transcript, working, afresh } = revived;
   const before = state.phase;
   const stop = stopOf(before);
   const standingSince = 'job' in before ? before.since : (stop?.seenAt ?? Infinity);
@@ -23,22 +24,21 @@ export function onRevived(step: Step, transcript: Transcript, working: boolean):
     const { job } = before;
     state.phase = 'wait' in job ? { name: 'waiting', wait: job.wait } : { name: 'watching' };
     if ('prompt' in job) state.queue = [job.prompt, ...state.queue.filter((prompt) => prompt.id !== job.prompt.id)];
-  } else if (wentOn || (working && !stop) || (!stop && state.queue.length > 0)) {
-    const unfinished = unfinishedStop(step, transcript.last, working || wentOn);
-    state.phase = unfinished
-      ? { name: 'waiting', wait: { stop: unfinished, draw: context.draw, chosen: null } }
-      : { name: 'watching' };
-    if (unfinished?.kind === 'needs-user')
-      state.phase = { name: 'needs-user', stop: unfinished, reason: unfinished.cause };
-    if (unfinished?.kind === 'needs-user' || unfinished?.kind === 'safeguard') state.queueState = 'held';
+  } else if (wentOn || (working && !stop)) {
+    state.phase = { name: 'watching' };
+    takeUpTurn(step, revived);
   }
+  if (afresh && state.phase.name === 'waiting')
+    giveUp(step, state.phase.wait.stop, 'the conversation to continue was not found');
 }
 
-function unfinishedStop({ context }: Step, last: Transcript['last'], inTurn: boolean): Stop | undefined {
-  const id = `revived-${context.now}`;
-  if (!inTurn) return undefined;
-  if (last?.type === 'error') return stopFrom(id, last, last.at, { zone: context.zone, custom: () => undefined });
-  if (last?.type !== 'under-way') return undefined;
+function takeUpTurn(step: Step, { transcript: { last }, custom }: Revived): void {
+  const { now, zone, draw } = step.context;
+  const id = `revived-${now}`;
+  if (last?.type === 'error') onStop(step, stopFrom(id, last, last.at, { zone, custom }));
+  if (last?.type !== 'under-way') return;
+  // The count of crashes bounds this one.
   const cause = 'it was restarted in the middle of a turn';
-  return { id, kind: 'interrupted', cause, seenAt: context.now - 2 * SECOND, resetAt: null, exact: false };
+  const stop = { id, kind: 'interrupted' as const, cause, seenAt: now - 2 * SECOND, resetAt: null, exact: false };
+  step.state.phase = { name: 'waiting', wait: { stop, draw, chosen: null } };
 }

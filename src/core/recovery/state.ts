@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import type { Observation } from '../detection/observation';
 import { Stop } from '../detection/stop';
+import type { CustomRules } from '../detection/stops';
 import type { Transcript } from '../detection/transcript';
 import type { Notice } from '../notices';
 import type { Policy } from '../policy';
@@ -93,8 +94,18 @@ export type Event =
   /** The keyboard has finished without Enter. No `obstacle` means that it gave way, which is no failure. */
   | { type: 'unsent'; obstacle?: string }
   | { type: 'waitStopped'; obstacle?: string }
-  /** A new `claude` has taken the place of one that died; `working` says whether that was in a turn. */
-  | { type: 'revived'; transcript: Transcript; working: boolean };
+  | Revived;
+
+/** A new `claude` has taken the place of one that died. */
+export interface Revived {
+  type: 'revived';
+  transcript: Transcript;
+  /** The old one was in a turn. */
+  working: boolean;
+  /** The conversation was not found, so the new one has an empty one. */
+  afresh: boolean;
+  custom: CustomRules;
+}
 
 /** The world at the moment of an event. */
 export interface Context {

@@ -56,6 +56,18 @@ describe('claude-auto -p', () => {
   );
 
   it(
+    'continues a run in a worktree, and does not start it again',
+    inWorld(async (world) => {
+      const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
+      for (const args of [['init'], [...identity, 'commit', '--allow-empty', '-m', 'start']])
+        execFileSync('git', args, { cwd: world.project, env: world.env, stdio: 'ignore' });
+      world.api.reply = inOrder(limit(world.in(1)), answer());
+      assert.equal((await world.cli(['-p', TASK, '-w', 'side']).done).stdout, 'Finished.\n');
+      assert.deepEqual(world.api.texts, [TASK, 'continue']);
+    }),
+  );
+
+  it(
     'does not do finished work again, and prints one json result',
     inWorld(async (world) => {
       const resetAt = world.in(3600);

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, inOrder, limit, limitUntil, slowAnswer, useTool } from '../../support/mockApi';
 import { claudeProgram, writeScript } from '../../support/profile';
@@ -173,6 +174,41 @@ describe('a usage limit', () => {
       world.jumpTo(resetAt);
       await tab.told('queue-finished');
       assert.deepEqual(world.api.texts, [TASK, 'continue', 'then this']);
+    }),
+  );
+
+  for (const [cli, command, output] of [
+    ['current', '/context', /Free space|Autocompact/],
+    ['old', '!echo $((6 * 7))', /42/],
+  ]) {
+    it(
+      `is resumed although the user has run ${command} meanwhile, on the ${cli} CLI`,
+      inWorld(async (world) => {
+        const { tab, due } = await world.startLimited({ cli });
+        if (cli === 'old') {
+          await tab.sees(/Stop and wait/);
+          tab.type('\x1b');
+          await tab.ready();
+          tab.type('!');
+          await tab.sees(/shell mode|bash mode/);
+        }
+        await tab.submit(command.replace('!', ''));
+        await tab.sees(output);
+        world.jumpTo(due + 60_000);
+        await tab.told('resumed');
+        assert.equal(world.api.texts.at(-1), 'continue');
+      }),
+    );
+  }
+
+  it(
+    'is resumed where no lock can be made',
+    inWorld(async (world) => {
+      const { tab, resetAt } = await world.startLimited();
+      fs.writeFileSync(world.state('locks'), '');
+      world.jumpTo(resetAt + 60_000);
+      await tab.told('resumed');
+      assert.deepEqual(world.api.texts, [TASK, 'continue']);
     }),
   );
 });

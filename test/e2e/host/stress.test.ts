@@ -85,6 +85,31 @@ describe('stress', () => {
   );
 
   it(
+    'a slow terminal skips a flood, and ends up with the lines that it would have kept',
+    inWorld(async (world) => {
+      const program = world.script(`
+      const line = (_, n) => '\\x1b[32m' + n + '\\x1b[0m ' + 'x'.repeat(80) + '\\n';
+      process.stdin.on('data', () => process.stdout.write(Array.from({ length: 100_000 }, line).join('') + 'END'));`);
+      const tab = await world.open({ program });
+      tab.client.send({ type: 'attach', size: { cols: 100, rows: 30 }, scrollback: 1000 });
+      let received = 0;
+      tab.client.on('output', (text) => (received += text.length));
+      const write = tab.write.bind(tab);
+      tab.write = (data, done) => write(data, done && (() => setTimeout(done, 200)));
+      tab.type('\r');
+      await until(() => tab.lines().at(-1) === 'END' && tab.lines().length === 1030);
+      assert.deepEqual(
+        tab
+          .lines()
+          .slice(0, -1)
+          .map((line) => Number.parseInt(line)),
+        Array.from({ length: 1029 }, (_, n) => 100_000 - 1029 + n),
+      );
+      assert.ok(received < 5_000_000, `${received} of 9 million characters were sent`);
+    }),
+  );
+
+  it(
     'each query gets one answer, attached or not',
     inWorld(async (world) => {
       const program = world.script(`

@@ -6,7 +6,7 @@ import { commandLine } from '../../../src/session/commandLine';
 import { findClaude, installFolders } from '../../../src/session/findClaude';
 import { launcherScripts } from '../../../src/session/launcherScripts';
 import { socketAddress, stateHome } from '../../../src/session/paths';
-import { listCommand, parseProcessList, parseProcStat } from '../../../src/session/processes';
+import { listCommand, parseProcessList, parseProcStat, processTree } from '../../../src/session/processes';
 import { writeScript } from '../../support/profile';
 import { useStateFolder } from '../../support/stateFolder';
 
@@ -95,5 +95,14 @@ describe('platforms', () => {
     fs.chmodSync(program, 0o644);
     assert.match(findClaude(program, env).problem, /is not a program/);
     assert.match(findClaude('my-claude', env).problem, /no "my-claude" on the PATH/);
+  });
+
+  it('takes no older orphan for a child on Windows', () => {
+    const rows = [
+      { pid: 10, parent: 4, started: '500' },
+      { pid: 11, parent: 10, started: '1000' },
+      { pid: 12, parent: 10, started: '90' },
+    ];
+    assert.deepEqual(processTree(10, rows, 'win32'), rows.slice(0, 2));
   });
 });

@@ -55,7 +55,7 @@ describe('readScreen', () => {
   const endings = [
     ['a banner after the output of a tool', [tool, `  ${grey('⎿')}  ok`, BANNER], 'error'],
     ['a banner that a tool prints in red', [tool, BANNER], 'answer'],
-    ['a banner that a shell command prints in red', ['! cat log', BANNER], 'unanswered'],
+    ['a banner that a shell command prints in red', ['! cat log', BANNER], 'command'],
     ['a banner under a custom command', ['❯ /review', BANNER], 'error'],
     ['a command that fails', ['❯ /model x', `  ${grey('⎿')}  ${red('No such model')}`], 'command'],
     ['an error in unknown words', ['❯ go', `  ${grey('⎿')}  ${red('The moon is full')}`], 'error'],

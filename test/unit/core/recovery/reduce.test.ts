@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { isStillWanted } from '../../../../src/core/recovery/act';
 import { reduce } from '../../../../src/core/recovery/reduce';
 import { Simulation, START } from '../../../support/simulation';
 
@@ -117,11 +118,56 @@ describe('recovery', () => {
     assert.match(run.notices.at(-1).text, /at most 100/);
   });
 
+  it('sends a prompt that is queued at a limit, although a safeguard flag came earlier', () => {
+    const run = new Simulation().begin().stop('safeguard');
+    run.resume();
+    run.stop('usage-limit', { resetAt: RESET }).dispatch({ type: 'enqueue', id: '1', text: 'next' }).resume();
+    assert.deepEqual(run.finish().submitted, ['continue', 'continue', 'next']);
+  });
+
+  it('goes on with the queue after giving up and Resume At', () => {
+    const run = new Simulation({ 'interrupted.retries': 0 })
+      .begin()
+      .dispatch({ type: 'enqueue', id: '1', text: 'next' });
+    run.stop('interrupted').dispatch({ type: 'resumeAt', at: RESET }).resume();
+    assert.deepEqual(run.finish().submitted, ['continue', 'next']);
+  });
+
+  it('goes on after a queued command that follows an interrupted turn', () => {
+    const run = new Simulation().begin().see({ busy: false, outcome: 'interrupted' });
+    for (const text of ['/model opus', 'next']) run.dispatch({ type: 'enqueue', id: text, text });
+    assert.deepEqual(run.dispatch({ type: 'sent' }).at(START + MINUTE).submitted, ['/model opus', 'next']);
+  });
+
+  it('lets a pause hold an earlier Resume Now', () => {
+    const run = limited()
+      .see({ surface: 'other' })
+      .dispatch({ type: 'resumeNow' })
+      .dispatch({ type: 'pause', paused: true });
+    assert.deepEqual(run.see({ surface: 'prompt' }).submitted, []);
+    assert.deepEqual(run.dispatch({ type: 'pause', paused: false }).submitted, ['continue']);
+  });
+
+  it('gives way to a key that is pressed while the resume waits for its turn', () => {
+    const run = limited().at(RESET + MINUTE);
+    assert.equal(isStillWanted(run.state, run.context), true);
+    run.lastKeyAt = run.now;
+    assert.equal(isStillWanted(run.state, run.context), false);
+  });
+
+  it("stops Claude Code's own wait past a bound, also after giving up", () => {
+    const run = limited({ maxRetries: 1, maxResumes: 1 });
+    run.resume();
+    run.stop('usage-limit', { resetAt: RESET + HOUR }).see({ waitArmed: true });
+    assert.deepEqual([run.notices.at(-1).type, run.effects.at(-1).type], ['gave-up', 'stopBuiltInWait']);
+  });
+
   describe('after a crash', () => {
     const sentAt = RESET + MINUTE;
     const limit = { type: 'error', at: START, message: "You've hit your limit" };
+    const revived = { type: 'revived', transcript: {}, working: false, afresh: false, custom: () => undefined };
     const revive = (run, transcript) => {
-      const { state } = reduce(run.state, { type: 'revived', transcript, working: false }, run.context);
+      const { state } = reduce(run.state, { ...revived, transcript }, run.context);
       return [state.phase.name, state.phase.wait?.stop.kind, state.queue.map(({ text }) => text)];
     };
     const resuming = () => limited().at(sentAt);
@@ -149,5 +195,23 @@ describe('recovery', () => {
     ];
     for (const [name, run, transcript, expected] of cases)
       it(name, () => assert.deepEqual(revive(run, transcript), expected));
+
+    const endedIn = (message) => ({ working: true, transcript: { last: { ...limit, message } } });
+    for (const [name, run, event, told] of [
+      ['a conversation that is gone', limited(), { afresh: true }, /conversation to continue was not found/],
+      ['a login error', new Simulation().begin(), endedIn('Not logged in'), /needs you to log in/],
+      [
+        'a safeguard flag with no retries',
+        new Simulation({ 'safeguard.retries': 0 }).begin(),
+        endedIn('Our safeguards flagged this message'),
+        /dropped that prompt/,
+      ],
+    ]) {
+      it(`leaves ${name} to the user, and says so`, () => {
+        const { state, effects } = reduce(run.state, { ...revived, ...event }, run.context);
+        assert.deepEqual([state.phase.name, state.queueState], ['needs-user', 'held']);
+        assert.match(effects[0].notice.text, told);
+      });
+    }
   });
 });

@@ -52,13 +52,14 @@ async function walkThrough(workbench, shoot) {
   await workbench.shows(/All tests pass/);
   if (!/Split the parser|run the tests/.test(await workbench.terminalText()))
     await workbench.run('View: Toggle Maximized Panel');
+  if (!(await workbench.treeRows()).some((row) => /Resumed/.test(row))) await workbench.run('View: Show Claude Auto');
   await shoot('morning');
 
   workbench.api.reply = useTool('Bash', { command: 'git push' });
   await workbench.submit('Push it');
   await workbench.statusShows(/needs you/);
   await workbench.run('Terminal: Create New Terminal');
-  await workbench.submit('timeout --foreground 3 claude-auto');
+  await workbench.submit('timeout --foreground 6 claude-auto');
   await until(async () => (await workbench.treeRows()).some((row) => /no window/.test(row)));
   await shoot('needs-you', 2500);
   await reset(workbench);
@@ -80,7 +81,7 @@ async function main() {
     try {
       await walkThrough(workbench, async (state, settleMs = 1000) => {
         const name = `${theme}-${state}`;
-        await workbench.page.mouse.move(640, 20);
+        await workbench.page.mouse.move(24, 560);
         await workbench.page.waitForTimeout(settleMs);
         await workbench.page.screenshot({ path: `${ROOT}/out/screenshots/${name}.png` });
         if (FOR_README[name])

@@ -95,7 +95,7 @@ describe('stress', () => {
       let received = 0;
       tab.client.on('output', (text) => (received += text.length));
       const write = tab.write.bind(tab);
-      tab.write = (data, done) => write(data, done && (() => setTimeout(done, 200)));
+      tab.write = (data, done) => write(data, done && (() => setTimeout(() => done(), 200)));
       tab.type('\r');
       await until(() => tab.lines().at(-1) === 'END' && tab.lines().length === 1030);
       assert.deepEqual(

@@ -208,7 +208,7 @@ describe('recovery', () => {
       ],
     ]) {
       it(`leaves ${name} to the user, and says so`, () => {
-        const { state, effects } = reduce(run.state, { ...revived, ...event }, run.context);
+        const { state, effects } = reduce(run.state, Object.assign({}, revived, event), run.context);
         assert.deepEqual([state.phase.name, state.queueState], ['needs-user', 'held']);
         assert.match(effects[0].notice.text, told);
       });

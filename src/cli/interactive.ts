@@ -15,7 +15,7 @@ import { EXIT, refuse, say } from './output';
 export async function interactiveCommand(program: string, args: string[], invocation: Invocation): Promise<number> {
   const cwd = process.cwd();
   const record = newRecord({
-    name: path.basename(cwd) || cwd,
+    name: `${path.basename(cwd) || cwd} (shell)`,
     mode: 'interactive',
     origin: 'shell',
     cwd,
@@ -84,7 +84,9 @@ function relay(client: HostClient): Promise<Parting> {
     const part = (parting: Parting): void => {
       client.close();
       stdin.off('data', onInput).setRawMode(false).pause();
-      stdout.off('resize', onResize).write(RESET_MODES);
+      stdout
+        .off('resize', onResize)
+        .write(parting === 'displaced' || parting === 'signalled' ? `${RESET_MODES}\r\n` : RESET_MODES);
       process.off('SIGTERM', onSignal);
       resolve(parting);
     };

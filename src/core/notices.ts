@@ -9,6 +9,8 @@ export type NoticeType =
   | 'reset'
   | 'cancelled'
   | 'paused'
+  | 'unpaused'
+  | 'rescheduled'
   | 'bound'
   | 'gave-up'
   | 'needs-user'

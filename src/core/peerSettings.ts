@@ -54,19 +54,22 @@ export function readAutoConf(text: string): Imported {
   return imported;
 }
 
-const inUnit = (unit: string) => (value: unknown) => (typeof value === 'number' ? `${value}${unit}` : value);
-const asItIs = (value: unknown): unknown => value;
+/** Converts a number, also one that was written in quotes. Anything else is left for the complaint. */
+const numeric = (convert: (amount: number) => unknown) => (value: unknown) =>
+  /^\s*\d+(?:\.\d+)?\s*$/.test(String(value)) ? convert(Number(value)) : value;
+const inUnit = (unit: string) => numeric((amount) => `${amount}${unit}`);
+const asCount = numeric((amount) => amount);
 
 const RETRY_KEYS = new Map<string, readonly [SettingKey, (value: unknown) => unknown]>([
-  ['maxRetries', ['maxRetries', asItIs]],
+  ['maxRetries', ['maxRetries', asCount]],
   ['marginSeconds', ['resetMargin', inUnit('s')]],
   ['fallbackWaitHours', ['defaultWait', inUnit('h')]],
-  ['retryMessage', ['continueText', asItIs]],
+  ['retryMessage', ['continueText', (text) => text]],
   ['retryCooldownSeconds', ['cooldown', inUnit('s')]],
   ['overload.backoffSeconds', ['overload.backoff', (value) => (Array.isArray(value) ? value.map(inUnit('s')) : value)]],
   ['overload.maxTotalWaitMinutes', ['overload.giveUpAfter', inUnit('m')]],
-  ['safeguard.maxRetries', ['safeguard.retries', (value) => (typeof value === 'number' ? Math.min(value, 3) : value)]],
-  ['streamInterrupted.maxRetries', ['interrupted.retries', asItIs]],
+  ['safeguard.maxRetries', ['safeguard.retries', numeric((amount) => Math.min(amount, 3))]],
+  ['streamInterrupted.maxRetries', ['interrupted.retries', asCount]],
 ]);
 
 const RETRY_PATTERNS = new Map<string, StopKind>([

@@ -57,7 +57,6 @@ async function byTurns(workbench, rounds, measure) {
       await sleep(500);
     }
   }
-  if (process.env.BENCH_SAMPLES) console.log(samples);
   return samples;
 }
 
@@ -80,7 +79,7 @@ async function inFloodTerminals(workbench, rounds, measure) {
 }
 
 export const echo = inEditor(async (workbench) => {
-  const samples = await inFloodTerminals(workbench, 6, async () => {
+  const samples = await inFloodTerminals(workbench, 4, async () => {
     const times = [];
     for (let count = 1; count <= 80; count++) {
       // Uneven pauses keep the keys out of step with the frames.
@@ -101,7 +100,7 @@ export const flood = inEditor(async (workbench) => {
 });
 
 export const interrupt = inEditor(async (workbench) => {
-  const samples = await inFloodTerminals(workbench, 11, async () => {
+  const samples = await inFloodTerminals(workbench, 15, async () => {
     await workbench.press('Enter');
     await sleep(1000);
     await workbench.page.keyboard.down('Control');

@@ -14,7 +14,7 @@ export function obey(step: Step, command: Command): void {
       return;
     case 'resumeAt':
       if (choose(step, { at: command.at, forced: false }))
-        step.tell(notice('paused', 'quiet', 'You set the resume for {time}.', command.at));
+        step.tell(notice('rescheduled', 'quiet', 'You set the resume for {time}.', command.at));
       return;
     case 'cancel':
       return cancel(step);
@@ -57,7 +57,7 @@ function pause(step: Step, paused: boolean): void {
   const { state } = step;
   const { phase } = state;
   if (state.paused !== paused)
-    step.tell(notice('paused', 'quiet', `Auto-resume is ${paused ? 'paused' : 'on again'}.`));
+    step.tell(notice(paused ? 'paused' : 'unpaused', 'quiet', `Auto-resume is ${paused ? 'paused' : 'on again'}.`));
   state.paused = paused;
   // Resume Now overrides an earlier pause, but not a later one.
   const job = phase.name === 'sending' ? phase.job : phase;

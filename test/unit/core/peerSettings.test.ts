@@ -56,4 +56,9 @@ describe("other tools' files", () => {
     assert.match(readRetryJson('{ "a": ', JSON5.parse).problem, /not valid JSON.*1:8/);
     assert.match(readRetryJson('[]', JSON5.parse).problem, /does not hold a JSON object/);
   });
+
+  it('reads a number that was written in quotes', () => {
+    const { value } = readRetryJson('{"maxRetries": "3", "marginSeconds": " 90 "}', JSON.parse);
+    assert.deepEqual(value, { settings: { maxRetries: 3, resetMargin: '90s' }, leftOut: [] });
+  });
 });

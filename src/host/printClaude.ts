@@ -9,7 +9,7 @@ import { lastPrintedError } from '../core/detection/printed';
 import { readPrintResult, roleInStream } from '../core/detection/printOutput';
 import { type Reading, type Stop, stopFrom } from '../core/detection/stop';
 import { spawnProgram } from '../session/commandLine';
-import { configDirOf, findTranscript, latestConversation, locate } from '../session/conversations';
+import { configDirOf, isResumable, latestConversation, locate } from '../session/conversations';
 import { Conversation } from '../session/record';
 import type { Claude, Exit, Sight, Submission } from './claude';
 import type { Program } from './pausablePty';
@@ -74,7 +74,7 @@ export class PrintClaude implements Claude {
       const { conversation } = this;
       onSent();
       const forgotten = this.firstInput && findFlag(this.options.args, '--no-session-persistence');
-      if (conversation && !forgotten && findTranscript(this.configDir, conversation)) {
+      if (conversation && !forgotten && isResumable(this.configDir, conversation)) {
         this.attempt([...lastingArgs(this.options.args), '--resume', conversation.id], text, conversation.cwd);
       } else {
         this.start(this.firstInput ?? (() => text));

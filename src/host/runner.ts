@@ -5,7 +5,7 @@ import { type Notice, notice } from '../core/notices';
 import { type Event, type Recovery, stopOf } from '../core/recovery/state';
 import { hasPendingWork, type Status } from '../core/recovery/status';
 import { messageOf } from '../core/result';
-import { configDirOf, findTranscript } from '../session/conversations';
+import { configDirOf, isResumable } from '../session/conversations';
 import { resultPath, writablePath } from '../session/paths';
 import { identify } from '../session/processes';
 import type { Exit } from './claude';
@@ -59,7 +59,7 @@ export class Runner {
       );
     }
     const transcript = (conversation && new TranscriptTail(configDirOf(env), conversation).read()) ?? {};
-    const resumable = mode === 'interactive' && conversation && findTranscript(configDirOf(env), conversation);
+    const resumable = mode === 'interactive' && conversation && isResumable(configDirOf(env), conversation);
     const restarted = `${crash}, so Claude was restarted${resumable ? ' on the same conversation' : ''}.`;
     journal.notify(notice('revived', crash ? 'info' : 'quiet', crash ? restarted : 'The session was reopened.'));
     display.reset();

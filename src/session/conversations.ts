@@ -27,6 +27,16 @@ export function findTranscript(configDir: string, { id, cwd }: Conversation): st
     .find((file) => fs.existsSync(file));
 }
 
+/** A transcript this large holds a message for certain. */
+const SURELY_BEGUN = 256 * 1024;
+
+/** A transcript begins with bookkeeping, and `--resume` fails on one that has no message yet. */
+export function isResumable(configDir: string, conversation: Conversation): boolean {
+  const file = findTranscript(configDir, conversation);
+  if (!file) return false;
+  return fs.statSync(file).size > SURELY_BEGUN || /"type": ?"(?:user|assistant)"/.test(fs.readFileSync(file, 'utf8'));
+}
+
 /** The conversation with the folder in which it really runs, which under `--worktree` is not where it was started. */
 export function locate(configDir: string, conversation: Conversation): Conversation {
   const worktrees = path.join(conversation.cwd, '.claude', 'worktrees');

@@ -6,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import * as pty from 'node-pty';
 import { lastingArgs } from '../../src/core/claudeArgs';
 import { HostClient } from '../../src/session/client';
+import { isResumable } from '../../src/session/conversations';
 import { launchHost } from '../../src/session/launch';
 import { newRecord } from '../../src/session/record';
 import { limitUntil } from './mockApi';
@@ -60,7 +61,13 @@ export class HostWorld extends World {
     this.api.reply = limitUntil(resetAt, then, claim);
     await tab.submit(TASK);
     const { resumeAt } = await tab.reaches('waiting');
+    if (!options.program) await this.saved(tab);
     return { tab, resetAt, due: resumeAt };
+  }
+
+  /** Claude Code saves a conversation a moment after it shows it, and before that there is nothing to resume. */
+  saved(tab) {
+    return until(() => isResumable(this.env.CLAUDE_CONFIG_DIR, this.stored(tab.id).conversation));
   }
 
   stored(id) {

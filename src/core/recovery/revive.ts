@@ -1,5 +1,6 @@
 import { stopFrom } from '../detection/stop';
 import { SECOND } from '../durations';
+import { notice } from '../notices';
 import { onSent } from './act';
 import { giveUp, onStop } from './follow';
 import { initialRecovery, type Revived, stopOf } from './state';
@@ -26,10 +27,16 @@ export function onRevived(step: Step, revived: Revived): void {
     if ('prompt' in job) state.queue = [job.prompt, ...state.queue.filter((prompt) => prompt.id !== job.prompt.id)];
   } else if (wentOn || (working && !stop)) {
     state.phase = { name: 'watching' };
-    takeUpTurn(step, revived);
+    if (afresh) reportLostTurn(step);
+    else takeUpTurn(step, revived);
   }
   if (afresh && state.phase.name === 'waiting')
     giveUp(step, state.phase.wait.stop, 'the conversation to continue was not found');
+}
+
+function reportLostTurn(step: Step): void {
+  step.state.queueState = 'held';
+  step.tell(notice('problem', 'problem', 'Claude had not saved the turn that it was in. Send that prompt again.'));
 }
 
 function takeUpTurn(step: Step, { transcript: { last }, custom }: Revived): void {

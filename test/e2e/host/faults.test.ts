@@ -45,6 +45,7 @@ describe('faults', () => {
         world.api.countRepeats = true;
         world.api.reply = limitUntil(resetAt, (call) => slowAnswer(sleep(600))(call));
         await tab.submit(TASK);
+        await world.saved(tab);
         await until(() => hasCome(tab, world));
         await sleep(delay);
 

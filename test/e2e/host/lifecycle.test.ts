@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
+import { findTranscript } from '../../../src/session/conversations';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, inOrder, limitUntil, slowAnswer, useTool } from '../../support/mockApi';
 import { signal } from '../../support/processes';
@@ -84,10 +85,33 @@ describe('living and ending', () => {
       world.api.reply = inOrder(slowAnswer(new Promise(() => {})), answer());
       tab.queue('one', 'two');
       await tab.sees(/Working on it/);
-      await until(() => world.stored(tab.id).conversation);
+      await world.saved(tab);
       signal(world.stored(tab.id).claude.pid);
       await tab.told('queue-finished');
       assert.deepEqual(world.api.texts, ['one', 'continue', 'two']);
+    }),
+  );
+
+  it(
+    'starts afresh, holds the queue and says so where a crash left no message to resume',
+    inWorld(async (world) => {
+      const tab = await world.start();
+      world.api.reply = slowAnswer(new Promise(() => {}));
+      await tab.submit(TASK);
+      tab.queue('next');
+      await tab.sees(/Working on it/);
+      await world.saved(tab);
+      const {
+        claude: { pid },
+        conversation,
+      } = world.stored(tab.id);
+      const transcript = findTranscript(world.env.CLAUDE_CONFIG_DIR, conversation);
+      signal(pid, 'SIGSTOP');
+      fs.writeFileSync(transcript, '{"type":"permission-mode"}\n');
+      signal(pid);
+      assert.match((await tab.told('problem')).text, /had not saved the turn/);
+      await tab.ready();
+      assert.deepEqual([world.api.texts, tab.view.queueHeld, tab.notices('revived').length], [[TASK], true, 1]);
     }),
   );
 

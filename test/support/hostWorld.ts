@@ -12,6 +12,7 @@ import { newRecord } from '../../src/session/record';
 import { limitUntil } from './mockApi';
 import { claudeProgram, DIST, ROOT, writeScript } from './profile';
 import { Screen, Tab } from './tab';
+import { until } from './wait';
 import { World } from './world';
 
 export const TASK = 'Refactor the parser';

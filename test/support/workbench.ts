@@ -51,6 +51,7 @@ export class Workbench extends World {
     fs.symlinkSync(claudeProgram(), `${this.home}/.local/bin/claude`);
     // keepAwake must not reach the machine that runs the tests.
     writeScript(`${this.home}/bin/systemd-inhibit`, '#!/bin/sh\ntouch "$HOME/inhibited"\nexec cat');
+    fs.appendFileSync(`${this.home}/.profile`, 'PATH="$HOME/bin:$PATH"\n');
     writeJson(`${this.home}/editor/user-data-dir/User/settings.json`, USER_SETTINGS);
     this.configure(settings);
     return this;

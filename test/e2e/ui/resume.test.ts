@@ -95,7 +95,7 @@ describe('the installed extension, at a limit', () => {
         await workbench.open();
         await workbench.told(/While you were away.*has resumed/);
         await assertResumedOnce(workbench);
-        assert.equal((await workbench.notifications()).filter((message) => /Claude/.test(message)).length, 1);
+        await until(async () => (await workbench.notifications()).filter((text) => /Claude/.test(text)).length === 1);
       }),
     );
   }
@@ -166,8 +166,8 @@ describe('the installed extension, at a limit', () => {
     inEditor(async (workbench) => {
       await newSession(workbench);
       await workbench.type('first session');
-      await workbench.run('Terminal: Create New Terminal (With Profile)');
-      await workbench.pick('Claude Auto');
+      await workbench.page.locator('.part.panel .action-label[aria-label^="Launch Profile"]').click();
+      await workbench.page.getByRole('menuitem', { name: 'Claude Auto', exact: true }).first().click({ delay: 300 });
       await until(() => workbench.records().length === 2);
       await until(
         async () =>

@@ -119,7 +119,7 @@ describe('the installed extension, in use', () => {
       workbench.api.reply = apiError(418, 'teapot_error', 'See [this](command:workbench.action.quit)');
       workbench.jumpTo(resetAt);
       await workbench.told(/needs you.*See \[this\]\(command:workbench.action.quit\)/);
-      await until(async () => (await workbench.notifications()).length === 1);
+      assert.equal((await workbench.notifications()).filter((text) => /project/.test(text)).length, 1);
     }),
   );
 

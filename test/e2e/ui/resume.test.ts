@@ -95,7 +95,7 @@ describe('the installed extension, at a limit', () => {
         await workbench.open();
         await workbench.told(/While you were away.*has resumed/);
         await assertResumedOnce(workbench);
-        await until(async () => (await workbench.notifications()).filter((text) => /Claude/.test(text)).length === 1);
+        assert.equal((await workbench.notifications()).filter((text) => /project/.test(text)).length, 1);
       }),
     );
   }

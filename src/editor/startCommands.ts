@@ -54,7 +54,15 @@ export async function newSession(workbench: Workbench): Promise<Session | undefi
 
 export async function provideTerminalProfile(workbench: Workbench): Promise<vscode.TerminalProfile | undefined> {
   const cwd = await chooseFolder(workbench);
-  return cwd === undefined ? undefined : new vscode.TerminalProfile(startIn(workbench, cwd)[1]);
+  if (cwd === undefined) return undefined;
+  const [session, options] = startIn(workbench, cwd);
+  // VS Code can focus its last terminal before it has made this one.
+  const opening = vscode.window.onDidOpenTerminal((terminal) => {
+    if (!session.terminal?.is(terminal)) return;
+    opening.dispose();
+    terminal.show();
+  });
+  return new vscode.TerminalProfile(options);
 }
 
 /** The session that has a conversation open. Two processes on one conversation would each resume it. */

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import * as z from 'zod/mini';
 import { RawSettings } from '../core/policy';
 import { parseJson } from '../core/result';
-import { type Environment, isWithin, SETTINGS_VARIABLE } from '../session/paths';
+import { type Environment, innermostOf, SETTINGS_VARIABLE } from '../session/paths';
 
 const WorkspaceSettings = z.object({ folders: z.record(z.string(), RawSettings), elsewhere: RawSettings });
 
@@ -13,8 +13,7 @@ export function readWorkspaceSettings(env: Environment, cwd: string): RawSetting
     file && fs.existsSync(file)
       ? WorkspaceSettings.safeParse(parseJson(fs.readFileSync(file, 'utf8'))).data
       : undefined;
-  const [innermost] = Object.entries(settings?.folders ?? {})
-    .filter(([folder]) => isWithin(folder, cwd))
-    .sort(([a], [b]) => b.length - a.length);
-  return innermost?.[1] ?? settings?.elsewhere ?? {};
+  if (!settings) return {};
+  const folder = innermostOf(Object.keys(settings.folders), cwd);
+  return (folder === undefined ? undefined : settings.folders[folder]) ?? settings.elsewhere;
 }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { contributes } from '../../package.json';
 import type { RawSettings } from '../core/policy';
-import { isWithin } from '../session/paths';
+import { innermostOf } from '../session/paths';
 
 const CONFIRMED_ARGS = 'confirmedClaudeArgs';
 const KEYS = contributes.configuration
@@ -54,8 +54,7 @@ export class WrittenSettings implements vscode.Disposable {
 }
 
 function configurationFor(cwd: string | undefined): vscode.WorkspaceConfiguration {
-  const [innermost] = (vscode.workspace.workspaceFolders ?? [])
-    .filter((folder) => cwd !== undefined && isWithin(folder.uri.fsPath, cwd))
-    .sort((a, b) => b.uri.fsPath.length - a.uri.fsPath.length);
-  return vscode.workspace.getConfiguration('claudeAuto', innermost?.uri ?? null);
+  const path = cwd === undefined ? undefined : innermostOf(folderPaths(), cwd);
+  const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => uri.fsPath === path);
+  return vscode.workspace.getConfiguration('claudeAuto', folder?.uri ?? null);
 }

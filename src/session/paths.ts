@@ -79,4 +79,9 @@ export function isWithin(folder: string, inner: string): boolean {
   return relative.split(path.sep)[0] !== '..' && !path.isAbsolute(relative);
 }
 
+/** Of the folders that hold `inner`, the deepest. */
+export function innermostOf(folders: readonly string[], inner: string): string | undefined {
+  return folders.filter((folder) => isWithin(folder, inner)).sort((a, b) => b.length - a.length)[0];
+}
+
 export const realPath = (file: string): string => (fs.existsSync(file) ? fs.realpathSync(file) : file);

@@ -191,7 +191,8 @@ export function inWorld(options, test = options) {
     try {
       await test(world);
     } catch (error) {
-      error.message += `\n${world.describe()}`;
+      // Not in the message, which Mocha cuts short where it shows a difference.
+      error.stack += `\n${world.describe()}`;
       throw error;
     } finally {
       await world.destroy();

@@ -19,6 +19,8 @@ type Verdict = { type: 'error'; message: string; exactReset?: number } | { type:
 
 /** How long the transcript may trail the screen, or the screen a key, before we stop waiting for it. */
 export const LAG = 2 * SECOND;
+/** An answer can be drawn exactly like an error, and on a busy machine the transcript that tells them apart is late. */
+export const ERROR_LAG = 10 * SECOND;
 /** A turn that begins this soon after Enter belongs to whoever pressed it. */
 const ENTER_TO_TURN = 10 * SECOND;
 
@@ -38,7 +40,10 @@ export class Observer {
   private files?: Files;
   /** The transcript as it stood before this turn. */
   private earlier: Transcript = {};
+  /** The earliest time that a transcript entry of this turn can bear. */
   private beganAt: number;
+  /** Only the screen has said that this turn ended in an error. */
+  private unconfirmed = false;
   private idleSince?: number;
   private standing: Pick<Observation, 'stop' | 'message' | 'outcome'> = NOTHING_SEEN;
 
@@ -46,7 +51,7 @@ export class Observer {
     private readonly reading: Reading,
     startedAt: number,
   ) {
-    this.beganAt = startedAt;
+    this.beganAt = startedAt - LAG;
     this.idleSince = startedAt;
   }
 
@@ -106,7 +111,7 @@ export class Observer {
     this.readFiles(files, now);
     if (this.seen.busy) this.followTurn(screen, now);
     else if (screen.conversation.ending.type === 'cleared') this.conclude(NOTHING_SEEN);
-    if (!this.seen.busy) this.refineReset();
+    if (!this.seen.busy) this.revise();
     this.wait.look(screen, files?.transcript.waitCancelledAt, this.lastKeyBy, now);
 
     const asking = this.status?.state === 'blocked' && /^(?:permission|question)$/.test(this.status.kind ?? '');
@@ -131,11 +136,13 @@ export class Observer {
   }
 
   private beginTurn(now: number): void {
-    const startedBy = this.enter && now - this.enter.at < ENTER_TO_TURN ? this.enter.by : 'claude';
+    const enter = this.enter && now - this.enter.at < ENTER_TO_TURN ? this.enter : undefined;
+    const startedBy = enter?.by ?? 'claude';
     const ended = { stop: null, message: null, outcome: null };
     this.seen = { ...this.seen, ...ended, turn: this.seen.turn + 1, startedBy, busy: true, progress: 'none' };
     this.earlier = this.files?.transcript ?? {};
-    this.beganAt = now;
+    this.beganAt = Math.min(now - LAG, enter?.at ?? now);
+    this.unconfirmed = false;
     this.enter = this.reported = this.idleSince = undefined;
     this.wait.turnBegan();
   }
@@ -152,7 +159,7 @@ export class Observer {
 
   /** Whether a transcript time belongs to the current turn. */
   private isFresh(at: number | undefined, before: number | undefined): boolean {
-    return at !== undefined && at !== before && at >= this.beganAt - LAG;
+    return at !== undefined && at !== before && at >= this.beganAt;
   }
 
   private get written(): Transcript['last'] {
@@ -170,6 +177,7 @@ export class Observer {
     this.idleSince = now;
     if (verdict.type === 'error') {
       const stop = stopFrom(`${this.beganAt}-${this.seen.turn}`, verdict, now, this.reading);
+      this.unconfirmed = !this.reported && this.written?.type !== 'error';
       this.conclude({ stop, message: verdict.message, outcome: 'stopped' });
     } else if (verdict.type === 'command' && this.standing.stop) {
       this.conclude(this.standing);
@@ -207,7 +215,8 @@ export class Observer {
     if (this.reported && ending.type === 'command') return { type: 'command' };
     if (this.reported) return ending.type === 'cleared' ? { type: 'answer' } : this.reported;
     if (written) return written;
-    if ((this.files ?? this.status) && idleFor < LAG) return undefined;
+    const mayBeAnswer = ending.type === 'error' && screen.surface === 'prompt' && !screen.builtInWait;
+    if ((this.files ?? this.status) && idleFor < (this.files && mayBeAnswer ? ERROR_LAG : LAG)) return undefined;
 
     if (ending.type === 'error' && !screen.scrolledBack) return ending;
     if (screen.builtInWait) return { type: 'error', message: screen.builtInWait };
@@ -223,11 +232,14 @@ export class Observer {
     this.seen = { ...this.seen, ...this.standing, busy: false };
   }
 
-  /** The transcript, which alone has the seconds, may be written after the status was sent. */
-  private refineReset(): void {
+  /** The transcript may be written after the verdict. It alone has the seconds, and it overrules the screen. */
+  private revise(): void {
     const { stop } = this.standing;
     const { written } = this;
-    if (!stop || stop.exact || written?.type !== 'error' || this.seen.turn === 0) return;
-    this.conclude({ ...this.standing, stop: withExactReset(stop, written.exactReset) });
+    if (!stop || this.seen.turn === 0) return;
+    if (written?.type === 'answer' && this.unconfirmed)
+      this.conclude({ stop: null, message: null, outcome: 'finished' });
+    else if (written?.type === 'error' && !stop.exact)
+      this.conclude({ ...this.standing, stop: withExactReset(stop, written.exactReset) });
   }
 }

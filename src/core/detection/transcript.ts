@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { SECOND } from '../durations';
+import { MINUTE, SECOND } from '../durations';
 import { parseJson } from '../result';
 
 /** What the end of a conversation's transcript says. The format is undocumented, so a line that surprises is skipped. */
@@ -43,13 +43,23 @@ const Entry = z.object({
 });
 type Entry = z.infer<typeof Entry>;
 
+/** The CLI can write a prompt after its own answer. An entry older by more than this means that the clock was set back. */
+const OUT_OF_ORDER = MINUTE;
+
 export function withLine(transcript: Transcript, line: string): Transcript {
   const entry = Entry.safeParse(parseJson(line)).data;
   const at = Date.parse(entry?.timestamp ?? '');
   if (!entry || entry.isSidechain || Number.isNaN(at)) return transcript;
-  if (entry.type === 'system') return { ...transcript, ...fromSystem(entry, at, transcript) };
-  return { ...transcript, ...(entry.type === 'user' ? fromUser(entry, at) : fromAssistant(entry, at)) };
+  const news = READERS[entry.type](entry, at, transcript);
+  const behind = (transcript.last?.at ?? at) - at;
+  if (behind <= 0 || behind > OUT_OF_ORDER) return { ...transcript, ...news };
+  return { ...news, ...transcript, promptAt: latest(transcript.promptAt, news.promptAt) };
 }
+
+const READERS = { system: fromSystem, user: fromUser, assistant: fromAssistant };
+
+const latest = (known: number | undefined, added: number | undefined): number | undefined =>
+  added === undefined ? known : Math.max(known ?? added, added);
 
 const textOf = (entry: Entry): string => entry.message?.content.map((block) => block.text ?? '').join('\n') ?? '';
 

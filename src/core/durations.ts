@@ -18,13 +18,18 @@ export function parseDuration(text: string): number | undefined {
   return Math.round(total);
 }
 
+const pad = (value: number): string => String(value).padStart(2, '0');
+
 /** The two largest units of a time left, rounded up: `45s`, `4m 05s`, `2h 13m`, `3d 4h`. */
 export function formatDuration(ms: number): string {
-  const pad = (value: number): string => String(value).padStart(2, '0');
   const seconds = Math.max(0, Math.ceil(ms / SECOND));
   if (seconds < 60) return `${seconds}s`;
-  if (seconds < 600) return `${Math.floor(seconds / 60)}m ${pad(seconds % 60)}s`;
-  const minutes = Math.ceil(seconds / 60);
+  return seconds < 600 ? `${Math.floor(seconds / 60)}m ${pad(seconds % 60)}s` : formatMinutes(ms);
+}
+
+/** The same, in whole minutes. */
+export function formatMinutes(ms: number): string {
+  const minutes = Math.max(1, Math.ceil(ms / MINUTE));
   if (minutes < 60) return `${minutes}m`;
   const hours = Math.floor(minutes / 60);
   return hours < 24 ? `${hours}h ${pad(minutes % 60)}m` : `${Math.floor(hours / 24)}d ${hours % 24}h`;

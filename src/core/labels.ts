@@ -1,4 +1,4 @@
-import { formatDuration, HOUR, MINUTE, SECOND } from './durations';
+import { formatDuration, formatMinutes, HOUR, MINUTE, SECOND } from './durations';
 import { asPlainText } from './keys';
 import { formatTime } from './notices';
 import type { Status } from './recovery/status';
@@ -12,9 +12,9 @@ export interface Shown extends Pick<Status, 'reason' | 'resumeAt'> {
   windowless: boolean;
 }
 
-export function countdown(resumeAt: number, now: number, locale?: string): string {
+export function countdown(resumeAt: number, now: number, locale?: string, format = formatDuration): string {
   const left = resumeAt - now;
-  return `resumes in ${formatDuration(left)}${left >= HOUR ? ` (${formatTime(resumeAt, now, locale)})` : ''}`;
+  return `resumes in ${format(left)}${left >= HOUR ? ` (${formatTime(resumeAt, now, locale)})` : ''}`;
 }
 
 /** How long until a countdown's text changes. It is never long, since the clock can jump. */
@@ -23,11 +23,12 @@ export function countdownStaleIn(resumeAt: number, now: number): number {
   return left > 0 && left < 11 * MINUTE ? left % SECOND || SECOND : 5 * SECOND;
 }
 
+/** It counts in minutes, for lists that are not redrawn every second. */
 export function stateLabel(session: Shown, now: number, locale?: string): string {
   const { state, reason, resumeAt, paused, windowless } = session;
   const main =
     state === 'waiting' && resumeAt !== null
-      ? `waiting, ${countdown(resumeAt, now, locale)}`
+      ? `waiting, ${countdown(resumeAt, now, locale, formatMinutes)}`
       : state === 'needs-user'
         ? 'needs you'
         : state === 'held'

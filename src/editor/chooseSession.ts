@@ -26,7 +26,8 @@ export async function chooseSession(
   }
   const active = fitting.find((session) => session.terminal?.is(vscode.window.activeTerminal));
   const obvious = named ?? active ?? (fitting.length === 1 ? fitting[0] : undefined);
-  if (obvious) return obvious;
+  // A forgotten row may have been any session's.
+  if (obvious && (calledFrom !== null || sessions.all.length === 1)) return obvious;
   const items = fitting.map((session) => ({
     label: withoutMarkup(session.record.name),
     description: stateLabel(session.shown, Date.now(), locale()),

@@ -9,6 +9,7 @@ import { resumeAt, saveScreen, showActions, showSession } from './sessionCommand
 import type { Sessions } from './sessions';
 import type { PromptNode } from './sessionsView';
 import { continueLastConversation, newSession, runPromptInBackground, tryADemo } from './startCommands';
+import { tell } from './ui';
 
 /** What commands work with. */
 export interface Workbench extends Services {
@@ -28,7 +29,9 @@ export function commandsOf(workbench: Workbench): Record<string, Handler> {
   const onPrompt =
     (action: (node: PromptNode) => unknown): Handler =>
     (node) =>
-      node && action(node as PromptNode);
+      node
+        ? action(node as PromptNode)
+        : tell('info', 'The list was being redrawn, so nothing was changed. Try again.');
   return {
     newSession: () => newSession(workbench),
     continueLastConversation: () => continueLastConversation(workbench),

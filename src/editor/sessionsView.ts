@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { countdownStaleIn, oneLine, type Shown, soonestResume, stateLabel } from '../core/labels';
+import { oneLine, type Shown, stateLabel } from '../core/labels';
 import { formatTime, type NoticeType, type TimelineEntry, wordingOf } from '../core/notices';
 import type { QueuedPrompt } from '../core/recovery/state';
 import { ABILITIES, CAN } from './abilities';
@@ -14,6 +14,8 @@ export interface PromptNode {
 }
 
 export type Node = Session | PromptNode | { session: Session; entry: TimelineEntry };
+
+const COUNTDOWN_CHECK_MS = 2000;
 
 const STATE_ICONS: Readonly<Record<Shown['state'], string>> = {
   working: 'play-circle',
@@ -51,6 +53,7 @@ const ENTRY_HEADINGS: Readonly<Partial<Record<string, readonly [heading: string,
 export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Disposable {
   private readonly subscriptions: vscode.Disposable[];
   private tick?: NodeJS.Timeout;
+  private drawn = new Map<Session, string>();
 
   constructor(
     private readonly sessions: Sessions,
@@ -82,8 +85,7 @@ export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Dispo
     return 'prompt' in node ? promptItem(node) : entryItem(node.session, node.entry);
   }
 
-  /** With `only`, just the rows whose countdown has moved on. */
-  private refresh(only?: Session[]): void {
+  private refresh(): void {
     clearTimeout(this.tick);
     const { all } = this.sessions;
     const needy = all.filter(({ shown }) => shown.state === 'needs-user').length;
@@ -91,14 +93,26 @@ export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Dispo
       value: needy,
       tooltip: needy === 1 ? '1 session needs you' : `${needy} sessions need you`,
     };
-    this.slot.changed.fire(only);
-    const resumeAt = soonestResume(all.map(({ shown }) => shown));
-    if (resumeAt === undefined || !this.slot.view.visible) return;
-    this.tick = setTimeout(
-      () => this.refresh(all.filter(({ shown }) => shown.state === 'waiting')),
-      countdownStaleIn(resumeAt, Date.now()),
-    );
+    this.redraw(all);
+    if (this.slot.view.visible && all.some(({ shown }) => shown.state === 'waiting'))
+      this.tick = setTimeout(() => this.refresh(), COUNTDOWN_CHECK_MS);
   }
+
+  /** VS Code forgets rows while it redraws them, and a click on one is lost. So only what has changed is redrawn. */
+  private redraw(sessions: Session[]): void {
+    const before = this.drawn;
+    this.drawn = new Map(sessions.map((session) => [session, fingerprint(session)]));
+    const changed = sessions.filter((session) => this.drawn.get(session) !== before.get(session));
+    if (sessions.length !== before.size || changed.some((session) => !before.has(session)))
+      this.slot.changed.fire(undefined);
+    else if (changed.length > 0) this.slot.changed.fire(changed);
+  }
+}
+
+/** Differs whenever one of the session's rows does. Times gain their day at midnight. */
+function fingerprint(session: Session): string {
+  const { queue, queueHeld, timeline } = session.view;
+  return JSON.stringify([sessionItem(session), queue, queueHeld, timeline.at(-1)?.seq, new Date().toDateString()]);
 }
 
 function sessionItem(session: Session): vscode.TreeItem {

@@ -20,6 +20,7 @@ export interface TreeSlot {
 }
 
 export interface Awake {
+  /** `calledFrom` is null for a row of the view that VS Code has forgotten, as it does during a redraw. */
   commands: Record<string, (calledFrom: unknown) => unknown>;
   tree: vscode.TreeDataProvider<Node>;
   provideTerminalProfile(): Promise<vscode.TerminalProfile | undefined>;
@@ -49,7 +50,8 @@ export class Standby implements vscode.Disposable {
       this.slot.view,
       ...contributes.commands.map(({ command }) =>
         // A result would be serialised for the caller, and none needs one.
-        vscode.commands.registerCommand(command, async (calledFrom: unknown) => {
+        vscode.commands.registerCommand(command, async (...args: unknown[]) => {
+          const calledFrom = args.length > 0 ? (args[0] ?? null) : undefined;
           await (await this.wake()).commands[command.replace('claudeAuto.', '')]?.(calledFrom);
         }),
       ),

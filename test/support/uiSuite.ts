@@ -64,10 +64,10 @@ export async function newSession(workbench) {
 }
 
 /** Starts a session and runs it into a limit. Returns the reset. */
-export async function meetLimit(workbench, resetIn = 900) {
+export async function meetLimit(workbench, resetIn = 900, claim) {
   await newSession(workbench);
   const resetAt = workbench.in(resetIn);
-  workbench.api.reply = limitUntil(resetAt);
+  workbench.api.reply = limitUntil(resetAt, answer(), claim);
   await workbench.submit(TASK);
   await workbench.statusShows(/resumes in/);
   await until(() => workbench.records().some(({ recovery }) => recovery.phase.wait?.stop.exact));

@@ -174,9 +174,14 @@ export class Workbench extends World {
         .click({ timeout: 2000 })
         .then(
           () => true,
-          () => this.press('Escape'),
+          () => this.closeQuickInput(),
         );
     });
+  }
+
+  /** An Esc that reached the terminal would cancel Claude Code's wait. */
+  async closeQuickInput() {
+    if (await this.page.locator(QUICK_INPUT).isVisible()) await this.page.locator(QUICK_INPUT).press('Escape');
   }
 
   auto(title) {

@@ -104,6 +104,22 @@ describe('in the extension host', () => {
     await until(() => ours()[0].name === 'Fix the parser');
   });
 
+  it("does not take a click on a forgotten row for the active terminal's session", async () => {
+    await set('claudeAuto.claudePath', writeScript(`${HOME}/silent`, '#!/bin/sh\nexec cat'));
+    await execute('newSession');
+    await execute('newSession');
+    await until(() => records().length === 2 && vscode.window.activeTerminal === ours()[1]);
+    let settled = false;
+    void vscode.commands.executeCommand('claudeAuto.endSession', undefined).then(() => (settled = true));
+    await until(async () => {
+      await vscode.commands.executeCommand('workbench.action.closeQuickOpen');
+      return settled;
+    });
+    assert.equal(records().length, 2);
+    await execute('endSession');
+    await until(() => records().length === 1 && ours().length === 1);
+  });
+
   it('resumes the real CLI on Resume Now', async () => {
     const api = await startMockApi();
     await set('terminal.integrated.env.linux', { ANTHROPIC_BASE_URL: api.url });

@@ -48,7 +48,8 @@ describe('the installed extension, in use', () => {
   it(
     'shows the queue to edit, reorder and remove, and a timeline that survives a reload',
     inEditor(async (workbench) => {
-      const resetAt = await meetLimit(workbench);
+      // A countdown of days does not redraw the rows under a click.
+      const resetAt = await meetLimit(workbench, 50.5 * 3600, 'seven_day');
       fs.writeFileSync(`${workbench.project}/notes.txt`, 'from the selection\nsecond line');
       for (const text of ['alpha', 'beta', 'gamma']) await queue(workbench, text);
       await rowsMatch(

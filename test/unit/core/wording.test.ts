@@ -30,6 +30,14 @@ describe('labels', () => {
     assert.match(countdown(new Date(2027, 0, 12, 15, 30).getTime(), NOW, 'de'), /^resumes in 2d 6h \(Di\.?,? 15:30\)$/);
   });
 
+  it('counts whole minutes in a list, whose rows would lose clicks if they changed every second', () => {
+    const labels = [1, 60, 61, 119].map((left) => stateLabel(session('waiting', { resumeAt: NOW + left * 1000 }), NOW));
+    assert.deepEqual(
+      labels,
+      ['1m', '1m', '2m', '2m'].map((left) => `waiting, resumes in ${left}`),
+    );
+  });
+
   it('says that a session has no window', () =>
     assert.equal(stateLabel(session('idle', { windowless: true }), NOW), 'idle · no window'));
 

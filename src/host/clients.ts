@@ -39,7 +39,7 @@ export class Client {
           type: 'refused',
           problem: `This session is held by another version of Claude Auto (protocol ${PROTOCOL_VERSION}), and is left running.`,
         });
-        return socket.destroySoon();
+        return this.channel.end();
       }
       this.joined = true;
       this.channel.frameLimit = FRAME_LIMIT;
@@ -122,7 +122,7 @@ export class Clients {
   /** Resolves when every client has been sent its last bytes, or has had time enough to take them. */
   async close(): Promise<void> {
     const closed = new Promise((resolve) => this.server.close(resolve));
-    for (const client of this.all) client.channel.socket.destroySoon();
+    for (const client of this.all) client.channel.end();
     await Promise.race([closed, sleep(GOODBYE_MS)]);
   }
 }

@@ -39,6 +39,11 @@ export class Channel {
     this.write(JSON_MESSAGE, JSON.stringify(message));
   }
 
+  /** Closes only our half: otherwise the other side's next write would fail, and drop what that side has not read. */
+  end(): void {
+    this.socket.end();
+  }
+
   private write(kind: number, payload: string): void {
     if (!this.socket.writable) return;
     const length = Buffer.byteLength(payload);

@@ -43,7 +43,7 @@ export class HostClient extends EventEmitter<Events> {
       const settle = (problem?: string): void => {
         clearTimeout(timer);
         client.removeAllListeners();
-        if (problem) client.close();
+        if (problem) client.channel.socket.destroy();
         resolve(problem ? fail(problem) : succeed(client));
       };
       const timer = setTimeout(() => settle("The session's host does not answer."), timeoutMs);
@@ -72,7 +72,8 @@ export class HostClient extends EventEmitter<Events> {
 
   close(): void {
     this.removeAllListeners();
-    this.channel.socket.destroySoon();
+    this.channel.end();
+    this.channel.socket.unref();
   }
 
   private receive(message: unknown): void {

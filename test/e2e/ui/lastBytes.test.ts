@@ -17,7 +17,7 @@ describe("a host on the editor's runtime", () => {
         const counted = countLines(tab);
         tab.type('flood 2;exit\r');
         await until(() => tab.client.closed);
-        assert.deepEqual(counted, { lines: 32_800, gaps: 0 });
+        assert.deepEqual([counted, tab.client.ended?.exitCode], [{ lines: 32_800, gaps: 0 }, 0]);
       }
     }),
   );

@@ -270,6 +270,11 @@ export class Workbench extends World {
     return until(async () => (await this.notifications()).find((message) => pattern.test(message)));
   }
 
+  /** The centre can show a row too many as it opens. A real second notification stays, and fails this. */
+  toldOnly(message, about) {
+    return until(async () => (await this.notifications()).filter((each) => about.test(each)).join('\n') === message);
+  }
+
   async answer(pattern, button) {
     await this.told(pattern);
     await this.inNotifications((centre) =>

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { findTranscript } from '../../../src/session/conversations';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, inOrder, limitUntil, slowAnswer, useTool } from '../../support/mockApi';
@@ -112,6 +113,24 @@ describe('living and ending', () => {
       assert.match((await tab.told('problem')).text, /had not saved the turn/);
       await tab.ready();
       assert.deepEqual([world.api.texts, tab.view.queueHeld, tab.notices('revived').length], [[TASK], true, 1]);
+    }),
+  );
+
+  it(
+    'does not start claude again when the user declines to trust the folder, though a prompt is queued',
+    inWorld(async (world) => {
+      fs.mkdirSync((world.project = `${world.home}/untrusted`));
+      const tab = await world.open({ program: claudeProgram() });
+      tab.queue(TASK);
+      await tab.sees(/❯ No, exit[^]*trust this folder/);
+      await until(async () => {
+        // The dialog takes a key only after a pause in the typing.
+        await sleep(1000);
+        tab.type('\r');
+        return tab.client.closed || tab.notices('revived').length > 0;
+      });
+      assert.deepEqual([tab.notices('revived'), world.api.texts], [[], []]);
+      assert.equal(world.stored(tab.id).recovery.queue[0].text, TASK);
     }),
   );
 

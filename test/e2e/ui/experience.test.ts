@@ -119,8 +119,8 @@ describe('the installed extension, in use', () => {
       const resetAt = await meetLimit(workbench);
       workbench.api.reply = apiError(418, 'teapot_error', 'See [this](command:workbench.action.quit)');
       workbench.jumpTo(resetAt);
-      await workbench.told(/needs you.*See \[this\]\(command:workbench.action.quit\)/);
-      assert.equal((await workbench.notifications()).filter((text) => /project/.test(text)).length, 1);
+      const problem = await workbench.told(/needs you.*See \[this\]\(command:workbench.action.quit\)/);
+      await workbench.toldOnly(problem, /project/);
     }),
   );
 

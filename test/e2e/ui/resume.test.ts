@@ -93,9 +93,9 @@ describe('the installed extension, at a limit', () => {
         workbench.jumpTo(resetAt);
         await until(() => workbench.records()[0].timeline.some(({ type }) => type === 'resumed'));
         await workbench.open();
-        await workbench.told(/While you were away.*has resumed/);
+        const summary = await workbench.told(/While you were away.*has resumed/);
         await assertResumedOnce(workbench);
-        assert.equal((await workbench.notifications()).filter((text) => /project/.test(text)).length, 1);
+        await workbench.toldOnly(summary, /project/);
       }),
     );
   }
@@ -158,6 +158,24 @@ describe('the installed extension, at a limit', () => {
       await until(() => workbench.records().length === 0);
       await workbench.auto('Continue Last Conversation');
       await workbench.shows(/❯ continue[^]*Finished/);
+    }),
+  );
+
+  it(
+    'opens no second session on a conversation that one has open',
+    inEditor(async (workbench) => {
+      const resetAt = await meetLimit(workbench);
+      await workbench.run('View: Toggle Panel Visibility');
+      await workbench.auto('Continue Last Conversation');
+      await workbench.shows(/hit your 5-hour limit/);
+      await workbench.auto('Run Prompt in Background');
+      await workbench.fillInput('Run Prompt in Background', 'And the tests');
+      await workbench.pick('queue it in project');
+      await until(() => workbench.records()[0].recovery.queue.length === 1);
+      assert.equal(workbench.records().length, 1);
+      workbench.jumpTo(resetAt);
+      await workbench.told(/finished the queued prompts/);
+      assert.deepEqual(workbench.api.texts, [TASK, 'continue', 'And the tests']);
     }),
   );
 

@@ -16,9 +16,18 @@ const FURNITURE = /^\s*(?:[✻✽✶✳✢*] \S+ for \d|[─━▔╭╰│]|[�
 const MENU_START = /^[\s│]*(?:What do you want to do\?|(?:❯ )?\d\. Stop and wait for limit|[❯>] \/rate-limit-options)/;
 const HINT =
   /^(?:\/[a-z-]+\b|https?:|(?:Try (?:rephrasing|again|a different)|Send feedback|(?:Please )?double press|You can learn|Learn more|To learn|Re(?:quest|ference) ID|Message ID|Details:|Tip:|If (?:it|this|the (?:issue|problem)) persists|(?:Press )?(?:Enter|Esc) to|Continuing (?:automatically|shortly)|Automatic continue|(?:Your )?usage limit has reset))/i;
+/** Says when to come back. It belongs to the message before it, if there is one. */
+const WHEN = /^(?:Please )?(?:try again|retry|wait|available|resets?)\b/i;
 /** Signs of a sentence about a message, rather than the message. */
-const PROSE =
-  /\bI(?:'(?:ve|ll|m|d))? [a-z]|[.)"] (?:is|was|means|appears|and|which) |^(?:API )?Error:? \d{3} (?:is|was|means)\b|^[^.·]{0,60} (?:is|was) (?:the|what|how|an?|now|shown|printed|handled)\b/;
+const PROSE = [
+  /\bI(?:'(?:ve|ll|m|d))? [a-z]/,
+  /[.)"] (?:is|was|means|appears|and|which) /,
+  /^(?:API )?Error:? \d{3} (?:is|was|means)\b/,
+  // What follows a status code is the server's own sentence.
+  /^(?!API Error: \d{3} [A-Z])[^.·]{0,60} (?:is|was) (?:the|what|how|an?|now|shown|printed|handled)\b/,
+  // The CLI's first clause is a headline: it gives no reasons, and speaks of no errors in general.
+  /^[^.·:—(]{0,60}(?:, so| because| once| when| if| every| (?:errors|warnings|messages|users|calls)| (?:are|were) (?:now|all))\b/,
+];
 
 /** The error with which plain text ends, if it does: text as `claude -p` prints it, or as copied from a screen. */
 export function lastPrintedError(text: string, custom: CustomRules): string | undefined {
@@ -28,7 +37,7 @@ export function lastPrintedError(text: string, custom: CustomRules): string | un
     .map((line) => line.slice(0, 2000));
   const menu = lines.findLastIndex((line) => MENU_START.test(line));
   const messages = splitMessages(menu < 0 ? lines : withoutMenu(lines, menu), custom);
-  const index = messages.findLastIndex((message) => !HINT.test(textOf(message)));
+  const index = messages.findLastIndex((message, at) => !isHint(message, messages[at - 1]));
   const last = messages[index];
   if (!last || last.quoted) return undefined;
   // The built-in wait's notice follows the banner, and names no zone.
@@ -36,7 +45,13 @@ export function lastPrintedError(text: string, custom: CustomRules): string | un
   const restates = previous && !previous.quoted && /^Usage limit reached/.test(textOf(last)) && last.marker !== '';
   const message = restates && readsAsError(textOf(previous), custom) ? textOf(previous) : textOf(last);
   const whole = [message, ...messages.slice(index + 1).map(textOf)].join(' ');
-  return readsAsError(message, custom) && !isRetrying(whole) && !PROSE.test(message) ? whole : undefined;
+  const isProse = PROSE.some((sign) => sign.test(message));
+  return readsAsError(message, custom) && !isRetrying(whole) && !isProse ? whole : undefined;
+}
+
+function isHint(message: Message, previous: Message | undefined): boolean {
+  const text = textOf(message);
+  return WHEN.test(text) ? message.marker === '' && previous?.quoted === false : HINT.test(text);
 }
 
 const textOf = (message: Message): string => flatten(message.lines.join(' '));
@@ -73,7 +88,9 @@ function startsMessage(line: string, previous: Message, afterBlank: boolean, cus
   if (previous.marker && /^\s/.test(line)) return false;
   if (afterBlank) return true;
   const sentenceEnded = /[.!?…)]$/.test(previous.lines.at(-1) ?? '');
-  if (/^API Error: /.test(line)) return true;
+  // A repeated banner need not end in a full stop.
+  const repeats = previous.lines[0]?.startsWith(line.slice(0, 10)) && readsAsError(line, custom);
+  if (repeats || /^API Error: /.test(line)) return true;
   return (
     sentenceEnded && /^[A-Z\d]/.test(line) && readsAsError(line, custom) && !readsAsError(textOf(previous), custom)
   );

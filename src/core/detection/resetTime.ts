@@ -15,7 +15,7 @@ const JUST_PASSED = 30 * MINUTE;
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
 const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
 const ZONE_ABBREVIATIONS: Readonly<Record<string, string>> = {
-  Z: 'UTC', PT: 'America/Los_Angeles', MT: 'America/Denver', CT: 'America/Chicago', ET: 'America/New_York',
+  Z: 'UTC', UTC: 'UTC', GMT: 'UTC', PT: 'America/Los_Angeles', MT: 'America/Denver', CT: 'America/Chicago', ET: 'America/New_York',
   PST: 'UTC-8', PDT: 'UTC-7', MST: 'UTC-7', MDT: 'UTC-6', CST: 'UTC-6', CDT: 'UTC-5', EST: 'UTC-5', EDT: 'UTC-4',
   BST: 'UTC+1', CET: 'UTC+1', CEST: 'UTC+2', JST: 'UTC+9', KST: 'UTC+9',
 }; // prettier-ignore
@@ -28,11 +28,18 @@ const RELATIVE = new RegExp(
 );
 
 const MONTH = `(?:${MONTHS.join('|')})[a-z]*\\.?`;
+const NAMED_DAY = `today|tomorrow|(?:${WEEKDAYS.join('|')})[a-z]*`;
+const DATE = String.raw`\d{4}-\d\d-\d\d|(?:${MONTH} \d{1,2}(?:st|nd|rd|th)?(?![\d:])|\d{1,2} ${MONTH})(?:,? \d{4})?`;
+/** "3pm UTC on Tuesday", which is read with its day first. */
+const TIME_THEN_DAY = new RegExp(
+  String.raw`(?:\bat )?\b(\d{1,2}(?::\d\d){0,2}(?: ?[ap]\.?m\b\.?)?(?: \([^()]+\)| [a-z]{1,3}[tc])?),? (?:(?=today|tomorrow)|on )((?:(?:${NAMED_DAY}),? )?(?:${DATE})|${NAMED_DAY})`,
+  'i',
+);
 const ABSOLUTE = new RegExp(
   [
     String.raw`${CUE}(?: (?:at|on|after))?:? `,
-    String.raw`(?:(?<named>today|tomorrow|(?:${WEEKDAYS.join('|')})[a-z]*),? ?)?`,
-    String.raw`(?<date>\d{4}-\d\d-\d\d|(?:${MONTH} \d{1,2}(?:st|nd|rd|th)?(?![\d:])|\d{1,2} ${MONTH})(?:,? \d{4})?)?`,
+    String.raw`(?:(?<named>${NAMED_DAY}),? ?)?`,
+    String.raw`(?<date>${DATE})?`,
     String.raw`(?:T|,? ?(?:at )?)`,
     String.raw`(?:(?<clock>\d{1,2}:\d\d|\d{1,2}(?= ?[ap]\.?m\b))(?::(?<second>\d\d(?:\.\d+)?))?(?<half> ?[ap]\.?m\b\.?)?)?`,
     String.raw`(?<rest>.*)`,
@@ -42,7 +49,7 @@ const ABSOLUTE = new RegExp(
 
 /** The reset that a message names, read at `now` on a machine in `localZone`. */
 export function readReset(message: string, now: number, localZone: string): Reset | undefined {
-  const text = flatten(message);
+  const text = flatten(message).replace(TIME_THEN_DAY, '$2 at $1');
   const [, epoch, millis] = /\| ?(\d{10})(\d{3})?\b/.exec(text) ?? [];
   if (epoch) return { at: Number(epoch) * SECOND + Number(millis ?? 0), exact: true };
   for (const { index } of text.matchAll(new RegExp(CUE, 'gi'))) {
@@ -127,7 +134,10 @@ function undatedDays(named: string, today: DateTime): Day[] {
 function printedZone(rest: string): string | undefined {
   // A narrow terminal can break a zone's name in the middle.
   const bracketed = /^ ?\(([^()]+)\)/.exec(rest)?.[1]?.replaceAll(' ', '');
-  const name = /^ ?([A-Za-z_]+(?:\/[\w+-]+)+|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|(?:[A-Z]{1,4}T|UTC|Z)\b)/.exec(
+  const word = (bracketed ?? /^ ([a-z]{2,4})\b(?![+/-])/i.exec(rest)?.[1] ?? '').toUpperCase();
+  if (word in ZONE_ABBREVIATIONS) return ZONE_ABBREVIATIONS[word];
+  if (bracketed && Info.isValidIANAZone(bracketed)) return bracketed;
+  const name = /^,? ?([A-Za-z_]+(?:\/[\w+-]+)+|(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|(?:[A-Z]{1,4}T|UTC|Z)\b)/.exec(
     bracketed ?? rest,
   )?.[1];
   if (name === undefined) return undefined;

@@ -17,6 +17,17 @@ interface CatalogueRow extends StopRule {
   contains?: RegExp;
 }
 
+const COME_BACK = new RegExp(
+  [
+    String.raw`^(?:Please )?(?:try again (?:in|at|after)|retry[ -]after:?) (?:about )?(?:\d|an? (?:hour|minute))`,
+    // These also open advice, so they count only when a time is all that they give.
+    String.raw`^(?:Please )?wait(?: for)? (?:\d+ ?(?:h|m|s|hours?|min(?:ute)?s?|sec(?:ond)?s?),? ?(?:and )?)+(?:\.?$|(?:before |and |then )(?:re)?try)`,
+    String.raw`^(?:Claude (?:is|will be) )?available (?:again )?(?:at|on) (?:\d\d?(?::\d\d| ?[ap]m)|\d{4}-\d\d-\d\d|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]* \d)`,
+    '^Your limit (?:will reset|resets) ',
+  ].join('|'),
+  'i',
+);
+
 /** First match wins, so a row that borrows another's words comes before it. */
 export const CATALOGUE: readonly CatalogueRow[] = [
   {
@@ -104,7 +115,13 @@ export const CATALOGUE: readonly CatalogueRow[] = [
     kind: 'usage-limit',
     cause: 'a usage limit is reached',
     opens:
-      /^(?:(?:rate|usage)[ -]limit(?:ed)?|too many requests|quota exceeded)(?=$|[.!,]| [·∙•—–-])|^(?:Please )?(?:try again in|retry after:?) \d|^Your limit (?:will reset|resets) /i,
+      /^(?:You(?:'re|'ve| are| have)(?: being| been)? rate[ -]limited|(?:rate|usage)[ -]limit(?:ed)?|(?:429 )?too many requests|quota exceeded)(?=$|[.!,]| [·∙•—–-] (?!\d)|:? \(?(?:(?:please|try|retry|wait|available)\b|resets? (?:at|in|on|\d)))/i,
+  },
+  {
+    id: 'come-back',
+    kind: 'usage-limit',
+    cause: 'a usage limit is reached',
+    opens: COME_BACK,
   },
   {
     id: 'rejected-429',
@@ -170,7 +187,7 @@ export const UNKNOWN_ERROR: StopRule = {
 export type CustomRules = (message: string) => StopRule | undefined;
 
 const ERROR_LABELS =
-  /^(?:(?:(?:API )?Error(?: during compaction)?|Prompt is too long · automatic compaction failed): ?|API Error \()+/i;
+  /^(?:(?:(?:API )?Error(?: during compaction)?|Prompt is too long · automatic compaction failed): ?|API Error (?:\(|(?=\d{3}:)))+/i;
 
 /** One line with plain spaces and apostrophes, however the terminal wrapped it. */
 export const flatten = (text: string): string => text.replace(/\s+/g, ' ').replaceAll('’', "'").trim();

@@ -72,6 +72,14 @@ export function lastingArgs(args: readonly string[]): string[] {
     .flatMap(({ words }) => words);
 }
 
+/** The same arguments, prompt and all, on the conversation `id` in place of the one that they choose. */
+export function onConversation(args: readonly string[], id: string): string[] {
+  const resume = ['--resume', id];
+  if (!findFlag(args, ...CHOOSE_CONVERSATION)) return [...resume, ...args];
+  // In the flag's own place, where it may be all that keeps the prompt out of a list.
+  return parse(args).flatMap(({ flag = '', words }) => (CHOOSE_CONVERSATION.has(flag) ? resume : words));
+}
+
 /** Joins two argument lists, such that a list flag at the end of the first cannot swallow a prompt. */
 export function joinArgs(always: readonly string[], given: readonly string[]): string[] {
   const open = parse(always).at(-1)?.flag;

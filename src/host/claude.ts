@@ -1,7 +1,7 @@
 import type { Stop } from '../core/detection/stop';
 import type { Context } from '../core/recovery/state';
 
-export type Sight = Pick<Context, 'seen' | 'keyIdleMs' | 'surfaceAgeMs'>;
+export type Sight = Pick<Context, 'seen' | 'keyIdleMs' | 'surfaceAgeMs' | 'barOnRetry'>;
 
 export interface Submission {
   text: string;

@@ -3,15 +3,16 @@ import { randomUUID } from 'node:crypto';
 import os from 'node:os';
 import readline from 'node:readline';
 import type { Readable } from 'node:stream';
-import { findFlag, lastingArgs } from '../core/claudeArgs';
+import { findFlag, lastingArgs, onConversation } from '../core/claudeArgs';
 import { NOTHING_SEEN } from '../core/detection/observation';
 import { lastPrintedError } from '../core/detection/printed';
 import { readPrintResult, roleInStream } from '../core/detection/printOutput';
 import { type Reading, type Stop, stopFrom } from '../core/detection/stop';
 import { spawnProgram } from '../session/commandLine';
-import { configDirOf, isResumable, latestConversation, locate } from '../session/conversations';
+import { configDirOf, isResumable, locate } from '../session/conversations';
 import { Conversation } from '../session/record';
 import type { Claude, Exit, Sight, Submission } from './claude';
+import { ConversationWatch } from './conversationWatch';
 import type { Program } from './pausablePty';
 import { TranscriptTail } from './transcriptTail';
 
@@ -37,6 +38,8 @@ export class PrintClaude implements Claude {
   private child?: ChildProcess;
   private seen = { ...NOTHING_SEEN, surface: 'prompt' as const };
   private firstInput?: () => Readable | string;
+  private watch?: ConversationWatch;
+  private conversationUnknown = false;
   private streamOpened = false;
   private readonly configDir: string;
 
@@ -50,7 +53,7 @@ export class PrintClaude implements Claude {
   }
 
   look(): Sight {
-    return { seen: this.seen, keyIdleMs: Infinity, surfaceAgeMs: Infinity };
+    return { seen: this.seen, keyIdleMs: Infinity, surfaceAgeMs: Infinity, barOnRetry: () => this.barOnRetry() };
   }
 
   adopt(stop: Stop): void {
@@ -66,18 +69,21 @@ export class PrintClaude implements Claude {
     // Text output does not name the conversation, so a new one is named beforehand.
     const id = chosen ? named?.value : randomUUID();
     this.conversation = /^[\da-f-]{36}$/i.test(id ?? '') && id ? { id, cwd } : null;
+    if (!this.conversation) this.watch = new ConversationWatch(this.configDir, cwd, () => this.pid ?? 0);
     this.attempt(chosen || !id ? args : ['--session-id', id, ...args], input());
   }
 
   submit({ text, isWanted, onSent }: Submission): Promise<undefined> {
     if (isWanted()) {
-      const { conversation } = this;
+      const { args } = this.options;
+      const saved = this.saved();
+      const again = this.seen.stop ? this.firstInput : undefined;
       onSent();
-      const forgotten = this.firstInput && findFlag(this.options.args, '--no-session-persistence');
-      if (conversation && !forgotten && isResumable(this.configDir, conversation)) {
-        this.attempt([...lastingArgs(this.options.args), '--resume', conversation.id], text, conversation.cwd);
-      } else {
-        this.start(this.firstInput ?? (() => text));
+      if (!saved) this.start(again ?? (() => text));
+      else if (again && !this.saves) this.attempt(onConversation(args, saved.id), again(), saved.cwd);
+      else {
+        if (!this.seen.stop) this.firstInput = () => text;
+        this.attempt([...lastingArgs(args), '--resume', saved.id], text, saved.cwd);
       }
     }
     return Promise.resolve(undefined);
@@ -85,6 +91,20 @@ export class PrintClaude implements Claude {
 
   stopBuiltInWait(): Promise<undefined> {
     return Promise.resolve(undefined);
+  }
+
+  private get saves(): boolean {
+    return !findFlag(this.options.args, '--no-session-persistence');
+  }
+
+  private saved(): Conversation | undefined {
+    const { conversation } = this;
+    return conversation && isResumable(this.configDir, conversation) ? conversation : undefined;
+  }
+
+  private barOnRetry(): string | undefined {
+    if (!this.conversationUnknown) return undefined;
+    return 'it is not certain which conversation this run was in. Go on with --resume and its id';
   }
 
   private attempt(args: readonly string[], input: Readable | string, cwd = this.options.cwd): void {
@@ -105,7 +125,8 @@ export class PrintClaude implements Claude {
     child.on('error', (error) => child.stderr?.emit('data', Buffer.from(`${error.message}\n`)));
     child.on('close', (code, signalName) => {
       const signal = signalName ? os.constants.signals[signalName] : undefined;
-      if (!signal) this.conclude(code === 0, beganAt);
+      if (signal) this.watch?.end();
+      else this.conclude(code === 0, beganAt);
       this.options.onExit({ code: signal ? 128 + signal : Math.abs(code ?? 1), signal });
     });
     this.options.onChange();
@@ -124,12 +145,23 @@ export class PrintClaude implements Claude {
     });
   }
 
-  private conclude(succeeded: boolean, beganAt: number): void {
-    const { cwd, reading } = this.options;
-    const result = readPrintResult(this.output);
-    const named = Conversation.safeParse({ id: result?.conversationId, cwd }).data;
-    const conversation = named ?? this.conversation ?? latestConversation(this.configDir, cwd);
+  private findConversation(id: string | undefined): void {
+    const { args, cwd } = this.options;
+    const { watch, saves } = this;
+    this.watch = undefined;
+    const watched = watch?.end();
+    const named = Conversation.safeParse({ id, cwd }).data;
+    const conversation = named ?? this.conversation ?? watched ?? (saves ? watch?.onlyChanged() : undefined);
     this.conversation = conversation ? locate(this.configDir, conversation) : null;
+    // Starting over is no way out where work was saved somewhere, or where -c may by then mean another conversation.
+    const byRecency = findFlag(args, '-c', '--continue') !== undefined;
+    this.conversationUnknown = byRecency ? !this.saved() : saves && !conversation;
+  }
+
+  private conclude(succeeded: boolean, beganAt: number): void {
+    const { reading } = this.options;
+    const result = readPrintResult(this.output);
+    this.findConversation(result?.conversationId);
     if (succeeded) {
       this.seen = { ...this.seen, busy: false, outcome: 'finished' };
       return;

@@ -44,11 +44,17 @@ export function locate(configDir: string, conversation: Conversation): Conversat
   return [conversation, ...elsewhere].find((each) => findTranscript(configDir, each)) ?? conversation;
 }
 
-export function latestConversation(configDir: string, cwd: string): Conversation | undefined {
-  const [latest] = projectFolders(configDir, cwd)
+/** The latest first. */
+export function conversationsChangedSince(configDir: string, cwd: string, since: number): Conversation[] {
+  return projectFolders(configDir, cwd)
     .flatMap((folder) => namesIn(folder).map((name) => path.join(folder, name)))
     .filter((file) => /^[\da-f-]{36}\.jsonl$/.test(path.basename(file)))
     .map((file) => ({ file, modified: fs.statSync(file).mtimeMs }))
-    .sort((a, b) => b.modified - a.modified);
-  return latest && { id: path.basename(latest.file, '.jsonl'), cwd };
+    .filter(({ modified }) => modified >= since)
+    .sort((a, b) => b.modified - a.modified)
+    .map(({ file }) => ({ id: path.basename(file, '.jsonl'), cwd }));
+}
+
+export function latestConversation(configDir: string, cwd: string): Conversation | undefined {
+  return conversationsChangedSince(configDir, cwd, -Infinity)[0];
 }

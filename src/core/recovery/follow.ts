@@ -128,6 +128,8 @@ export function onStop(step: Step, stop: Stop): void {
     state.phase = { name: 'cancelled', stop };
     return;
   }
+  const bar = context.barOnRetry?.(stop);
+  if (bar) return giveUp(step, stop, `${stop.cause}, and ${bar}`);
   if (stop.kind === 'transient') state.transientSince ??= context.now;
   const bound = spentBound(stop, state, context);
   if (bound) return giveUp(step, stop, `${stop.cause}, and claudeAuto.${bound} allows no further try`);

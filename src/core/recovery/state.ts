@@ -119,6 +119,8 @@ export interface Context {
   keyIdleMs: number;
   surfaceAgeMs: number;
   keyboardBusy: boolean;
+  /** Why this `claude` must not be resumed from a stop, whatever the settings allow. */
+  barOnRetry?: (stop: Stop) => string | undefined;
 }
 
 export type Effect =

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { joinArgs, lastingArgs, startsWithSubcommand } from '../../../src/core/claudeArgs';
+import { joinArgs, lastingArgs, onConversation, startsWithSubcommand } from '../../../src/core/claudeArgs';
 
 const split = (line) => line.split(' ').filter(Boolean);
 
@@ -15,6 +15,13 @@ describe('claudeArgs', () => {
   ];
   for (const [given, kept] of cases)
     it(`keeps "${kept}" of "${given}"`, () => assert.deepEqual(lastingArgs(split(given)), split(kept)));
+
+  it('names the conversation, and keeps the prompt a prompt', () => {
+    assert.deepEqual(
+      ['--add-dir a -c prompt', '-p -- prompt'].map((given) => onConversation(split(given), 'id').join(' ')),
+      ['--add-dir a --resume id prompt', '--resume id -p -- prompt'],
+    );
+  });
 
   it('tells a subcommand from a prompt or a value', () => {
     assert.deepEqual(

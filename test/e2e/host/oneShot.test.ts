@@ -1,0 +1,57 @@
+import assert from 'node:assert/strict';
+import { inWorld, TASK } from '../../support/hostWorld';
+import { limitUntil } from '../../support/mockApi';
+import { until } from '../../support/wait';
+
+/** Moves the clock past the reset and its margin, once every run waits or has ended. */
+async function passLimit(world, resetAt, ...runs) {
+  await until(() => runs.every((run) => /resumes in/.test(run.stderr) || run.child.exitCode !== null));
+  world.jumpTo(resetAt + 60_000);
+  return Promise.all(runs.map((run) => run.done));
+}
+
+function limited(world, then) {
+  const resetAt = world.in(3600);
+  world.api.reply = limitUntil(resetAt, then);
+  return resetAt;
+}
+
+describe('a retry of claude-auto -p', () => {
+  it(
+    'goes into its own conversation, whatever else runs in the folder',
+    inWorld(async (world) => {
+      for (const name of ['alpha', 'beta', 'latest']) await world.cli(['-p', name, '-n', name]).done;
+      const resetAt = limited(world);
+      const { reply } = world.api;
+      world.api.reply = (call) => until(() => world.api.prompts.length >= 6).then(() => reply(call));
+      const choices = { A: ['-r', 'alpha'], B: ['-r', 'beta'], C: ['-c', '--fork-session'] };
+      const runs = Object.entries(choices).map(([name, choice]) =>
+        world.cli([...choice, '-p', `more ${name}`, '--continue-text', `continue ${name}`]),
+      );
+      await passLimit(world, resetAt, ...runs);
+      const conversations = (lead) =>
+        Object.keys(choices).map((name) => world.api.prompts.find(({ text }) => text === lead + name)?.conversation);
+      assert.deepEqual(conversations('continue '), conversations('more '));
+    }),
+  );
+
+  it(
+    'is not made where the conversation cannot be told from another',
+    inWorld(async (world) => {
+      const folder = `${world.env.CLAUDE_CONFIG_DIR}/projects/${world.project.replace(/\W/g, '-')}`;
+      world.script(
+        `const fs = require('node:fs');
+         fs.mkdirSync('${folder}', { recursive: true });
+         for (const id of [crypto.randomUUID(), crypto.randomUUID()])
+           fs.writeFileSync('${folder}/' + id + '.jsonl', '{"type":"user"}');
+         console.log('API Error: 529 Overloaded');
+         process.exitCode = 1;`,
+        'claude',
+      );
+      const run = world.cli(['-c', '-p', TASK]);
+      await until(() => run.stderr);
+      assert.match(run.stderr, /given up.*which conversation/);
+      assert.equal((await run.done).code, 1);
+    }),
+  );
+});

@@ -53,7 +53,12 @@ export class PrintClaude implements Claude {
   }
 
   look(): Sight {
-    return { seen: this.seen, keyIdleMs: Infinity, surfaceAgeMs: Infinity, barOnRetry: () => this.barOnRetry() };
+    return {
+      seen: this.seen,
+      keyIdleMs: Infinity,
+      surfaceAgeMs: Infinity,
+      barOnRetry: (stop) => this.barOnRetry(stop),
+    };
   }
 
   adopt(stop: Stop): void {
@@ -102,7 +107,9 @@ export class PrintClaude implements Claude {
     return conversation && isResumable(this.configDir, conversation) ? conversation : undefined;
   }
 
-  private barOnRetry(): string | undefined {
+  private barOnRetry({ kind }: Stop): string | undefined {
+    // Only an interactive `claude` drops a flagged prompt from the conversation.
+    if (kind === 'safeguard') return 'a retry would send it again';
     if (!this.conversationUnknown) return undefined;
     return 'it is not certain which conversation this run was in. Go on with --resume and its id';
   }

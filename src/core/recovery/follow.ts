@@ -144,7 +144,7 @@ const DROPPED = 'Claude Code has dropped that prompt from the conversation.';
 export function giveUp(step: Step, stop: Stop, reason: string): void {
   step.state.phase = { name: 'needs-user', stop, reason };
   step.state.queueState = 'held';
-  const dropped = stop.kind === 'safeguard' ? ` ${DROPPED}` : '';
+  const dropped = stop.kind === 'safeguard' && !step.context.barOnRetry?.(stop) ? ` ${DROPPED}` : '';
   step.tell(notice('gave-up', 'problem', `Claude Auto has given up and needs you: ${reason}.${dropped}`));
 }
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { inWorld, TASK } from '../../support/hostWorld';
-import { limitUntil } from '../../support/mockApi';
+import { flagged, limitUntil } from '../../support/mockApi';
 import { until } from '../../support/wait';
 
 /** Moves the clock past the reset and its margin, once every run waits or has ended. */
@@ -52,6 +52,22 @@ describe('a retry of claude-auto -p', () => {
       await until(() => run.stderr);
       assert.match(run.stderr, /given up.*which conversation/);
       assert.equal((await run.done).code, 1);
+    }),
+  );
+
+  it(
+    'is not made after a safeguard flag, in a shell or in the background',
+    inWorld(async (world) => {
+      world.api.reply = flagged('cyber');
+      const { stdout, stderr, code } = await world.cli(['-p', TASK]).done;
+      assert.match(stdout, /safeguards flagged/);
+      assert.match(stderr, /^[^\n]*safeguards flagged the prompt, and a retry would send it again\.\n$/);
+
+      const record = world.record({ mode: 'print', args: ['-p'] });
+      record.recovery.queue = [{ id: '1', text: 'in the background' }];
+      (await world.launch(record, { firstArgs: ['-p'], awaitTerminal: false })).close();
+      await until(() => world.stored(record.id).life === 'finished');
+      assert.deepEqual([code, world.api.texts], [1, [TASK, 'in the background']]);
     }),
   );
 });

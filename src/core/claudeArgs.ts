@@ -65,6 +65,11 @@ export function startsWithSubcommand(args: readonly string[]): boolean {
   return SUBCOMMANDS.has(parse(args).find(({ flag }) => flag === undefined)?.words[0] ?? '');
 }
 
+export function promptIn(args: readonly string[]): string | undefined {
+  const words = parse(args).find(({ flag }) => flag === undefined)?.words;
+  return words?.[words[0] === '--' ? 1 : 0];
+}
+
 /** The arguments that hold for the whole conversation: no prompt, and no choice of conversation. */
 export function lastingArgs(args: readonly string[]): string[] {
   return parse(args)

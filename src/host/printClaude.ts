@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import os from 'node:os';
 import readline from 'node:readline';
 import type { Readable } from 'node:stream';
-import { findFlag, lastingArgs, onConversation } from '../core/claudeArgs';
+import { findFlag, lastingArgs, onConversation, promptIn } from '../core/claudeArgs';
 import { NOTHING_SEEN } from '../core/detection/observation';
 import { lastPrintedError } from '../core/detection/printed';
 import { readPrintResult, roleInStream } from '../core/detection/printOutput';
@@ -12,6 +12,7 @@ import { spawnProgram } from '../session/commandLine';
 import { configDirOf, isResumable, locate } from '../session/conversations';
 import { Conversation } from '../session/record';
 import type { Claude, Exit, Sight, Submission } from './claude';
+import { commandFailure, reportsCommandError } from './commandFailure';
 import { ConversationWatch } from './conversationWatch';
 import type { Program } from './pausablePty';
 import { TranscriptTail } from './transcriptTail';
@@ -40,6 +41,9 @@ export class PrintClaude implements Claude {
   private firstInput?: () => Readable | string;
   private watch?: ConversationWatch;
   private conversationUnknown = false;
+  /** The last attempt sent a slash command, and that ended in an error which left no turn to continue. */
+  private commandFailed = false;
+  private isCommand = false;
   private streamOpened = false;
   private readonly configDir: string;
 
@@ -80,22 +84,32 @@ export class PrintClaude implements Claude {
 
   submit({ text, isWanted, onSent }: Submission): Promise<undefined> {
     if (isWanted()) {
-      const { args } = this.options;
-      const saved = this.saved();
-      const again = this.seen.stop ? this.firstInput : undefined;
       onSent();
-      if (!saved) this.start(again ?? (() => text));
-      else if (again && !this.saves) this.attempt(onConversation(args, saved.id), again(), saved.cwd);
-      else {
-        if (!this.seen.stop) this.firstInput = () => text;
-        this.attempt([...lastingArgs(args), '--resume', saved.id], text, saved.cwd);
-      }
+      if (this.seen.stop) this.retry(text);
+      else this.send(() => text);
     }
     return Promise.resolve(undefined);
   }
 
   stopBuiltInWait(): Promise<undefined> {
     return Promise.resolve(undefined);
+  }
+
+  private retry(continueText: string): void {
+    const saved = this.saved();
+    if (this.firstInput && (!saved || !this.saves || this.commandFailed)) return this.send(this.firstInput);
+    if (!saved) return this.start(() => continueText);
+    this.attempt([...lastingArgs(this.options.args), '--resume', saved.id], continueText, saved.cwd);
+    // If this fails as a command, it is still the prompt's turn that is to be continued.
+    this.isCommand = false;
+  }
+
+  /** Sends a prompt of the user's, into the conversation if there is one. */
+  private send(input: () => Readable | string): void {
+    const saved = this.saved();
+    if (!saved) return this.start(input);
+    this.firstInput = input;
+    this.attempt(onConversation(this.options.args, saved.id), input(), saved.cwd);
   }
 
   private get saves(): boolean {
@@ -124,6 +138,10 @@ export class PrintClaude implements Claude {
     child.stdin?.on('error', () => {});
     if (typeof input === 'string') child.stdin?.end(input);
     else if (child.stdin) input.pipe(child.stdin);
+    const prompt = promptIn(args) ?? (typeof input === 'string' ? input : undefined);
+    this.isCommand = prompt?.startsWith('/') ?? false;
+    if (prompt === undefined && typeof input !== 'string')
+      input.once('data', (data: Buffer) => (this.isCommand = data.toString('utf8', 0, 1) === '/'));
     if (child.stdout) this.collect(child.stdout);
     child.stderr?.on('data', (data: Buffer) => {
       this.stderr = (this.stderr + data.toString()).slice(-STDERR_KEPT);
@@ -140,12 +158,12 @@ export class PrintClaude implements Claude {
   }
 
   private collect(stdout: Readable): void {
-    const { onStream, args } = this.options;
+    const { onStream, args, reading } = this.options;
     if (!onStream || findFlag(args, '--output-format')?.value !== 'stream-json') {
       return void stdout.setEncoding('utf8').on('data', (text: string) => (this.output += text));
     }
     readline.createInterface({ input: stdout }).on('line', (line) => {
-      const role = roleInStream(line);
+      const role = this.isCommand && reportsCommandError(line, reading.custom) ? 'failure' : roleInStream(line);
       if (role === 'failure') this.output += `${line}\n`;
       else if (role === 'work' || !this.streamOpened) onStream(`${line}\n`);
       this.streamOpened ||= role === 'opening';
@@ -169,12 +187,17 @@ export class PrintClaude implements Claude {
     const { reading } = this.options;
     const result = readPrintResult(this.output);
     this.findConversation(result?.conversationId);
-    if (succeeded) {
+    const { output, isCommand, configDir, conversation } = this;
+    const transcript = conversation ? new TranscriptTail(configDir, conversation).read() : undefined;
+    const attempt = { output, isCommand, beganAt, configDir, conversation, transcript };
+    const failure = succeeded ? commandFailure(attempt, reading.custom) : undefined;
+    this.commandFailed = failure !== undefined;
+    if (succeeded && !failure) {
       this.seen = { ...this.seen, busy: false, outcome: 'finished' };
       return;
     }
-    const transcript = this.conversation && new TranscriptTail(this.configDir, this.conversation).read();
-    const written = transcript?.last?.type === 'error' && transcript.last.at >= beganAt ? transcript.last : undefined;
+    const last = transcript?.last;
+    const written = failure ?? (last?.type === 'error' && last.at >= beganAt ? last : undefined);
     const printed = lastPrintedError(this.output, reading.custom) ?? lastPrintedError(this.stderr, reading.custom);
     const message = result?.error ?? written?.message ?? printed ?? (this.stderr.trim() || this.output.trim());
     const error = { message, exactReset: result?.exactReset ?? written?.exactReset };

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { inWorld, TASK } from '../../support/hostWorld';
-import { flagged, limitUntil } from '../../support/mockApi';
+import { answer, flagged, limitUntil } from '../../support/mockApi';
 import { until } from '../../support/wait';
 
 /** Moves the clock past the reset and its margin, once every run waits or has ended. */
@@ -68,6 +69,32 @@ describe('a retry of claude-auto -p', () => {
       (await world.launch(record, { firstArgs: ['-p'], awaitTerminal: false })).close();
       await until(() => world.stored(record.id).life === 'finished');
       assert.deepEqual([code, world.api.texts], [1, [TASK, 'in the background']]);
+    }),
+  );
+
+  it(
+    'runs a slash command again that met a limit, and takes a quoted banner for an answer',
+    inWorld(async (world) => {
+      const banner = "You've hit your 5-hour limit · resets 3pm (UTC)";
+      fs.mkdirSync(`${world.project}/.claude/skills/forked`, { recursive: true });
+      fs.writeFileSync(`${world.project}/.claude/skills/forked/SKILL.md`, '---\ncontext: fork\n---\nQuote a banner');
+      const resetAt = limited(world, answer(banner));
+      const runs = [world.cli(['-p', '/forked']), world.cli(['-p', '--output-format=json'], { input: '/forked' })];
+      const [text, json] = await passLimit(world, resetAt, ...runs);
+      assert.deepEqual([text.stdout, JSON.parse(json.stdout).result], [`${banner}\n`, banner]);
+      assert.ok(world.api.texts.every((each) => each.endsWith('Quote a banner')));
+    }),
+  );
+
+  it(
+    'compacts after a limit, and streams nothing of the failure',
+    inWorld(async (world) => {
+      await world.cli(['-p', TASK]).done;
+      const resetAt = limited(world);
+      const run = world.cli(['-c', '-p', '/compact', '--output-format=stream-json', '--verbose']);
+      const [{ stdout }] = await passLimit(world, resetAt, run);
+      assert.doesNotMatch(stdout, /hit your/);
+      assert.match(stdout, /compact_boundary/);
     }),
   );
 });

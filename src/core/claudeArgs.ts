@@ -27,6 +27,12 @@ const CHOOSE_CONVERSATION = new Set(
   '-c --continue -r --resume --session-id --fork-session --from-pr --teleport -w --worktree --tmux'.split(' '),
 );
 
+/** Flags whose values are, or may be, files or folders. */
+const PATHS = new Set(
+  `--add-dir --agents --append-system-prompt-file --debug-file --mcp-config --plugin-dir --settings
+   --system-prompt-file`.split(/\s+/),
+);
+
 export interface Argument {
   /** Undefined for a prompt or subcommand. */
   flag?: string;
@@ -83,6 +89,15 @@ export function onConversation(args: readonly string[], id: string): string[] {
   if (!findFlag(args, ...CHOOSE_CONVERSATION)) return [...resume, ...args];
   // In the flag's own place, where it may be all that keeps the prompt out of a list.
   return parse(args).flatMap(({ flag = '', words }) => (CHOOSE_CONVERSATION.has(flag) ? resume : words));
+}
+
+/** The arguments, with each value that may be a path put through `change`. */
+export function mapPaths(args: readonly string[], change: (value: string, flag: string) => string): string[] {
+  return parse(args).flatMap(({ flag = '', value, words }) => {
+    if (!PATHS.has(flag) || value === undefined) return words;
+    if (words.length === 1) return [`${flag}=${change(value, flag)}`];
+    return [flag, ...words.slice(1).map((each) => change(each, flag))];
+  });
 }
 
 /** Joins two argument lists, such that a list flag at the end of the first cannot swallow a prompt. */

@@ -14,6 +14,7 @@ import { Conversation } from '../session/record';
 import type { Claude, Exit, Sight, Submission } from './claude';
 import { commandFailure, reportsCommandError } from './commandFailure';
 import { ConversationWatch } from './conversationWatch';
+import { movedArgs } from './movedArgs';
 import type { Program } from './pausablePty';
 import { TranscriptTail } from './transcriptTail';
 
@@ -133,7 +134,7 @@ export class PrintClaude implements Claude {
     const beganAt = Date.now();
     this.seen = { ...NOTHING_SEEN, surface: 'prompt', turn: this.seen.turn + 1, startedBy: 'us', busy: true };
     this.output = this.stderr = '';
-    const child = (this.child = spawnProgram(program, args, { cwd, env }));
+    const child = (this.child = spawnProgram(program, movedArgs(args, this.options.cwd, cwd), { cwd, env }));
     // `claude` need not read all of its input.
     child.stdin?.on('error', () => {});
     if (typeof input === 'string') child.stdin?.end(input);

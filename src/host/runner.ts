@@ -12,6 +12,7 @@ import type { Exit } from './claude';
 import type { Display } from './display';
 import { InteractiveClaude } from './interactiveClaude';
 import type { Journal } from './journal';
+import { movedArgs } from './movedArgs';
 import { PrintClaude } from './printClaude';
 import type { Settings } from './settings';
 import { Supervisor } from './supervisor';
@@ -105,7 +106,7 @@ export class Runner {
     journal.log(`starting ${program} in ${cwd}`);
     const shared = {
       program,
-      args,
+      args: movedArgs(args, journal.record.cwd, cwd),
       cwd,
       env: mode === 'demo' ? { ...env, ELECTRON_RUN_AS_NODE: '1' } : env,
       reading: settings.reading,

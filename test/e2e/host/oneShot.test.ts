@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, flagged, limitUntil } from '../../support/mockApi';
+import { writeJson } from '../../support/profile';
 import { until } from '../../support/wait';
 
 /** Moves the clock past the reset and its margin, once every run waits or has ended. */
@@ -95,6 +97,21 @@ describe('a retry of claude-auto -p', () => {
       const [{ stdout }] = await passLimit(world, resetAt, run);
       assert.doesNotMatch(stdout, /hit your/);
       assert.match(stdout, /compact_boundary/);
+    }),
+  );
+
+  it(
+    'finds the files that the arguments name from a worktree, as does a revival',
+    inWorld(async (world) => {
+      const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
+      for (const args of [['init'], [...identity, 'commit', '--allow-empty', '-m', 'start']])
+        execFileSync('git', args, { cwd: world.project, env: world.env, stdio: 'ignore' });
+      writeJson(`${world.project}/local.json`, {});
+      const { tab, resetAt } = await world.startLimited({ args: ['-w', 'one', '--settings', 'local.json'] });
+      process.kill(world.stored(tab.id).claude.pid, 'SIGKILL');
+      const run = world.cli(['-p', TASK, '-w', 'two', '--settings=local.json']);
+      assert.equal((await passLimit(world, resetAt, run))[0].stdout, 'Finished.\n');
+      await tab.sees(/❯ continue[^]*Finished/);
     }),
   );
 });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { joinArgs, lastingArgs, onConversation, startsWithSubcommand } from '../../../src/core/claudeArgs';
+import { joinArgs, lastingArgs, mapPaths, onConversation, startsWithSubcommand } from '../../../src/core/claudeArgs';
 
 const split = (line) => line.split(' ').filter(Boolean);
 
@@ -20,6 +20,13 @@ describe('claudeArgs', () => {
     assert.deepEqual(
       ['--add-dir a -c prompt', '-p -- prompt'].map((given) => onConversation(split(given), 'id').join(' ')),
       ['--add-dir a --resume id prompt', '--resume id -p -- prompt'],
+    );
+  });
+
+  it('finds the paths among the values', () => {
+    assert.deepEqual(
+      mapPaths(split('a --add-dir b c --settings=d --model e -- --settings f'), (value) => `/${value}`),
+      split('a --add-dir /b /c --settings=/d --model e -- --settings f'),
     );
   });
 

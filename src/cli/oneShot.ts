@@ -68,6 +68,7 @@ export function oneShotCommand(program: string, args: string[], invocation: Invo
       conversation: null,
       onStream: (line) => process.stdout.write(line),
       onStderr: (data) => process.stderr.write(data),
+      warn: (problem) => countdown.interrupt(problem),
       onChange: () => supervisor.dispatch({ type: 'look' }),
       onExit: ({ code, signal }) => {
         exitCode = code;

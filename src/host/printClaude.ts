@@ -25,11 +25,13 @@ interface Options extends Program {
   /** Takes stream-json as it comes, without the failures that a retry makes good. */
   onStream?: (line: string) => void;
   onStderr?(data: Buffer): void;
+  warn(problem: string): void;
   onChange(): void;
   onExit(exit: Exit): void;
 }
 
 const STDERR_KEPT = 16 * 1024;
+const STARTS_OVER = 'The conversation is not saved, so a retry starts over, and may run the same tools again.';
 
 /** `claude -p` as a series of attempts on one conversation. Each attempt is a process, and a turn. */
 export class PrintClaude implements Claude {
@@ -45,6 +47,7 @@ export class PrintClaude implements Claude {
   /** The last attempt sent a slash command, and that ended in an error which left no turn to continue. */
   private commandFailed = false;
   private isCommand = false;
+  private warned = false;
   private streamOpened = false;
   private readonly configDir: string;
 
@@ -205,5 +208,9 @@ export class PrintClaude implements Claude {
     const stop = stopFrom(`${beganAt}-${this.seen.turn}`, error, Date.now(), reading);
     const progress = (transcript?.toolAt ?? 0) >= beganAt ? 'tool' : 'none';
     this.seen = { ...this.seen, busy: false, outcome: 'stopped', stop, message, progress };
+    const startsOver = stop.kind !== 'needs-user' && !this.barOnRetry(stop) && !(this.saves && this.saved());
+    // Before the wait, while the user can still end the run.
+    if (startsOver && !this.warned) this.options.warn(STARTS_OVER);
+    this.warned ||= startsOver;
   }
 }

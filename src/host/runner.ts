@@ -110,11 +110,12 @@ export class Runner {
       cwd,
       env: mode === 'demo' ? { ...env, ELECTRON_RUN_AS_NODE: '1' } : env,
       reading: settings.reading,
+      warn: (problem: string) => journal.warn(problem),
       onChange: () => this.dispatch({ type: 'look' }),
       onExit: (exit: Exit) => this.onExit(exit),
     };
     if (mode === 'print') return new PrintClaude({ ...shared, conversation });
-    return (display.source = new InteractiveClaude({ ...shared, display, warn: (problem) => journal.warn(problem) }));
+    return (display.source = new InteractiveClaude({ ...shared, display }));
   }
 
   private notify(added: Notice): void {

@@ -114,4 +114,13 @@ describe('a retry of claude-auto -p', () => {
       await tab.sees(/❯ continue[^]*Finished/);
     }),
   );
+
+  it(
+    'says so where it starts over',
+    inWorld(async (world) => {
+      const resetAt = limited(world);
+      const [{ stderr }] = await passLimit(world, resetAt, world.cli(['-p', TASK, '--no-session-persistence']));
+      assert.match(stderr, /starts over[^]*resumes in/);
+    }),
+  );
 });

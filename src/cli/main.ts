@@ -15,6 +15,7 @@ import { EXIT, refuse, say } from './output';
 import { isClaudesOwn, passThrough } from './passThrough';
 import { mentionPeerFiles } from './peerHint';
 import { sessionCommand, statusCommand } from './sessions';
+import { flagWithSubstitution, keepSubstitutions } from './substitutions';
 import { readWorkspaceSettings } from './workspaceSettings';
 
 async function main(argv: string[]): Promise<number> {
@@ -56,9 +57,16 @@ async function runClaude(invocation: Invocation): Promise<number> {
   mentionPeerFiles(process.cwd());
   const args = joinArgs(policy.claudeArgs, claudeArgs);
   // Without a terminal to draw on, `claude` runs as with -p.
-  if (findFlag(args, '-p', '--print')) return oneShotCommand(program.value, args, invocation);
-  if (!process.stdout.isTTY) return oneShotCommand(program.value, ['-p', ...args], invocation);
-  if (process.stdin.isTTY) return interactiveCommand(program.value, args, invocation);
+  if (findFlag(args, '-p', '--print')) return oneShotCommand(program.value, keepSubstitutions(args), invocation);
+  if (!process.stdout.isTTY) return oneShotCommand(program.value, ['-p', ...keepSubstitutions(args)], invocation);
+  if (process.stdin.isTTY) {
+    const flag = flagWithSubstitution(args);
+    if (!flag) return interactiveCommand(program.value, args, invocation);
+    return refuse(
+      `${flag} needs a file: a session outlives the shell, and cannot use a process substitution.`,
+      EXIT.usage,
+    );
+  }
   say('Standard input is not a terminal, so this session will not be resumed. Add -p for a one-shot run that is.');
   return passThrough(program.value, args, env);
 }

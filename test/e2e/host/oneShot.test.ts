@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, flagged, limitUntil } from '../../support/mockApi';
-import { writeJson } from '../../support/profile';
+import { DIST, writeJson } from '../../support/profile';
 import { until } from '../../support/wait';
 
 /** Moves the clock past the reset and its margin, once every run waits or has ended. */
@@ -121,6 +121,22 @@ describe('a retry of claude-auto -p', () => {
       const resetAt = limited(world);
       const [{ stderr }] = await passLimit(world, resetAt, world.cli(['-p', TASK, '--no-session-persistence']));
       assert.match(stderr, /starts over[^]*resumes in/);
+    }),
+  );
+
+  it(
+    'reads a process substitution again, which a session refuses',
+    inWorld(async (world) => {
+      const resetAt = limited(world);
+      const line = `"$0" "$1" -p task --mcp-config <(echo '{"mcpServers":{}}')`;
+      const env = { TMPDIR: fs.mkdtempSync(`${world.home}/tmp`) };
+      const run = world.cli([line, process.execPath, `${DIST}/cli.js`], { command: ['bash', '-c'], env });
+      assert.equal((await passLimit(world, resetAt, run))[0].stdout, 'Finished.\n');
+      assert.doesNotMatch(fs.readdirSync(env.TMPDIR).join(), /claude-auto/);
+
+      const shell = world.cliInTerminal(['--mcp-config', '/dev/fd/63']);
+      assert.equal((await shell.exited).exitCode, 2);
+      await shell.sees(/--mcp-config needs a file/);
     }),
   );
 });

@@ -1,4 +1,5 @@
 import { argumentAt } from '../core/claudeArgs';
+import { parseDuration } from '../core/durations';
 import { complaintAbout, type RawSettings, type SettingKey } from '../core/policy';
 import { fail, type Result, succeed } from '../core/result';
 import { FLAG_SETTINGS } from '../core/peerFlags';
@@ -14,6 +15,9 @@ export interface Options {
 }
 
 const VALUE_FLAGS = [...Object.keys(FLAG_SETTINGS), 'max-buffer-bytes', 'log'];
+
+/** Any other word that begins with a dash, such as `-> go`, can be a value. */
+const FLAG = /^(?:--$|--?[a-z][\w-]*(?:=|$))/i;
 
 const variableOf = (name: string): string => `CLAUDE_AUTO_${name.toUpperCase().replaceAll('-', '_')}`;
 
@@ -36,7 +40,7 @@ export function readOptions(argv: readonly string[], env: Record<string, string 
         claudeArgs.some((word) => word !== '--verbose') && !/^--?[a-z]\S*$/i.test(words[1] ?? '--none');
       claudeArgs.push(...words.slice(guardsPrompt ? 0 : 1));
     } else if (flag.startsWith('--') && VALUE_FLAGS.includes(name)) {
-      const text = value ?? (/^-\d/.test(argv[index] ?? '') ? argv[index++] : undefined);
+      const text = value ?? (FLAG.test(argv[index] ?? '--') ? undefined : argv[index++]);
       if (text === undefined) return fail(`${flag} needs a value.`);
       given.set(name, { value: text, source: flag });
     } else if (['-h', '--help', '--version'].includes(flag)) {
@@ -56,6 +60,9 @@ export function readOptions(argv: readonly string[], env: Record<string, string 
     if (complaint) return fail(`${source} ${complaint}.`);
     if (key) overrides[key] = value;
   }
+  const [least, most] = [given.get('jitter-min'), given.get('jitter-max')];
+  if (least && most && (parseDuration(least.value.trim()) ?? 0) > (parseDuration(most.value.trim()) ?? 0))
+    return fail(`${least.source} must not be longer than ${most.source}.`);
   return succeed({
     overrides,
     logFile: given.get('log')?.value,

@@ -39,7 +39,15 @@ describe('readOptions', () => {
     );
   });
 
+  it('takes a value that begins with a dash', () => {
+    const { overrides, claudeArgs } = readOptions(['--continue-text', '-> go', '-p', 'x'], {}).value;
+    assert.deepEqual([overrides, claudeArgs], [{ continueText: '-> go' }, ['-p', 'x']]);
+  });
+
   const bad = [
+    [['--continue-text', '-p', 'x'], {}, /^--continue-text needs a value/],
+    [['--jitter-min', '20s', '--jitter-max', '5s'], {}, /^--jitter-min must not be longer than --jitter-max/],
+    [['--jitter-min', '2s'], { CLAUDE_AUTO_JITTER_MAX: '1s' }, /^--jitter-min .* CLAUDE_AUTO_JITTER_MAX/],
     [['--jitter-min'], {}, /^--jitter-min needs a value/],
     [['--cooldown', '-5s'], {}, /^--cooldown must be a duration.*"-5s"/],
     [['--continue-text', '!ls'], {}, /^--continue-text must be/],

@@ -48,9 +48,11 @@ export interface StatusLabel {
   warning: boolean;
 }
 
+const isRunning = ({ state }: Shown): boolean => state !== 'closed' && state !== 'finished';
+
 /** Undefined when no session is running. */
 export function statusLabel(sessions: readonly Shown[], now: number, locale?: string): StatusLabel | undefined {
-  const running = sessions.filter(({ state }) => state !== 'closed' && state !== 'finished');
+  const running = sessions.filter(isRunning);
   if (running.length === 0) return undefined;
   const resumeAt = soonestResume(running);
   const waiting = resumeAt === undefined ? undefined : countdown(resumeAt, now, locale);
@@ -64,6 +66,17 @@ export function statusLabel(sessions: readonly Shown[], now: number, locale?: st
   if (running.some(({ state }) => state === 'held'))
     return { icon: 'circle-slash', text: 'Claude resume cancelled', warning: false };
   return { icon: 'eye', text: 'Claude Auto', warning: false };
+}
+
+/** The sessions that `statusLabel` speaks of, in its order. */
+export function statusSubjects<T extends Shown>(sessions: readonly T[]): T[] {
+  const running = sessions.filter(isRunning);
+  const soonest = soonestResume(running);
+  const needy = running.filter(({ state }) => state === 'needs-user');
+  const next = running.filter(({ state, resumeAt }) => state === 'waiting' && resumeAt === soonest);
+  const paused = running.filter((session) => session.paused);
+  const held = running.filter(({ state }) => state === 'held');
+  return [[...needy, ...next], paused, held].find((group) => group.length > 0) ?? running;
 }
 
 /** Claude's title without its spinner, which would redraw the tab twice a second. */

@@ -5,10 +5,11 @@ import { chooseSession } from './chooseSession';
 import { importSettings } from './importSettings';
 import { editPrompt, movePrompt, queuePrompt, queueSelection } from './queueCommands';
 import type { Services, Session } from './session';
-import { resumeAt, saveScreen, showActions, showSession } from './sessionCommands';
+import { resumeAt, saveScreen, showSession } from './sessionCommands';
 import type { Sessions } from './sessions';
 import type { PromptNode } from './sessionsView';
 import { continueLastConversation, newSession, runPromptInBackground, tryADemo } from './startCommands';
+import { showActions } from './statusMenu';
 import { tell } from './ui';
 
 /** What commands work with. */

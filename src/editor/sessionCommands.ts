@@ -3,9 +3,7 @@ import * as vscode from 'vscode';
 import { readFutureTime } from '../core/detection/resetTime';
 import { formatTime } from '../core/notices';
 import { resultPath } from '../session/paths';
-import { type Ability, CAN } from './abilities';
 import type { Session } from './session';
-import type { Sessions } from './sessions';
 import { locale, tell } from './ui';
 
 export async function resumeAt(session: Session): Promise<void> {
@@ -45,24 +43,4 @@ export async function saveScreen(session: Session): Promise<void> {
     'info',
     `Saved. "claude-auto explain ${file.fsPath}" shows what Claude Auto makes of it. It holds what was on the screen, so read it before you share it.`,
   );
-}
-
-const ACTIONS: ReadonlyArray<readonly [label: string, command: string, needs?: Ability]> = [
-  ['$(debug-continue) Resume Now', 'resumeNow', 'resumeNow'],
-  ['$(watch) Resume At…', 'resumeAt', 'resumeAt'],
-  ['$(circle-slash) Cancel Resume', 'cancelResume', 'cancel'],
-  ['$(debug-start) Unpause Auto-Resume', 'unpauseAutoResume', 'unpause'],
-  ['$(terminal) Show Session', 'showSession', 'show'],
-  ['$(comment) Queue Prompt', 'queuePrompt'],
-  ['$(list-tree) Show Sessions View', 'sessions.focus'],
-];
-
-/** What a click on the status bar offers. */
-export async function showActions(sessions: Sessions): Promise<void> {
-  const items = ACTIONS.filter(([, , needs]) => !needs || sessions.all.some(CAN[needs])).map(([label, command]) => ({
-    label,
-    command,
-  }));
-  const picked = await vscode.window.showQuickPick(items, { placeHolder: 'Claude Auto' });
-  if (picked) await vscode.commands.executeCommand(`claudeAuto.${picked.command}`);
 }

@@ -198,6 +198,10 @@ export class Workbench extends World {
     await this.press('Enter');
   }
 
+  get quickInput() {
+    return this.page.locator('.quick-input-widget');
+  }
+
   inputValue() {
     return this.page.locator(QUICK_INPUT).inputValue();
   }
@@ -233,6 +237,35 @@ export class Workbench extends World {
     await this.type(text);
     await until(async () => (await this.terminalText()).replaceAll('\n', '').includes(text.slice(-10)));
     await this.press('Enter');
+  }
+
+  /** Ctrl+clicks the start of some text in the terminal, once it is a link. */
+  async followLink(text) {
+    const row = this.terminal.locator('.xterm-rows > div', { hasText: text }).last();
+    await this.page.keyboard.down('Control');
+    await until(async () => {
+      const { x, y, width, height } = await row.evaluate(
+        (element, offset) => {
+          const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+          while (offset >= walker.nextNode().length) offset -= walker.currentNode.length;
+          const range = new Range();
+          range.setStart(walker.currentNode, offset);
+          range.setEnd(walker.currentNode, offset + 1);
+          return range.getBoundingClientRect().toJSON();
+        },
+        plain(await row.textContent()).indexOf(text),
+      );
+      await this.page.mouse.move(x + width / 2, y + height / 2);
+      return this.terminal.locator('.xterm-cursor-pointer').isVisible();
+    });
+    await this.page.mouse.down();
+    await this.page.mouse.up();
+    await this.page.keyboard.up('Control');
+  }
+
+  async tabNames() {
+    const tabs = this.page.locator('.tabs-list .monaco-list-row:visible, .single-terminal-tab:visible');
+    return (await tabs.allInnerTexts()).map((name) => plain(name).trim());
   }
 
   async statusText() {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { countdown, stateLabel, statusLabel, tabName } from '../../../src/core/labels';
+import { countdown, stateLabel, statusLabel, statusSubjects, tabName } from '../../../src/core/labels';
 import { notice, summarize } from '../../../src/core/notices';
 import { webhookRequest } from '../../../src/core/webhook';
 
@@ -24,6 +24,17 @@ describe('labels', () => {
       warning: true,
     });
     assert.equal(statusLabel([session('closed')], NOW), undefined);
+  });
+
+  it('knows which sessions the status bar speaks of', () => {
+    const [closed, idle, held, needy] = ['closed', 'idle', 'held', 'needs-user'].map((state) => session(state));
+    const paused = session('idle', { paused: true });
+    const [late, soon] = [90_000, 45_000].map((left) => session('waiting', { resumeAt: NOW + left }));
+    assert.deepEqual(statusSubjects([idle, held, paused, late, soon, needy]), [needy, soon]);
+    assert.deepEqual(statusSubjects([idle, held, paused, late, soon]), [soon]);
+    assert.deepEqual(statusSubjects([idle, held, paused]), [paused]);
+    assert.deepEqual(statusSubjects([idle, held]), [held]);
+    assert.deepEqual(statusSubjects([closed, idle]), [idle]);
   });
 
   it("gives a long wait its day and time, in the user's locale", () => {

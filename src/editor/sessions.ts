@@ -154,6 +154,7 @@ export class Sessions implements vscode.Disposable {
     const session = this.shownIn(terminal);
     if (!session) return;
     const wasShowing = session.terminal?.isShowing;
+    session.terminal?.release();
     session.terminal = undefined;
     this.changed.fire();
     if (terminal.exitStatus?.reason !== vscode.TerminalExitReason.User || !wasShowing || session.gone) return;

@@ -8,15 +8,17 @@ import { tell } from './ui';
 /** VS Code has no flow control for extensions. But its answer to this query shows that all before it has been parsed. */
 const STATUS_QUERY = '\x1b[5n';
 const STATUS_REPLY = '\x1b[0n';
+/** How long after `close` an `open` may follow, as it does when the user relaunches the terminal. */
+const RELAUNCH_MS = 2000;
 
 /** The terminal tab of a session. It outlives any one host. */
 export class SessionTerminal implements vscode.Pseudoterminal {
   private readonly output = new vscode.EventEmitter<string>();
   private readonly closing = new vscode.EventEmitter<void>();
   private readonly naming = new vscode.EventEmitter<string>();
-  readonly onDidWrite = this.output.event;
-  readonly onDidClose = this.closing.event;
-  readonly onDidChangeName = this.naming.event;
+  readonly onDidWrite = forLastListener(this.output.event);
+  readonly onDidClose = forLastListener(this.closing.event);
+  readonly onDidChangeName = forLastListener(this.naming.event);
 
   readonly options: vscode.ExtensionTerminalOptions = {
     name: 'Claude Auto',
@@ -30,6 +32,7 @@ export class SessionTerminal implements vscode.Pseudoterminal {
   private size?: Size;
   private client?: HostClient;
   private marks: number[] = [];
+  private detaching?: NodeJS.Timeout;
   /** Shown in place of a session, with what Enter then does. */
   private parting?: { text: string; onEnter(): void };
 
@@ -47,16 +50,24 @@ export class SessionTerminal implements vscode.Pseudoterminal {
   }
 
   open(dimensions: vscode.TerminalDimensions | undefined): void {
+    clearTimeout(this.detaching);
     this.size = sizeOf(dimensions ?? { columns: 120, rows: 30 });
     this.naming.fire(this.name);
     if (this.parting) this.output.fire(this.parting.text);
-    else this.client?.send(attachRequest(this.size));
+    else this.requestScreen();
   }
 
-  /** VS Code calls this at shutdown too, so it only lets go. */
+  /** VS Code calls this at shutdown and at a relaunch too. It only lets go, and not at once, since that can close a session. */
   close(): void {
+    this.size = undefined;
+    clearTimeout(this.detaching);
+    this.detaching = setTimeout(() => this.client?.send({ type: 'detach' }), RELAUNCH_MS);
+  }
+
+  /** The tab is gone for good. */
+  release(): void {
     this.client?.send({ type: 'detach' });
-    this.client = this.size = undefined;
+    this.client = undefined;
   }
 
   setDimensions(dimensions: vscode.TerminalDimensions): void {
@@ -78,9 +89,7 @@ export class SessionTerminal implements vscode.Pseudoterminal {
     if (this.client || this.parting) this.output.fire(`\x18${RESET_MODES}\x1bc`);
     this.client = client;
     this.parting = undefined;
-    // Queries that are still on their way get their answers, but those are of no use to this host.
-    this.marks = this.marks.map(() => 0);
-    if (this.size) client.send(attachRequest(this.size));
+    this.requestScreen();
   }
 
   write(text: string): void {
@@ -110,6 +119,21 @@ export class SessionTerminal implements vscode.Pseudoterminal {
     if (this.size) this.closing.fire();
     else this.tab?.dispose();
   }
+
+  private requestScreen(): void {
+    // Queries that are still on their way get their answers, but the host counts anew from here.
+    this.marks = this.marks.map(() => 0);
+    if (this.size) this.client?.send(attachRequest(this.size));
+  }
+}
+
+/** At a relaunch VS Code listens again and never stops listening, so it would draw everything twice. */
+function forLastListener<T>(event: vscode.Event<T>): vscode.Event<T> {
+  let last: vscode.Disposable | undefined;
+  return (...args) => {
+    last?.dispose();
+    return (last = event(...args));
+  };
 }
 
 function attachRequest(size: Size): Request {

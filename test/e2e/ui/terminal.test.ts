@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { TASK } from '../../support/hostWorld';
 import { limitUntil } from '../../support/mockApi';
-import { meetLimit, PROMPT, QUICK_SETTINGS, shareWorkbench } from '../../support/uiSuite';
+import { writeScript } from '../../support/profile';
+import { configure, meetLimit, newSession, PROMPT, QUICK_SETTINGS, shareWorkbench } from '../../support/uiSuite';
 import { until } from '../../support/wait';
 
 const recordOf = (workbench, name) => workbench.records().find((record) => record.name === name);
@@ -27,6 +28,41 @@ describe("the installed extension's terminals", () => {
       await workbench.pick('Cancel Resume');
       await workbench.statusShows(/resumes in [12]h/);
       assert.equal(recordOf(workbench, 'project 2').recovery.phase.name, 'waiting');
+    }),
+  );
+
+  it(
+    'shows the session again after a relaunch, even where it would not outlive its window',
+    inEditor(async (workbench) => {
+      await configure(workbench, 'keepRunning', false);
+      await newSession(workbench);
+      await workbench.type('before');
+      await workbench.shows(/❯ before/);
+      const { claude } = workbench.records()[0];
+      await workbench.run('Terminal: Relaunch Active Terminal');
+      await workbench.submit(' and after');
+      await workbench.shows(/❯ before and after\n[^]*Finished/);
+      assert.deepEqual([workbench.api.texts, workbench.records()[0].claude], [['before and after'], claude]);
+
+      await workbench.run('Terminal: Kill the Active Terminal Instance');
+      await until(() => workbench.records().length === 0);
+    }),
+  );
+
+  it(
+    'draws output once after a relaunch',
+    inEditor(async (workbench) => {
+      // Claude Code redraws in place, which would hide output that came twice.
+      await configure(
+        workbench,
+        'claudePath',
+        writeScript(`${workbench.home}/echo`, '#!/bin/sh\necho ready\nexec cat'),
+      );
+      await workbench.auto('New Session');
+      await workbench.shows(/ready/);
+      await workbench.run('Terminal: Relaunch Active Terminal');
+      await workbench.submit('abc');
+      await workbench.shows(/^ready\nabc\nabc\s*$/);
     }),
   );
 });

@@ -9,6 +9,7 @@ import { Settings } from './settings';
 import type { Awake, Basics, TreeSlot } from './standby';
 import { provideTerminalProfile } from './startCommands';
 import { StatusBar } from './statusBar';
+import { linkRelativePaths } from './terminalLinks';
 
 export function start({ context, dist, log, written }: Basics, slot: TreeSlot): Awake {
   const settings = new Settings(written, log);
@@ -24,6 +25,7 @@ export function start({ context, dist, log, written }: Basics, slot: TreeSlot): 
     tree,
     new StatusBar(sessions),
     keepPaletteCurrent(sessions),
+    linkRelativePaths(sessions),
   );
 
   void sessions.bringBack().then((returned) => notifications.welcomeBack(returned));

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { TASK } from '../../support/hostWorld';
-import { limitUntil } from '../../support/mockApi';
+import { answer, limitUntil } from '../../support/mockApi';
 import { writeScript } from '../../support/profile';
 import { configure, meetLimit, newSession, PROMPT, QUICK_SETTINGS, shareWorkbench } from '../../support/uiSuite';
 import { until } from '../../support/wait';
@@ -63,6 +64,25 @@ describe("the installed extension's terminals", () => {
       await workbench.run('Terminal: Relaunch Active Terminal');
       await workbench.submit('abc');
       await workbench.shows(/^ready\nabc\nabc\s*$/);
+    }),
+  );
+
+  it(
+    "opens a relative path from the session's folder, at its line and column",
+    inEditor(async (workbench) => {
+      for (const folder of ['src', 'lib/src']) {
+        fs.mkdirSync(`${workbench.project}/${folder}`, { recursive: true });
+        fs.writeFileSync(`${workbench.project}/${folder}/parser.txt`, `in ${folder}\nsecond\nthird\n`);
+      }
+      await newSession(workbench);
+      workbench.api.reply = answer('See Read(./src/parser.txt:3:2).');
+      await workbench.submit(TASK);
+      await workbench.shows(/See Read/);
+      await until(() => !workbench.records()[0].working);
+      await workbench.followLink('parser.txt');
+      await workbench.statusShows(/Ln 3, Col 2/);
+      assert.match(await workbench.editorText(), /in src/);
+      await workbench.run('View: Close All Editors');
     }),
   );
 });

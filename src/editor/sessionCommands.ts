@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
-import { readFutureTime } from '../core/detection/resetTime';
 import { formatTime } from '../core/notices';
+import { readResumeTime } from '../core/resumeTime';
 import { resultPath } from '../session/paths';
 import type { Session } from './session';
 import { locale, tell } from './ui';
 
 export async function resumeAt(session: Session): Promise<void> {
-  const read = (text: string): number | undefined => readFutureTime(text, Date.now(), 'system');
+  const read = (text: string): number | undefined => readResumeTime(text, Date.now(), 'system');
   const examples = 'such as 15:30, 7am, tomorrow 9:00 or 45m';
   const text = await vscode.window.showInputBox({
     title: 'Resume At',
@@ -16,8 +16,9 @@ export async function resumeAt(session: Session): Promise<void> {
       const at = read(value);
       if (at === undefined) return `Give a time within the next 30 days, ${examples}.`;
       const early = at < (session.view.resetAt ?? 0) ? ', which is before the limit resets' : '';
+      const when = at <= Date.now() ? 'now' : `at ${formatTime(at, Date.now(), locale())}`;
       return {
-        message: `Resumes at ${formatTime(at, Date.now(), locale())}${early}.`,
+        message: `Resumes ${when}${early}.`,
         severity: vscode.InputBoxValidationSeverity.Info,
       };
     },

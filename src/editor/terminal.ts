@@ -10,6 +10,7 @@ const STATUS_QUERY = '\x1b[5n';
 const STATUS_REPLY = '\x1b[0n';
 /** How long after `close` an `open` may follow, as it does when the user relaunches the terminal. */
 const RELAUNCH_MS = 2000;
+const NAMES_KEPT = 32;
 
 /** The terminal tab of a session. It outlives any one host. */
 export class SessionTerminal implements vscode.Pseudoterminal {
@@ -29,6 +30,8 @@ export class SessionTerminal implements vscode.Pseudoterminal {
   /** As the terminal's focus reports tell. */
   hasFocus = true;
   private name = this.options.name;
+  /** The last names that the tab was given here. VS Code reports its name a moment late, so it may be any of them. */
+  private given: string[] = [];
   private size?: Size;
   private client?: HostClient;
   private marks: number[] = [];
@@ -52,7 +55,7 @@ export class SessionTerminal implements vscode.Pseudoterminal {
   open(dimensions: vscode.TerminalDimensions | undefined): void {
     clearTimeout(this.detaching);
     this.size = sizeOf(dimensions ?? { columns: 120, rows: 30 });
-    this.naming.fire(this.name);
+    this.showName();
     if (this.parting) this.output.fire(this.parting.text);
     else this.requestScreen();
   }
@@ -104,7 +107,9 @@ export class SessionTerminal implements vscode.Pseudoterminal {
   }
 
   rename(name: string): void {
-    if (name !== this.name) this.naming.fire((this.name = name));
+    if (name === this.name) return;
+    this.name = name;
+    this.showName();
   }
 
   /** Leaves the screen readable, with a last word under it. */
@@ -118,6 +123,14 @@ export class SessionTerminal implements vscode.Pseudoterminal {
   exit(): void {
     if (this.size) this.closing.fire();
     else this.tab?.dispose();
+  }
+
+  /** No event tells of a rename, but a name that did not come from here is the user's, and stays. */
+  private showName(): void {
+    const shown = this.tab?.name;
+    if (shown && shown !== this.options.name && !this.given.includes(shown)) return;
+    this.given = [...this.given, this.name].slice(-NAMES_KEPT);
+    this.naming.fire(this.name);
   }
 
   private requestScreen(): void {

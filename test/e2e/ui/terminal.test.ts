@@ -85,4 +85,24 @@ describe("the installed extension's terminals", () => {
       await workbench.run('View: Close All Editors');
     }),
   );
+
+  it(
+    'marks the state on a tab until the user names it',
+    inEditor(async (workbench) => {
+      await newSession(workbench);
+      await workbench.auto('Pause Auto-Resume');
+      await until(async () => /\(paused\)$/.test((await workbench.tabNames()).join()));
+      await workbench.run('Terminal: Rename...');
+      await until(async () => /\(paused\)$/.test(await workbench.inputValue()));
+      await workbench.quickInput.getByRole('textbox').fill('Night job');
+      await workbench.press('Enter');
+      await until(async () => (await workbench.tabNames()).join() === 'Night job');
+      await workbench.auto('Unpause Auto-Resume');
+      await until(async () => !/paused/.test(await workbench.statusText()));
+      // A new name would have reached the window before this echo.
+      await workbench.type('echo');
+      await workbench.shows(/❯ echo/);
+      assert.deepEqual(await workbench.tabNames(), ['Night job']);
+    }),
+  );
 });

@@ -12,7 +12,17 @@ const NONE_FITS: Readonly<Partial<Record<Ability, string>>> = {
   unpause: 'No Claude session is paused.',
 };
 
-/** The session that a command was called from, else the active terminal's, else the only one it fits, else the user's pick. */
+/** The session that a command was called from, else the active terminal's, else the only one it fits. */
+export function obviousSession(sessions: Sessions, ability: Ability, calledFrom: unknown): Session | undefined {
+  const fitting = sessions.all.filter(CAN[ability]);
+  if (calledFrom instanceof Session) return fitting.includes(calledFrom) ? calledFrom : undefined;
+  // A forgotten row may have been any session's.
+  if (calledFrom === null && sessions.all.length > 1) return undefined;
+  const active = fitting.find((session) => session.terminal?.is(vscode.window.activeTerminal));
+  return active ?? (fitting.length === 1 ? fitting[0] : undefined);
+}
+
+/** The obvious session, else the user's pick. */
 export async function chooseSession(
   sessions: Sessions,
   ability: Ability,
@@ -24,10 +34,8 @@ export async function chooseSession(
     tell('info', NONE_FITS[ability] ?? (named ? 'That session has ended.' : 'No Claude Auto session is running.'));
     return undefined;
   }
-  const active = fitting.find((session) => session.terminal?.is(vscode.window.activeTerminal));
-  const obvious = named ?? active ?? (fitting.length === 1 ? fitting[0] : undefined);
-  // A forgotten row may have been any session's.
-  if (obvious && (calledFrom !== null || sessions.all.length === 1)) return obvious;
+  const obvious = obviousSession(sessions, ability, calledFrom);
+  if (obvious) return obvious;
   const items = fitting.map((session) => ({
     label: withoutMarkup(session.record.name),
     description: stateLabel(session.shown, Date.now(), locale()),

@@ -24,6 +24,8 @@ export function askPrompt(
   box.placeholder = selection
     ? `Press Enter to use the selection (${selection.split('\n').length} lines), or type a prompt`
     : 'What should Claude do?';
+  box.prompt =
+    'Pasted lines are joined. To keep line breaks, select the text in an editor first, and type nothing here.';
   box.buttons = button ? [button] : [];
   box.ignoreFocusOut = true;
   return new Promise((resolve) => {

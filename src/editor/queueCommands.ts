@@ -3,9 +3,10 @@ import * as vscode from 'vscode';
 import { withoutMarkup } from '../core/labels';
 import { QUEUE_LIMIT } from '../core/recovery/state';
 import { CAN } from './abilities';
-import { chooseSession } from './chooseSession';
+import { chooseSession, obviousSession } from './chooseSession';
 import type { Workbench } from './commands';
 import { askPrompt, complaintAboutPrompt, selectedText } from './promptInput';
+import type { Session } from './session';
 import type { PromptNode } from './sessionsView';
 import { newSession } from './startCommands';
 import { tell } from './ui';
@@ -18,22 +19,37 @@ const IN_NEW_SESSION: vscode.QuickInputButton = {
 const LINE_BREAK = '⏎';
 
 export async function queuePrompt(workbench: Workbench, calledFrom: unknown): Promise<void> {
-  const asked = await askPrompt('Queue Prompt', IN_NEW_SESSION);
-  if (asked) await enqueue(workbench, asked.text, calledFrom, asked.viaButton);
+  const { title, open } = recipient(workbench, calledFrom);
+  const asked = await askPrompt(title, IN_NEW_SESSION);
+  if (asked) await enqueue(await (asked.viaButton ? newSession(workbench) : open()), asked.text);
 }
 
 export async function queueSelection(workbench: Workbench): Promise<void> {
   const text = selectedText();
   const complaint = text ? complaintAboutPrompt(text) : 'Select the text of the prompt first.';
   if (complaint) tell('error', complaint);
-  else await enqueue(workbench, text, undefined, false);
+  else await enqueue(await recipient(workbench, undefined).open(), text);
 }
 
-async function enqueue(workbench: Workbench, text: string, calledFrom: unknown, inNew: boolean): Promise<void> {
+interface Recipient {
+  title: string;
+  open: () => Promise<Session | undefined>;
+}
+
+/** Settled before the user types, so that the prompt goes where the box says, whichever terminal is active by then. */
+function recipient(workbench: Workbench, calledFrom: unknown): Recipient {
   const { sessions } = workbench;
-  const session = await (inNew || !sessions.all.some(CAN.queue)
-    ? newSession(workbench)
-    : chooseSession(sessions, 'queue', calledFrom));
+  if (!sessions.all.some(CAN.queue))
+    return { title: 'Queue Prompt for a New Session', open: () => newSession(workbench) };
+  const session = obviousSession(sessions, 'queue', calledFrom);
+  if (session) return { title: `Queue Prompt for ${session.record.name}`, open: () => Promise.resolve(session) };
+  return {
+    title: 'Queue Prompt, Then Pick a Session',
+    open: () => chooseSession(sessions, 'queue', calledFrom ?? null),
+  };
+}
+
+async function enqueue(session: Session | undefined, text: string): Promise<void> {
   if (!session) return;
   const full = session.view.queue.length >= QUEUE_LIMIT;
   if (!full && (await session.send({ type: 'enqueue', id: randomUUID(), text }))) {

@@ -105,4 +105,17 @@ describe("the installed extension's terminals", () => {
       assert.deepEqual(await workbench.tabNames(), ['Night job']);
     }),
   );
+
+  it(
+    'says which session gets a queued prompt, and how to keep line breaks',
+    inEditor(async (workbench) => {
+      await workbench.auto('Queue Prompt');
+      await workbench.quickInput.getByText(/To keep line breaks, select/).waitFor();
+      await workbench.fillInput('Queue Prompt for a New Session', 'first');
+      await workbench.shows(/Finished/);
+      await workbench.auto('Queue Prompt');
+      await workbench.fillInput('Queue Prompt for project', 'second');
+      await until(() => workbench.api.texts.join() === 'first,second');
+    }),
+  );
 });

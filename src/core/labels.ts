@@ -87,6 +87,8 @@ export function tabName(title: string, { state, paused }: Pick<Shown, 'state' | 
   return withoutMarkup(`${topicOf(title) || 'Claude Auto'}${mark ? ` (${mark})` : ''}`);
 }
 
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
 export function oneLine(text: string, longest: number): string {
   const characters = Array.from(
     asPlainText(text.slice(0, longest * 8))

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import * as vscode from 'vscode';
 import { version } from '../../package.json';
-import { oneLine } from '../core/labels';
+import { counted, oneLine } from '../core/labels';
 import { type RawSettings, readPolicy, SETTING_KEYS, SETTINGS } from '../core/policy';
 import { messageOf } from '../core/result';
 import { spawnProgram } from '../session/commandLine';
@@ -46,7 +46,7 @@ async function report({ settings, launcher }: Workbench): Promise<string> {
     `- System: ${process.platform} ${process.arch} ${os.release()}, zone ${Intl.DateTimeFormat().resolvedOptions().timeZone}`,
     `- claude: ${claude.ok ? `${claude.value}, ${claudeVersion}` : `PROBLEM: ${claude.problem}`}`,
     `- Pty: ${pty || 'starts'}`,
-    `- State folder: ${stateHome()}, with ${records.length} session records`,
+    `- State folder: ${stateHome()}, with ${counted(records.length, 'session record')}`,
     ...problems.map((problem) => `- PROBLEM: ${problem}`),
     ...(folders.length > 0 ? folders : [undefined]).flatMap((folder) => settingsSection(folder, settings.raw(folder))),
   ];

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { counted } from '../core/labels';
 import { PROMPT_LIMIT } from '../core/recovery/state';
 
 export function selectedText(): string {
@@ -22,7 +23,7 @@ export function askPrompt(
   const box = vscode.window.createInputBox();
   box.title = title;
   box.placeholder = selection
-    ? `Press Enter to use the selection (${selection.split('\n').length} lines), or type a prompt`
+    ? `Press Enter to use the selection (${counted(selection.split('\n').length, 'line')}), or type a prompt`
     : 'What should Claude do?';
   box.prompt =
     'Pasted lines are joined. To keep line breaks, select the text in an editor first, and type nothing here.';

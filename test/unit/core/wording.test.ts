@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { countdown, stateLabel, statusLabel, statusSubjects, tabName } from '../../../src/core/labels';
+import { countdown, counted, stateLabel, statusLabel, statusSubjects, tabName } from '../../../src/core/labels';
 import { notice, summarize } from '../../../src/core/notices';
 import { webhookRequest } from '../../../src/core/webhook';
 
@@ -48,6 +48,12 @@ describe('labels', () => {
       ['1m', '1m', '2m', '2m'].map((left) => `waiting, resumes in ${left}`),
     );
   });
+
+  it('counts one thing in the singular', () =>
+    assert.deepEqual(
+      [0, 1, 2].map((count) => counted(count, 'line')),
+      ['0 lines', '1 line', '2 lines'],
+    ));
 
   it('says that a session has no window', () =>
     assert.equal(stateLabel(session('idle', { windowless: true }), NOW), 'idle · no window'));

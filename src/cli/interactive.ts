@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { lastingArgs } from '../core/claudeArgs';
+import { withoutSuspend } from '../core/keys';
 import { type Result, succeed } from '../core/result';
 import { HostClient } from '../session/client';
 import { findClaude } from '../session/findClaude';
@@ -77,7 +78,12 @@ type Parting = Ended | 'displaced' | 'signalled' | 'lost';
 function relay(client: HostClient): Promise<Parting> {
   const { stdin, stdout } = process;
   const size = (): Size => ({ cols: Math.min(stdout.columns || 80, 2000), rows: Math.min(stdout.rows || 24, 2000) });
-  const onInput = (data: string): boolean => client.input(data);
+  const attach = (): void => client.send({ type: 'attach', size: size() });
+  const onInput = (data: string): void => {
+    if (process.platform === 'win32' || withoutSuspend(data) !== '') return void client.input(data);
+    suspend();
+    attach();
+  };
   const onResize = (): void => client.send({ type: 'resize', size: size() });
   return new Promise((resolve) => {
     const onSignal = (): void => part('signalled');
@@ -99,6 +105,16 @@ function relay(client: HostClient): Promise<Parting> {
       if (report.type === 'mark') stdout.write('', () => client.send({ type: 'drawn', mark: report.mark }));
       if (report.type === 'displaced') part('displaced');
     });
-    client.send({ type: 'attach', size: size() });
+    attach();
   });
+}
+
+/** Gives the terminal to the shell, and returns after its `fg`. */
+function suspend(): void {
+  process.stdin.setRawMode(false);
+  process.stdout.write(`${RESET_MODES}\r\n`);
+  say('Claude goes on meanwhile. "fg" brings it back.');
+  // The whole job, as a terminal would: `npx` or a wrapper script may stand between us and the shell.
+  process.kill(0, 'SIGTSTP');
+  process.stdin.setRawMode(true);
 }

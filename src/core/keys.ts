@@ -23,6 +23,11 @@ export function classifyInput(data: string): Key {
   return /(?:\x13|\x1b\[115[\d:]*;(?:5|69|133|197)u|\x1b\[27;5;115~)$/.test(typed) ? 'stash' : 'typing';
 }
 
+/** The input less each Ctrl+Z, in the same three encodings. */
+export function withoutSuspend(data: string): string {
+  return data.replace(/\x1a|\x1b\[122[\d:]*;(?:5|69|133|197)(?::[12])?u|\x1b\[27;5;122~/g, '');
+}
+
 /** Turns each control character but line breaks and tabs into its visible picture, so that none acts as a key. */
 export function asPlainText(text: string): string {
   return text

@@ -22,9 +22,15 @@ const SKIP_AFTER_MS = 300;
 const FLOOD_GAP_MS = 100;
 
 const UNATTACHED_SIZE: Size = { cols: 120, rows: 30 };
+/** Below this, Claude Code may leave its prompt or its menu partly undrawn. */
+const SMALLEST_READABLE: Size = { cols: 30, rows: 12 };
+const COVER = 'Too small to resume in, so Claude runs out of view. Enlarge this terminal, or press a key.';
 
 interface Terminal {
   client: Client;
+  size: Size;
+  /** The mirror has been made larger than this terminal, which shows a notice instead. */
+  covered: boolean;
   sent: number;
   marked: number;
   drawn: number;
@@ -46,7 +52,7 @@ export class Display {
   constructor() {
     // Each query gets one answer: from the terminal if it was sent the query, else from the mirror.
     this.mirror.terminal.onData((reply) => {
-      if (!this.terminal || this.terminal.behind) this.source?.pty.write(reply);
+      if (!this.follower) this.source?.pty.write(reply);
     });
   }
 
@@ -54,9 +60,14 @@ export class Display {
     return this.terminal !== undefined;
   }
 
+  get isCramped(): boolean {
+    const { cols, rows } = this.mirror.size;
+    return cols < SMALLEST_READABLE.cols || rows < SMALLEST_READABLE.rows;
+  }
+
   show(data: string): void {
     if (!this.isFlooding) this.heldUpSince = undefined;
-    const terminal = this.terminal?.behind ? undefined : this.terminal;
+    const terminal = this.follower;
     if (terminal) this.send(terminal, data);
     this.blank = false;
     this.mirror.write(data);
@@ -72,8 +83,9 @@ export class Display {
   attach(client: Client, size: Size, scrollback = Infinity): void {
     if (this.terminal?.client !== client) this.terminal?.client.send({ type: 'displaced' });
     this.release();
-    this.terminal = { client, sent: 0, marked: 0, drawn: 0, behind: false, maySkip: scrollback <= SCROLLBACK };
-    this.resize(client, size);
+    const maySkip = scrollback <= SCROLLBACK;
+    this.terminal = { client, size, covered: false, sent: 0, marked: 0, drawn: 0, behind: false, maySkip };
+    this.resizeMirror(size);
     if (!this.blank) this.send(this.terminal, `${RESET_MODES}${CLEAR_SCREEN}${this.mirror.snapshot()}`);
   }
 
@@ -89,11 +101,30 @@ export class Display {
     if (this.terminal?.client === client) this.source?.input(data);
   }
 
-  resize(client: Client, { cols, rows }: Size): void {
-    const { size } = this.mirror;
-    if (this.terminal?.client !== client || (cols === size.cols && rows === size.rows)) return;
-    this.mirror.terminal.resize(cols, rows);
-    this.source?.onResize();
+  resize(client: Client, size: Size): void {
+    if (this.terminal?.client !== client) return;
+    this.terminal.size = size;
+    if (!this.uncover()) this.resizeMirror(size);
+  }
+
+  /** Gives the program a screen that can be read, though the terminal cannot show it. */
+  makeRoom(): void {
+    if (this.terminal) {
+      Object.assign(this.terminal, { covered: true, behind: false });
+      this.send(this.terminal, `\x18${RESET_MODES}${CLEAR_SCREEN}${COVER}`);
+      this.release();
+    }
+    this.resizeMirror(UNATTACHED_SIZE);
+  }
+
+  /** Undoes `makeRoom`. True if the terminal was covered. */
+  uncover(): boolean {
+    const { terminal } = this;
+    if (!terminal?.covered) return false;
+    terminal.covered = false;
+    this.resizeMirror(terminal.size);
+    this.redraw(terminal, SCROLLBACK);
+    return true;
   }
 
   drawn(client: Client, mark: number): void {
@@ -110,13 +141,25 @@ export class Display {
 
   /** Sends the present screen to a terminal that has missed output. */
   catchUp(): void {
-    if (!this.terminal?.behind) return;
+    if (this.uncover() || !this.terminal?.behind) return;
     this.terminal.behind = false;
     this.redraw(this.terminal, SCROLLBACK);
   }
 
+  /** The terminal, while it is sent all output. */
+  private get follower(): Terminal | undefined {
+    return this.terminal?.behind || this.terminal?.covered ? undefined : this.terminal;
+  }
+
   private get isFlooding(): boolean {
     return this.patience !== undefined || performance.now() - this.flowedAt < FLOOD_GAP_MS;
+  }
+
+  private resizeMirror({ cols, rows }: Size): void {
+    const { size } = this.mirror;
+    if (cols === size.cols && rows === size.rows) return;
+    this.mirror.terminal.resize(cols, rows);
+    this.source?.onResize();
   }
 
   private redraw(terminal: Terminal, scrollback: number): void {

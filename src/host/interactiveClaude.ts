@@ -1,7 +1,7 @@
 import type { Observation } from '../core/detection/observation';
 import type { Screen } from '../core/detection/screen';
 import type { Reading, Stop } from '../core/detection/stop';
-import { classifyInput } from '../core/keys';
+import { classifyInput, withoutSuspend } from '../core/keys';
 import { configDirOf } from '../session/conversations';
 import type { Conversation } from '../session/record';
 import type { Claude, Exit, Sight, Submission } from './claude';
@@ -25,6 +25,8 @@ const STATUS_REPLY = /\x1b\]7501;\?[^\x07\x1b]*(?:\x07|\x1b\\)/g;
 
 /** Declining a dialog at the start ends `claude` with an error code, this soon after the key. */
 const KEY_TO_EXIT_MS = 3000;
+/** A terminal that is too small to read is left to the user until this long after their last key. */
+const KEY_TO_COVER_MS = 10_000;
 
 /** One `claude` process in a pty. */
 export class InteractiveClaude implements Claude, Source {
@@ -79,11 +81,18 @@ export class InteractiveClaude implements Claude, Source {
   look(): Sight {
     const seen = this.observe();
     const now = performance.now();
-    // The blank screen of a slow start is no dialog.
+    // Neither the blank screen of a slow start nor one without room for the prompt is a dialog.
     this.hasDrawn ||= this.options.display.mirror.lastLine() !== null;
-    if (seen.surface !== this.surface || !this.hasDrawn) this.surfaceSince = now;
+    if (seen.surface !== this.surface || !this.hasDrawn || this.lacksRoom(seen)) this.surfaceSince = now;
     this.surface = seen.surface;
     return { seen, keyIdleMs: now - this.lastKeyAt, surfaceAgeMs: now - this.surfaceSince };
+  }
+
+  /** While keys may have to be sent, a panel that is dragged nearly shut must not hide the prompt from us. */
+  keepReadable(needed: boolean, seen: Observation): void {
+    const { display } = this.options;
+    if (!needed) display.uncover();
+    else if (this.lacksRoom(seen) && performance.now() - this.lastKeyAt >= KEY_TO_COVER_MS) display.makeRoom();
   }
 
   adopt(stop: Stop): void {
@@ -98,12 +107,16 @@ export class InteractiveClaude implements Claude, Source {
     return this.withKeysHeld(() => this.keyboard.stopBuiltInWait());
   }
 
-  input(data: string): void {
+  input(sent: string): void {
+    // No shell is there to continue a `claude` that has suspended itself. On Windows the key means undo.
+    const data = process.platform === 'win32' ? sent : withoutSuspend(sent);
     const key = classifyInput(data);
     if (key === 'report') return this.pty.write(data.replace(STATUS_REPLY, ''));
     this.lastKeyAt = performance.now();
     this.hasHadKey = true;
     if (this.heldKeys) return void this.heldKeys.push(data);
+    // This key was not meant for a screen that the user could not see.
+    if (this.options.display.uncover()) return;
     this.pty.write(data);
     this.detector.onKey(key, 'user');
   }
@@ -111,6 +124,10 @@ export class InteractiveClaude implements Claude, Source {
   onResize(): void {
     this.screen = undefined;
     this.pty.resize(this.options.display.mirror.size);
+  }
+
+  private lacksRoom({ surface, busy }: Observation): boolean {
+    return surface === 'other' && !busy && this.options.display.isCramped;
   }
 
   private observe(): Observation {

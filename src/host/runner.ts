@@ -139,7 +139,8 @@ export class Runner {
     this.options.onStatus(status, seen);
     const over =
       recovery.phase.name === 'needs-user' || (!hasPendingWork(recovery, seen.busy) && !stopOf(recovery.phase));
-    if (claude instanceof PrintClaude && over) this.deliver(claude, !seen.stop);
+    if (claude instanceof InteractiveClaude) claude.keepReadable(!over, seen);
+    else if (claude && over) this.deliver(claude, !seen.stop);
   }
 
   private onExit({ code, signal, byUser }: Exit): void {

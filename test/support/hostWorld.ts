@@ -141,7 +141,11 @@ export class HostWorld extends World {
 
   /** Runs the command in a terminal. */
   cliInTerminal(args, env, cli = path.join(DIST, 'cli.js')) {
-    const child = pty.spawn(process.execPath, [cli, ...args], {
+    return this.inTerminal(process.execPath, [cli, ...args], env);
+  }
+
+  inTerminal(program, args, env) {
+    const child = pty.spawn(program, args, {
       cols: 100,
       rows: 30,
       cwd: this.project,

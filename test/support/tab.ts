@@ -71,6 +71,11 @@ export class Tab extends Screen {
     return this.client.view;
   }
 
+  resize(cols, rows) {
+    this.terminal.resize(cols, rows);
+    this.client.send({ type: 'resize', size: { cols, rows } });
+  }
+
   command(type, fields = {}) {
     this.client.send({ type: 'command', command: { type, ...fields } });
   }

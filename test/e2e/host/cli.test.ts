@@ -191,6 +191,26 @@ describe('claude-auto in a terminal', () => {
   );
 
   it(
+    'gives way to the shell on Ctrl+Z, resumes meanwhile, and comes back on fg',
+    inWorld(async (world) => {
+      const resetAt = world.in(3600);
+      world.api.reply = limitUntil(resetAt);
+      const shell = world.inTerminal('/bin/bash', ['--norc', '-i'], { NODE: process.execPath, CLI: `${DIST}/cli.js` });
+      shell.type(`"$NODE" "$CLI" '${TASK}'\r`);
+      await until(() => world.records().some(({ recovery }) => recovery.phase.wait?.stop.exact));
+      shell.type('\x1a');
+      await shell.sees(/"fg" brings it back[^]*Stopped/);
+      world.jumpTo(resetAt);
+      await until(() => world.api.texts.length === 2);
+      shell.type('fg\r');
+      await shell.sees(/❯ continue[^]*Finished/);
+      await shell.submit('more');
+      await until(() => world.api.texts.length === 3);
+      assert.deepEqual(world.api.texts, [TASK, 'continue', 'more']);
+    }),
+  );
+
+  it(
     'brings its session back when the host is killed',
     inWorld(async (world) => {
       const resetAt = world.in(3600);

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { classifyInput, pasteKeys, showsPrompt } from '../../../src/core/keys';
+import { classifyInput, pasteKeys, showsPrompt, withoutSuspend } from '../../../src/core/keys';
 import { seeded } from '../../support/random';
 
 describe('classifyInput', () => {
@@ -30,6 +30,13 @@ describe('classifyInput', () => {
         [],
       ));
   }
+});
+
+describe('withoutSuspend', () => {
+  it('takes out Ctrl+Z in each encoding, and nothing else', () => {
+    const others = 'z\x1b[122u\x1b[122;6u\x1b[122;5:3u\x1b[27;6;122~';
+    assert.equal(withoutSuspend(`\x1aa\x1b[122;5u\x1b[122;69:1ub\x1b[27;5;122~${others}`), `ab${others}`);
+  });
 });
 
 describe('pasteKeys', () => {

@@ -41,8 +41,6 @@ export function reportsCommandError(line: string, custom: CustomRules): boolean 
 
 interface Attempt {
   output: string;
-  /** The prompt began with a slash. */
-  isCommand: boolean;
   beganAt: number;
   configDir: string;
   conversation: Conversation | null;
@@ -54,8 +52,8 @@ export function commandFailure(
   attempt: Attempt,
   custom: CustomRules,
 ): { message: string; exactReset?: number } | undefined {
-  const { output, isCommand, beganAt, transcript } = attempt;
-  if (!isCommand || (transcript?.answerAt ?? 0) >= beganAt) return undefined;
+  const { output, beganAt, transcript } = attempt;
+  if ((transcript?.answerAt ?? 0) >= beganAt) return undefined;
   const events = output.split('\n').flatMap(eventsIn);
   const result = events.findLast(({ type }) => type === 'result');
   const message = result ? reportIn(result) : output;

@@ -192,9 +192,10 @@ export class PrintClaude implements Claude {
     const result = readPrintResult(this.output);
     this.findConversation(result?.conversationId);
     const { output, isCommand, configDir, conversation } = this;
-    const transcript = conversation ? new TranscriptTail(configDir, conversation).read() : undefined;
-    const attempt = { output, isCommand, beganAt, configDir, conversation, transcript };
-    const failure = succeeded ? commandFailure(attempt, reading.custom) : undefined;
+    const mayHaveFailed = !succeeded || isCommand;
+    const transcript = mayHaveFailed && conversation ? new TranscriptTail(configDir, conversation).read() : undefined;
+    const attempt = { output, beganAt, configDir, conversation, transcript };
+    const failure = succeeded && isCommand ? commandFailure(attempt, reading.custom) : undefined;
     this.commandFailed = failure !== undefined;
     if (succeeded && !failure) {
       this.seen = { ...this.seen, busy: false, outcome: 'finished' };

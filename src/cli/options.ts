@@ -61,7 +61,7 @@ export function readOptions(argv: readonly string[], env: Record<string, string 
     if (key) overrides[key] = value;
   }
   const [least, most] = [given.get('jitter-min'), given.get('jitter-max')];
-  if (least && most && (parseDuration(least.value.trim()) ?? 0) > (parseDuration(most.value.trim()) ?? 0))
+  if (least && most && (parseDuration(least.value) ?? 0) > (parseDuration(most.value) ?? 0))
     return fail(`${least.source} must not be longer than ${most.source}.`);
   return succeed({
     overrides,

@@ -48,34 +48,39 @@ export interface StatusLabel {
   warning: boolean;
 }
 
-const isRunning = ({ state }: Shown): boolean => state !== 'closed' && state !== 'finished';
+type Group = 'running' | 'needy' | 'next' | 'paused' | 'held';
+
+function statusGroups<T extends Shown>(sessions: readonly T[]): Record<Group, T[]> {
+  const running = sessions.filter(({ state }) => state !== 'closed' && state !== 'finished');
+  const soonest = soonestResume(running);
+  return {
+    running,
+    needy: running.filter(({ state }) => state === 'needs-user'),
+    next: running.filter(({ state, resumeAt }) => state === 'waiting' && resumeAt === soonest),
+    paused: running.filter(({ paused }) => paused),
+    held: running.filter(({ state }) => state === 'held'),
+  };
+}
 
 /** Undefined when no session is running. */
 export function statusLabel(sessions: readonly Shown[], now: number, locale?: string): StatusLabel | undefined {
-  const running = sessions.filter(isRunning);
+  const { running, needy, next, paused, held } = statusGroups(sessions);
   if (running.length === 0) return undefined;
-  const resumeAt = soonestResume(running);
+  const resumeAt = next[0]?.resumeAt ?? undefined;
   const waiting = resumeAt === undefined ? undefined : countdown(resumeAt, now, locale);
-  const needy = running.filter(({ state }) => state === 'needs-user').length;
-  if (needy > 0) {
-    const text = needy === 1 ? 'Claude needs you' : `${needy} Claude sessions need you`;
+  if (needy.length > 0) {
+    const text = needy.length === 1 ? 'Claude needs you' : `${needy.length} Claude sessions need you`;
     return { icon: 'bell-dot', text: waiting ? `${text} · another ${waiting}` : text, warning: true };
   }
   if (waiting) return { icon: 'watch', text: `Claude ${waiting}`, warning: false };
-  if (running.some(({ paused }) => paused)) return { icon: 'debug-pause', text: 'Claude Auto paused', warning: false };
-  if (running.some(({ state }) => state === 'held'))
-    return { icon: 'circle-slash', text: 'Claude resume cancelled', warning: false };
+  if (paused.length > 0) return { icon: 'debug-pause', text: 'Claude Auto paused', warning: false };
+  if (held.length > 0) return { icon: 'circle-slash', text: 'Claude resume cancelled', warning: false };
   return { icon: 'eye', text: 'Claude Auto', warning: false };
 }
 
 /** The sessions that `statusLabel` speaks of, in its order. */
 export function statusSubjects<T extends Shown>(sessions: readonly T[]): T[] {
-  const running = sessions.filter(isRunning);
-  const soonest = soonestResume(running);
-  const needy = running.filter(({ state }) => state === 'needs-user');
-  const next = running.filter(({ state, resumeAt }) => state === 'waiting' && resumeAt === soonest);
-  const paused = running.filter((session) => session.paused);
-  const held = running.filter(({ state }) => state === 'held');
+  const { running, needy, next, paused, held } = statusGroups(sessions);
   return [[...needy, ...next], paused, held].find((group) => group.length > 0) ?? running;
 }
 

@@ -2,6 +2,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
+import { counted } from '../core/labels';
 import { findPeerFiles } from '../session/paths';
 import { readPeerFile } from '../session/peerFiles';
 import { pickFolder, run, tell } from './ui';
@@ -73,7 +74,7 @@ export async function importSettings(): Promise<void> {
   );
   if (!answer) return;
   for (const { key, value } of changes) await configuration.update(key, value, targets.get(answer));
-  tell('info', `Imported ${changes.length === 1 ? '1 setting' : `${changes.length} settings`}.`, {
+  tell('info', `Imported ${counted(changes.length, 'setting')}.`, {
     'Open Settings': run('workbench.action.openSettings', 'claudeAuto'),
   });
 }

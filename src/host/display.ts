@@ -21,6 +21,9 @@ const SKIP_AFTER_MS = 300;
 /** A flood is over when output has paused for this long. */
 const FLOOD_GAP_MS = 100;
 
+/** Cancels a sequence that was cut short, and leaves a blank screen in no mode. */
+const WIPE = `\x18${RESET_MODES}${CLEAR_SCREEN}`;
+
 const UNATTACHED_SIZE: Size = { cols: 120, rows: 30 };
 /** Below this, Claude Code may leave its prompt or its menu partly undrawn. */
 const SMALLEST_READABLE: Size = { cols: 30, rows: 12 };
@@ -77,7 +80,7 @@ export class Display {
 
   /** Makes room for a new process. */
   reset(): void {
-    if (!this.blank) this.show(`\x18${RESET_MODES}${CLEAR_SCREEN}`);
+    if (!this.blank) this.show(WIPE);
   }
 
   attach(client: Client, size: Size, scrollback = Infinity): void {
@@ -111,7 +114,7 @@ export class Display {
   makeRoom(): void {
     if (this.terminal) {
       Object.assign(this.terminal, { covered: true, behind: false });
-      this.send(this.terminal, `\x18${RESET_MODES}${CLEAR_SCREEN}${COVER}`);
+      this.send(this.terminal, `${WIPE}${COVER}`);
       this.release();
     }
     this.resizeMirror(UNATTACHED_SIZE);
@@ -163,7 +166,7 @@ export class Display {
   }
 
   private redraw(terminal: Terminal, scrollback: number): void {
-    this.send(terminal, `\x18${RESET_MODES}${CLEAR_SCREEN}\x1b[3J${this.mirror.snapshot(scrollback)}`);
+    this.send(terminal, `${WIPE}\x1b[3J${this.mirror.snapshot(scrollback)}`);
   }
 
   private mark(terminal: Terminal, between: boolean): void {

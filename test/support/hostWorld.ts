@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -137,6 +137,20 @@ export class HostWorld extends World {
       code,
     }));
     return run;
+  }
+
+  /** Moves the clock to `time` once each of these runs waits, and gives their results. */
+  async passLimit(time, ...runs) {
+    await until(() => runs.every((run) => /resumes in/.test(run.stderr)));
+    this.jumpTo(time);
+    return Promise.all(runs.map((run) => run.done));
+  }
+
+  /** Makes the project a git repository with a commit, as a worktree needs. */
+  initRepository() {
+    const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
+    for (const args of [['init'], [...identity, 'commit', '--allow-empty', '-m', 'start']])
+      execFileSync('git', args, { cwd: this.project, env: this.env, stdio: 'ignore' });
   }
 
   /** Runs the command in a terminal. */

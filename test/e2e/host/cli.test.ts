@@ -14,12 +14,6 @@ function withSettings(world, settings) {
   return { CLAUDE_AUTO_WORKSPACE_SETTINGS: `${world.home}/settings.json` };
 }
 
-async function passLimit(world, run, resetAt) {
-  await until(() => /resumes in/.test(run.stderr));
-  world.jumpTo(resetAt);
-  return run.done;
-}
-
 describe('claude-auto -p', () => {
   for (const cli of ['current', 'old']) {
     it(
@@ -31,7 +25,7 @@ describe('claude-auto -p', () => {
           input: 'piped data\n',
           env: withSettings(world, { claudePath: claudeProgram(cli) }),
         });
-        const { stdout, code } = await passLimit(world, run, resetAt + (cli === 'old' ? 60_000 : 0));
+        const [{ stdout, code }] = await world.passLimit(resetAt + (cli === 'old' ? 60_000 : 0), run);
         assert.deepEqual([stdout, code], ['Three rows.\n', 0]);
         const [first, second] = world.api.prompts;
         assert.deepEqual(
@@ -50,7 +44,7 @@ describe('claude-auto -p', () => {
       const resetAt = world.in(3600);
       world.api.reply = limitUntil(resetAt);
       const run = world.cli(['-p', 'Count', '--no-session-persistence'], { input: 'piped data' });
-      assert.equal((await passLimit(world, run, resetAt + 60_000)).stdout, 'Finished.\n');
+      assert.equal((await world.passLimit(resetAt + 60_000, run))[0].stdout, 'Finished.\n');
       assert.deepEqual(world.api.texts, ['Count\npiped data', 'Count\npiped data']);
     }),
   );
@@ -58,9 +52,7 @@ describe('claude-auto -p', () => {
   it(
     'continues a run in a worktree, and does not start it again',
     inWorld(async (world) => {
-      const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
-      for (const args of [['init'], [...identity, 'commit', '--allow-empty', '-m', 'start']])
-        execFileSync('git', args, { cwd: world.project, env: world.env, stdio: 'ignore' });
+      world.initRepository();
       world.api.reply = inOrder(limit(world.in(1)), answer());
       assert.equal((await world.cli(['-p', TASK, '-w', 'side']).done).stdout, 'Finished.\n');
       assert.deepEqual(world.api.texts, [TASK, 'continue']);
@@ -73,7 +65,7 @@ describe('claude-auto -p', () => {
       const resetAt = world.in(3600);
       world.api.reply = inOrder(useTool('Bash', { command: 'echo once >> done.txt' }), limitUntil(resetAt));
       const run = world.cli(['--print', TASK, '--output-format=json', '--allowedTools', 'Bash']);
-      const { result, is_error } = JSON.parse((await passLimit(world, run, resetAt)).stdout);
+      const { result, is_error } = JSON.parse((await world.passLimit(resetAt, run))[0].stdout);
       assert.deepEqual([result, is_error], ['Finished.', false]);
       assert.equal(fs.readFileSync(`${world.project}/done.txt`, 'utf8'), 'once\n');
       assert.match(JSON.stringify(world.api.prompts[1].body.messages), /tool_result/);
@@ -86,7 +78,7 @@ describe('claude-auto -p', () => {
       const resetAt = world.in(3600);
       world.api.reply = limitUntil(resetAt);
       const run = world.cli(['-p', TASK, '--output-format', 'stream-json', '--verbose']);
-      const { stdout } = await passLimit(world, run, resetAt);
+      const [{ stdout }] = await world.passLimit(resetAt, run);
       const events = stdout
         .trim()
         .split('\n')

@@ -1,17 +1,11 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, flagged, limitUntil } from '../../support/mockApi';
 import { DIST, writeJson } from '../../support/profile';
 import { until } from '../../support/wait';
 
-/** Moves the clock past the reset and its margin, once every run waits or has ended. */
-async function passLimit(world, resetAt, ...runs) {
-  await until(() => runs.every((run) => /resumes in/.test(run.stderr) || run.child.exitCode !== null));
-  world.jumpTo(resetAt + 60_000);
-  return Promise.all(runs.map((run) => run.done));
-}
+const MARGIN = 60_000;
 
 function limited(world, then) {
   const resetAt = world.in(3600);
@@ -31,7 +25,7 @@ describe('a retry of claude-auto -p', () => {
       const runs = Object.entries(choices).map(([name, choice]) =>
         world.cli([...choice, '-p', `more ${name}`, '--continue-text', `continue ${name}`]),
       );
-      await passLimit(world, resetAt, ...runs);
+      await world.passLimit(resetAt + MARGIN, ...runs);
       const conversations = (lead) =>
         Object.keys(choices).map((name) => world.api.prompts.find(({ text }) => text === lead + name)?.conversation);
       assert.deepEqual(conversations('continue '), conversations('more '));
@@ -82,7 +76,7 @@ describe('a retry of claude-auto -p', () => {
       fs.writeFileSync(`${world.project}/.claude/skills/forked/SKILL.md`, '---\ncontext: fork\n---\nQuote a banner');
       const resetAt = limited(world, answer(banner));
       const runs = [world.cli(['-p', '/forked']), world.cli(['-p', '--output-format=json'], { input: '/forked' })];
-      const [text, json] = await passLimit(world, resetAt, ...runs);
+      const [text, json] = await world.passLimit(resetAt + MARGIN, ...runs);
       assert.deepEqual([text.stdout, JSON.parse(json.stdout).result], [`${banner}\n`, banner]);
       assert.ok(world.api.texts.every((each) => each.endsWith('Quote a banner')));
     }),
@@ -94,7 +88,7 @@ describe('a retry of claude-auto -p', () => {
       await world.cli(['-p', TASK]).done;
       const resetAt = limited(world);
       const run = world.cli(['-c', '-p', '/compact', '--output-format=stream-json', '--verbose']);
-      const [{ stdout }] = await passLimit(world, resetAt, run);
+      const [{ stdout }] = await world.passLimit(resetAt + MARGIN, run);
       assert.doesNotMatch(stdout, /hit your/);
       assert.match(stdout, /compact_boundary/);
     }),
@@ -103,14 +97,12 @@ describe('a retry of claude-auto -p', () => {
   it(
     'finds the files that the arguments name from a worktree, as does a revival',
     inWorld(async (world) => {
-      const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
-      for (const args of [['init'], [...identity, 'commit', '--allow-empty', '-m', 'start']])
-        execFileSync('git', args, { cwd: world.project, env: world.env, stdio: 'ignore' });
+      world.initRepository();
       writeJson(`${world.project}/local.json`, {});
       const { tab, resetAt } = await world.startLimited({ args: ['-w', 'one', '--settings', 'local.json'] });
       process.kill(world.stored(tab.id).claude.pid, 'SIGKILL');
       const run = world.cli(['-p', TASK, '-w', 'two', '--settings=local.json']);
-      assert.equal((await passLimit(world, resetAt, run))[0].stdout, 'Finished.\n');
+      assert.equal((await world.passLimit(resetAt + MARGIN, run))[0].stdout, 'Finished.\n');
       await tab.sees(/❯ continue[^]*Finished/);
     }),
   );
@@ -119,7 +111,7 @@ describe('a retry of claude-auto -p', () => {
     'says so where it starts over',
     inWorld(async (world) => {
       const resetAt = limited(world);
-      const [{ stderr }] = await passLimit(world, resetAt, world.cli(['-p', TASK, '--no-session-persistence']));
+      const [{ stderr }] = await world.passLimit(resetAt + MARGIN, world.cli(['-p', TASK, '--no-session-persistence']));
       assert.match(stderr, /starts over[^]*resumes in/);
     }),
   );
@@ -131,7 +123,7 @@ describe('a retry of claude-auto -p', () => {
       const line = `"$0" "$1" -p task --mcp-config <(echo '{"mcpServers":{}}')`;
       const env = { TMPDIR: fs.mkdtempSync(`${world.home}/tmp`) };
       const run = world.cli([line, process.execPath, `${DIST}/cli.js`], { command: ['bash', '-c'], env });
-      assert.equal((await passLimit(world, resetAt, run))[0].stdout, 'Finished.\n');
+      assert.equal((await world.passLimit(resetAt + MARGIN, run))[0].stdout, 'Finished.\n');
       assert.doesNotMatch(fs.readdirSync(env.TMPDIR).join(), /claude-auto/);
 
       const shell = world.cliInTerminal(['--mcp-config', '/dev/fd/63']);

@@ -124,6 +124,18 @@ export class Workbench extends World {
     await this.loaded();
   }
 
+  /** Now and then the editor opens a workspace file without its folders, and stays so. */
+  async openWorkspace(workspace) {
+    await this.open({ workspace });
+    const folder = this.page.locator('.explorer-folders-view .monaco-list-row').first();
+    await until(() =>
+      folder.waitFor({ timeout: 5000 }).then(
+        () => true,
+        () => this.reload(),
+      ),
+    );
+  }
+
   loaded() {
     return this.page.waitForFunction(() => performance.getEntriesByName('code/didLoadExtensions').length > 0);
   }

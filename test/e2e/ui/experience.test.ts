@@ -245,7 +245,7 @@ describe('the installed extension, in use', () => {
       await workbench.told(/No folder is open/);
       await workbench.closeWindow();
 
-      await workbench.open({ workspace: `${workbench.home}/both.code-workspace` });
+      await workbench.openWorkspace(`${workbench.home}/both.code-workspace`);
       const resetAt = workbench.in(900);
       workbench.api.reply = limitUntil(resetAt);
       await queue(workbench, TASK);

@@ -1,4 +1,4 @@
 // Chooses what runs the hosts, for `chooseRuntime`.
-import { hostRuntime } from './platform/hostRuntime';
+import { hostRuntime } from './platform/runtime/hostRuntime';
 
 hostRuntime();

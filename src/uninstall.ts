@@ -1,8 +1,8 @@
 // The editor runs this once the extension has been uninstalled. The sessions' records and logs stay.
 import { messageOf } from './core/result';
-import { uninstallShellCommand } from './platform/installShellCommand';
-import { uninstallLoginItem } from './platform/loginItem';
-import { notedFolders } from './platform/userFolders';
+import { uninstallLoginItem } from './platform/install/loginItem';
+import { notedFolders } from './platform/install/ourFiles';
+import { uninstallShellCommand } from './platform/install/shellCommand';
 import { uninstallPluginEverywhere } from './sessions/link/install';
 
 function complain(problem: string): void {

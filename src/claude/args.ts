@@ -1,4 +1,6 @@
-import { type Fingerprint, fingerprintOf, isPrompt } from '../core/fingerprint';
+import fs from 'node:fs';
+import path from 'node:path';
+import { fingerprintOf, isPrompt, type Fingerprint } from '../core/observation';
 
 /** Claude Code's subcommands. One that is missing here still runs, but inside a session. */
 const SUBCOMMANDS = new Set(
@@ -154,4 +156,26 @@ export function joinArgs(always: readonly string[], given: readonly string[]): s
   if (open === undefined || !LISTS.has(open) || /^-/.test(given[0] ?? '-')) return [...always, ...given];
   const [prompt = '', ...rest] = given;
   return [prompt, ...always, ...rest];
+}
+
+/** Arguments that were given in the folder `from`, such that they name the same files in `to`, as in a worktree. */
+export function movedArgs(args: readonly string[], from: string, to: string): readonly string[] {
+  if (from === to) return args;
+  // What names no file is inline JSON.
+  return mapPaths(args, (value) =>
+    value && fs.existsSync(path.resolve(from, value)) ? path.resolve(from, value) : value,
+  );
+}
+
+/** In these modes Claude Code runs a tool or refuses it, and does not ask as a matter of course. */
+const UNASKING_MODES = ['auto', 'dontAsk', 'bypassPermissions'];
+
+/** Whether Claude will stop to ask for permissions. `shown` is its mode, once a prompt has shown that. */
+export function asksForPermissions(shown: string | null, args: readonly string[]): 'yes' | 'no' | 'unknown' {
+  const given = findFlag(args, '--dangerously-skip-permissions')
+    ? 'bypassPermissions'
+    : findFlag(args, '--permission-mode')?.value;
+  const mode = shown ?? given;
+  if (mode === undefined) return 'unknown';
+  return UNASKING_MODES.includes(mode) ? 'no' : 'yes';
 }

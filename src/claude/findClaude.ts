@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { fail, type Result, succeed } from '../core/result';
-import { findPrograms, foldersOnPath } from '../platform/findProgram';
-import { type Environment, homeOf } from '../platform/environment';
-import { realPath } from '../platform/paths';
+import { fail, succeed, type Result } from '../core/result';
+import { homeOf, type Environment } from '../platform/environment';
+import { realPath } from '../platform/files';
+import { findPrograms, foldersOnPath } from '../platform/processes/programs';
 
 /** Where Claude Code's installers put it, for when that folder is not on the PATH. */
 export function installFolders(platform: string, home: string, env: Environment): string[] {

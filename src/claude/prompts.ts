@@ -1,3 +1,5 @@
+import { oneLine } from '../core/text';
+
 /** Whether Claude Code would bring a file into this prompt if it were typed. It does not for a plugin's. */
 export const mentionsFile = (text: string): boolean => /(?:^|[\s。、？！])@[^\s@]/.test(text);
 
@@ -10,3 +12,11 @@ export const compacts = (text: string): boolean => runs(text, '/compact');
 
 /** Claude Code starts itself again for these, and reports that like a turn which was interrupted. */
 export const relaunches = (text: string): boolean => runs(text, '/tui', '/update', '/restart');
+
+/** Why a prompt was refused, as a clause. Claude Code's words also name the hook's command and repeat the prompt. */
+export function refusalReason(message: string): string {
+  const words = message
+    .replace(/\s*Original prompt: .*/s, '')
+    .replace(/^(?:UserPrompt\w+ operation blocked|Operation stopped) by hook:?\s*(?:\[.*?\]: )?/s, '');
+  return `a hook refused it (${oneLine(words, 200) || 'with no reason given'})`;
+}

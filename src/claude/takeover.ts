@@ -1,4 +1,4 @@
-import { fail, type Result, succeed } from '../core/result';
+import { fail, succeed, type Result } from '../core/result';
 import { argumentAt } from './args';
 
 // How a conversation that the user began elsewhere is continued in a `claude` of ours, with no wider permissions.

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import { DAY, SECOND } from '../core/durations';
-import { LAST_INSTANT } from '../core/instant';
-import { fail, parseJson, type Result, succeed } from '../core/result';
-import { Size } from '../platform/terminalSize';
+import { fail, parseJson, succeed, type Result } from '../core/result';
+import { LAST_INSTANT } from '../core/time/clockTime';
+import { DAY, SECOND } from '../core/time/durations';
+import { Size } from '../platform/terminal';
 
 const Header = z.object({
   version: z.literal(2),

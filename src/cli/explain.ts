@@ -1,17 +1,16 @@
 import fs from 'node:fs';
 import { parseArgs, stripVTControlCharacters } from 'node:util';
 import { DateTime } from 'luxon';
-import { CHARACTERS_READ, lastPrintedError } from '../claude/stops/printed';
 import { readPrintResult } from '../claude/print/printOutput';
-import { type Reading, stopFrom } from '../claude/stops/stopFrom';
-import { Instant } from '../core/instant';
-import type { RawSettings } from '../core/policy';
-import { fail, messageOf, type Result, succeed } from '../core/result';
+import { CHARACTERS_READ, lastPrintedError } from '../claude/stops/printed';
+import { stopFrom, type Reading } from '../claude/stops/stopFrom';
+import { fail, messageOf, succeed, type Result } from '../core/result';
+import type { RawSettings } from '../core/settings/policy';
+import { Instant } from '../core/time/clockTime';
 import { Settings } from '../engine/settings';
 import { readCast } from './cast';
-import { hasCrowdedJson } from './crowdedJson';
 import { EXIT, refuse, say } from './output';
-import { type Finding, replay } from './replay';
+import { replay, type Finding } from './replay';
 
 const LARGEST_FILE = 32 * 1024 * 1024;
 
@@ -32,7 +31,7 @@ export function explainCommand(args: string[], raw: RawSettings): number {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.removeAllListeners(signal);
   const settings = new Settings(say);
   settings.apply(raw);
-  const text = readText(file);
+  const text = readInput(file);
   const finding = text.ok ? explain(text.value, /\.cast$/i.test(file), now, settings.reading) : text;
   if (!finding.ok) return refuse(`${file} ${finding.problem}.`, EXIT.usage);
   const { stop, ...screen } = finding.value;
@@ -65,7 +64,7 @@ export function explain(text: string, isCast: boolean, now: number | undefined, 
   });
 }
 
-function readText(file: string): Result<string> {
+function readInput(file: string): Result<string> {
   try {
     const stats = fs.statSync(file, { throwIfNoEntry: false });
     if (!stats) return fail('does not exist');
@@ -78,4 +77,23 @@ function readText(file: string): Result<string> {
   } catch (error) {
     return fail(`cannot be read (${messageOf(error)})`);
   }
+}
+
+/** Parsing takes up to 100 bytes for each value, which may be a single byte of the file. */
+const MOST_VALUES = 1_000_000;
+
+/** Whether some line holds a list or an object with too many values to parse. */
+export function hasCrowdedJson(text: string): boolean {
+  let [depth, values, inString] = [0, 0, false];
+  for (let index = 0; index < text.length; index++) {
+    const character = text[index];
+    if (character === '\n') [depth, values, inString] = [0, 0, false];
+    else if (character === '"') inString = !inString;
+    else if (inString) index += character === '\\' && text[index + 1] !== '\n' ? 1 : 0;
+    else if (character === '[' || character === '{') values = depth++ === 0 ? 1 : values + 1;
+    else if (character === ']' || character === '}') depth = Math.max(0, depth - 1);
+    else if (character === ',' && depth > 0) values++;
+    if (values > MOST_VALUES) return true;
+  }
+  return false;
 }

@@ -1,9 +1,8 @@
 import { withoutSuspend } from '../claude/keys';
-import type { RawSettings } from '../core/policy';
 import type { Result } from '../core/result';
+import type { RawSettings } from '../core/settings/policy';
 import { SETTINGS_VARIABLE } from '../platform/environment';
-import { RESET_MODES } from '../platform/terminalModes';
-import type { Size } from '../platform/terminalSize';
+import { RESET_MODES, type Size } from '../platform/terminal';
 import type { HostClient } from '../sessions/client';
 import { windowSettings } from '../sessions/folderSettings';
 import type { Listed } from '../sessions/listing';
@@ -11,7 +10,7 @@ import { MODES } from '../sessions/modes';
 import type { Ended } from '../sessions/protocol';
 import { needsRevival, type SessionRecord } from '../sessions/record';
 import { readRecord } from '../sessions/store';
-import { type Invocation, managerOf, shellRecord, storedSettings } from './invocation';
+import { managerOf, shellRecord, storedSettings, type Invocation } from './invocation';
 import { EXIT, refuse, say } from './output';
 import { isOutside, labelOf } from './session/choose';
 

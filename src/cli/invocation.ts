@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { lastingArgs } from '../claude/args';
-import type { Policy, RawSettings } from '../core/policy';
+import type { Policy, RawSettings } from '../core/settings/policy';
 import { lastWrittenSettings } from '../sessions/folderSettings';
 import { refreshPlugin } from '../sessions/link/install';
 import { SessionManager } from '../sessions/manager';

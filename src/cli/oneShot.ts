@@ -1,16 +1,17 @@
 import path from 'node:path';
-import { type Notice, wordingOf } from '../core/notices';
+import { PassThrough, type Readable } from 'node:stream';
 import { initialRecovery } from '../core/recovery/state';
-import { KeepAwake } from '../platform/keepAwake';
-import { appendLog } from '../engine/log';
+import type { Status } from '../core/recovery/status';
+import { formatDuration } from '../core/time/durations';
+import { wordingOf, type Notice } from '../core/wording/notices';
 import { PrintDriver } from '../drivers/print/printDriver';
+import { appendLog } from '../engine/journal';
+import { postNotice } from '../engine/notify/webhook';
 import { Settings } from '../engine/settings';
 import { Supervisor } from '../engine/supervisor';
-import { postNotice } from '../engine/webhook';
-import { endProcessTree, identify } from '../platform/processes';
-import { Countdown } from './countdown';
+import { KeepAwake } from '../platform/processes/keepAwake';
+import { endProcessTree, identify } from '../platform/processes/processes';
 import type { Invocation } from './invocation';
-import { keepInput } from './keptInput';
 import { EXIT, say } from './output';
 
 const SIGNAL_EXITS = { SIGINT: EXIT.interrupted, SIGTERM: 143, SIGHUP: 129 } as const;
@@ -96,4 +97,58 @@ export function oneShotCommand(program: string, args: string[], invocation: Invo
     };
     claude.start(process.stdin.isTTY ? () => '' : keepInput(process.stdin, tooLarge));
   });
+}
+
+/** Shows the time left on standard error. On a terminal it rewrites one line; elsewhere it prints once for each wait. */
+export class Countdown {
+  private shownFor: number | null = null;
+
+  show({ resumeAt }: Status): void {
+    const left = resumeAt === null ? 0 : resumeAt - Date.now();
+    if (left <= 0) return this.clear();
+    const text = `resumes in ${formatDuration(left)}`;
+    if (process.stderr.isTTY) process.stderr.write(`\r\x1b[Kclaude-auto: ${text}`);
+    else if (resumeAt !== this.shownFor) say(text);
+    this.shownFor = resumeAt;
+  }
+
+  interrupt(line: string): void {
+    this.clear();
+    say(line);
+  }
+
+  clear(): void {
+    if (process.stderr.isTTY && this.shownFor !== null) process.stderr.write('\r\x1b[K');
+    this.shownFor = null;
+  }
+}
+
+/** Far more than a prompt can hold. */
+const LARGEST_INPUT = 64 * 1024 * 1024;
+
+/** Passes `source` on as it comes, and keeps it. Each call of the result gives all of it again. */
+export function keepInput(source: Readable, onTooLarge: () => void): () => Readable {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  let reader: PassThrough | undefined;
+  let ended = false;
+  const end = (): void => {
+    ended = true;
+    reader?.end();
+  };
+  source.on('end', end).on('error', end);
+  source.on('data', (chunk: Buffer) => {
+    size += chunk.length;
+    if (size > LARGEST_INPUT) {
+      source.destroy();
+      return onTooLarge();
+    }
+    chunks.push(chunk);
+    reader?.write(chunk);
+  });
+  return () => {
+    reader = new PassThrough();
+    for (const chunk of chunks) reader.write(chunk);
+    return ended ? reader.end() : reader;
+  };
 }

@@ -1,8 +1,8 @@
 import { argumentAt } from '../claude/args';
-import { parseDuration } from '../core/durations';
-import { complaintAbout, type RawSettings, type SettingKey } from '../core/policy';
-import { fail, type Result, succeed } from '../core/result';
-import { FLAG_SETTINGS } from '../core/peerFlags';
+import { fail, succeed, type Result } from '../core/result';
+import { FLAG_SETTINGS } from '../core/settings/peerSettings';
+import { complaintAbout, type RawSettings, type SettingKey } from '../core/settings/policy';
+import { parseDuration } from '../core/time/durations';
 
 export interface Options {
   /** Flags and variables, as the settings that they stand for. */

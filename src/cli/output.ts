@@ -1,6 +1,6 @@
-import { formatDuration } from '../core/durations';
-import { formatTime } from '../core/notices';
 import { asPlainText } from '../core/text';
+import { formatDuration } from '../core/time/durations';
+import { formatTime } from '../core/wording/notices';
 
 /** Our own exit codes. Any other is Claude's. */
 export const EXIT = { failed: 1, usage: 2, notFound: 127, interrupted: 130 } as const;

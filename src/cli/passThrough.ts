@@ -1,6 +1,6 @@
 import os from 'node:os';
 import { findFlag, startsWithSubcommand } from '../claude/args';
-import { spawnProgram } from '../platform/commandLine';
+import { spawnProgram } from '../platform/processes/commandLine';
 import { EXIT, refuse } from './output';
 
 /** Whether these arguments ask for something other than a conversation that we could resume. */

@@ -1,8 +1,7 @@
-import { FLAG_SETTINGS } from '../core/peerFlags';
-import type { Imported } from '../core/peerSettings';
+import { FLAG_SETTINGS, type Imported } from '../core/settings/peerSettings';
 import { findPeerFiles } from '../platform/findPeerFiles';
 import { readPeerFile } from '../platform/peerFiles';
-import { quoteForShell } from '../platform/shellQuoting';
+import { quoteForShell } from '../platform/processes/shell';
 import { say } from './output';
 
 /** Says that another tool's file is not read, and how to get the same effect. */

@@ -1,14 +1,13 @@
-import { LAG } from '../drivers/terminal/turn';
-import type { Reading } from '../claude/stops/stopFrom';
 import { classifyInput } from '../claude/keys';
+import type { Reading } from '../claude/stops/stopFrom';
+import { fail, succeed, type Result } from '../core/result';
 import type { Stop } from '../core/stop';
-import { fail, type Result, succeed } from '../core/result';
-import { Detector, LONGEST_UNREAD_MS, QUIET_MS } from '../drivers/terminal/detector';
-import { Mirror } from '../drivers/terminal/mirror';
-import { TURN_MARKER } from '../drivers/terminal/screenAsCast';
-import { isAfterHeapOfMarks } from '../drivers/terminal/sequenceLimits';
-import type { Size } from '../platform/terminalSize';
-import { type Cast, readSize } from './cast';
+import { Detector, LONGEST_UNREAD_MS, QUIET_MS } from '../drivers/terminal/screen/detector';
+import { Mirror, TURN_MARKER } from '../drivers/terminal/screen/mirror';
+import { isAfterHeapOfMarks } from '../drivers/terminal/screen/sequenceLimits';
+import { LAG } from '../drivers/terminal/screen/turn';
+import type { Size } from '../platform/terminal';
+import { readSize, type Cast } from './cast';
 
 /** How a recording or a printed text ends. */
 export interface Finding {

@@ -1,6 +1,6 @@
 import { hasPendingWork } from '../core/recovery/status';
 import type { Result } from '../core/result';
-import { installLoginItem, uninstallLoginItem } from '../platform/loginItem';
+import { installLoginItem, uninstallLoginItem } from '../platform/install/loginItem';
 import { installPlugin, pluginFolder, uninstallPlugin } from '../sessions/link/install';
 import { MODES } from '../sessions/modes';
 import { readRecords } from '../sessions/store';

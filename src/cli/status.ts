@@ -1,9 +1,9 @@
 import path from 'node:path';
-import { formatDuration } from '../core/durations';
 import { currentQuota, type Quota } from '../core/quota';
-import { quotaWords } from '../core/quotaWords';
 import { oneLine } from '../core/text';
-import { type Listed, type Snapshot, snapshotOf } from '../sessions/listing';
+import { formatDuration } from '../core/time/durations';
+import { quotaWords } from '../core/wording/labels';
+import { snapshotOf, type Listed, type Snapshot } from '../sessions/listing';
 import type { Mode } from '../sessions/modes';
 import { EXIT, isoOf, print, printJson, refuse } from './output';
 import { allSessions } from './session/choose';

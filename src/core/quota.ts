@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { Instant } from './instant';
+import { Instant } from './time/clockTime';
 
 const Window = z.nullable(z.object({ usedPercent: z.number(), resetAt: z.nullable(Instant) }));
 

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { Instant } from './instant';
+import { Instant } from './time/clockTime';
 
 export const STOP_KINDS = ['usage-limit', 'transient', 'interrupted', 'safeguard', 'needs-user'] as const;
 export type StopKind = (typeof STOP_KINDS)[number];

@@ -14,3 +14,10 @@ export interface TreeSlot {
   view: vscode.TreeView<unknown>;
   changed: vscode.EventEmitter<unknown[] | undefined>;
 }
+
+/** True only the first time that it is asked about `key`, in any window. */
+export function isFirstTime({ globalState }: vscode.ExtensionContext, key: string): boolean {
+  const first = !globalState.get(key, false);
+  if (first) void globalState.update(key, true);
+  return first;
+}

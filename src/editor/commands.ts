@@ -1,9 +1,17 @@
 import * as vscode from 'vscode';
-import { choosePrompt, editPrompt, movePrompt, removePrompt } from './queue/promptCommands';
-import { clearQueue, queuePrompt, queueSelection, startQueueAt } from './queue/queueCommands';
+import {
+  choosePrompt,
+  clearQueue,
+  editPrompt,
+  movePrompt,
+  queuePrompt,
+  queueSelection,
+  removePrompt,
+  startQueueAt,
+} from './queue/queueCommands';
 import { queueTasksFromFile } from './queue/tasksFromFile';
 import type { ReportPages } from './report/reportPages';
-import { ABILITIES, type Ability, CAN, COMMANDS } from './sessions/abilities';
+import { ABILITIES, CAN, COMMANDS, type Ability } from './sessions/abilities';
 import { impliedSession, isOffered } from './sessions/choice';
 import { chooseSession, situationOf } from './sessions/chooseSession';
 import type { Session } from './sessions/session';
@@ -16,8 +24,8 @@ import { checkSetup } from './setup/checkSetup';
 import { protectAllSessions, stopProtectingAllSessions } from './setup/protect';
 import { installShellCommand, startAtLogin, stopStartingAtLogin, testWebhook } from './setup/setupCommands';
 import { showActions } from './status/statusMenu';
-import type { PromptNode } from './view/nodes';
-import { openFolderOf } from './view/otherFolders';
+import { openFolderOf } from './view/sessionsView';
+import type { PromptNode } from './view/treeItems';
 import type { Workbench } from './workbench';
 
 type Handler = (calledFrom: unknown) => unknown;

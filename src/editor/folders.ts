@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { nativePath } from '../platform/paths';
+import { nativePath } from '../platform/files';
 
 /** With the drive letter as a native terminal has it, since Claude Code keys its trust by the text of the path. */
 export const pathOf = (uri: vscode.Uri): string => nativePath(uri.fsPath);

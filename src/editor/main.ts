@@ -1,28 +1,28 @@
 // The bulk of the extension, in a bundle of its own that `Standby` loads on first need.
-import { chooseRuntime } from '../platform/chooseRuntime';
+import { chooseRuntime } from '../platform/runtime/hostRuntime';
 import { refreshPlugin } from '../sessions/link/install';
-import { ReportPages } from './report/reportPages';
-import { isProtecting } from './setup/protectOffer';
-import { commandsOf, keepPaletteCurrent } from './commands';
-import { offerImport } from './settings/importSettings';
-import { Launcher } from './sessions/launcher';
-import { Notifications } from './notifications/notifications';
-import { Sessions } from './sessions/sessions';
-import { SessionsView } from './view/sessionsView';
-import { Settings } from './settings/settings';
-import type { Awake } from './standby';
 import type { Basics, TreeSlot } from './basics';
+import { commandsOf, keepPaletteCurrent } from './commands';
+import { Notifications } from './notifications/notifications';
+import { ReportPages } from './report/reportPages';
+import { Hosts } from './sessions/hosts';
+import { Sessions } from './sessions/sessions';
 import { provideTerminalProfile } from './sessions/startCommands';
+import { offerImport } from './settings/importSettings';
+import { EditorSettings } from './settings/settings';
+import { isProtecting } from './setup/protectOffer';
+import type { Awake } from './standby';
 import { StatusBar } from './status/statusBar';
 import { linkRelativePaths } from './terminal/terminalLinks';
+import { SessionsView } from './view/sessionsView';
 
 export function start({ context, dist, log, written }: Basics, slot: TreeSlot): Awake {
-  const settings = new Settings(written, log);
-  const launcher = new Launcher(dist, settings, log);
-  const sessions = new Sessions({ launcher, settings, log });
+  const settings = new EditorSettings(written, log);
+  const hosts = new Hosts(dist, settings, log);
+  const sessions = new Sessions({ hosts, settings, log });
   const notifications = new Notifications(sessions, settings, context);
   const tree = new SessionsView(sessions, slot);
-  const workbench = { context, sessions, settings, launcher, log };
+  const workbench = { context, sessions, settings, hosts, log };
   const reports = new ReportPages(workbench);
   context.subscriptions.push(
     settings,

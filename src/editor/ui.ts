@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { withoutMarkup } from '../core/labels';
-import { MACHINE_KEYS, type SettingKey } from '../core/policy';
+import { MACHINE_KEYS, type SettingKey } from '../core/settings/policy';
+import { withoutMarkup } from '../core/wording/labels';
 import { pathOf } from './folders';
 
 export type Buttons = Record<string, () => unknown>;

@@ -1,17 +1,17 @@
 import fs from 'node:fs';
 import { configDirOf } from '../claude/environment';
 import { findTranscript } from '../claude/files/conversations';
-import { SECOND } from '../core/durations';
-import { notice } from '../core/notices';
-import { type Input, READY, SETTLING } from '../core/observation';
+import { READY, SETTLING, type Input } from '../core/observation';
 import { isQueueHeld, jobOf, stopOf } from '../core/recovery/state';
 import type { Stop } from '../core/stop';
+import { SECOND } from '../core/time/durations';
+import { notice } from '../core/wording/notices';
 import { LinkDriver } from '../drivers/link/linkDriver';
 import { VacantDriver } from '../drivers/link/vacantDriver';
-import { pidExists } from '../platform/processes';
+import { pidExists } from '../platform/processes/processes';
 import { readLink, removeLink, watchLinks } from '../sessions/link/files';
-import { moveOf, type OutsideLink } from '../sessions/link/outside';
 import type { LinkState } from '../sessions/link/messages';
+import { moveOf, type OutsideLink } from '../sessions/link/outside';
 import { MODES } from '../sessions/modes';
 import type { Outside, SessionRecord } from '../sessions/record';
 import { HandBack } from './handBack';
@@ -19,7 +19,7 @@ import type { Journal } from './journal';
 import type { Runner } from './runner';
 import type { Settings } from './settings';
 import { closedWindowNotice, noteProcess, takenOver } from './takeover';
-import { type Whereabouts, whereaboutsOf } from './whereabouts';
+import { whereaboutsOf, type Whereabouts } from './whereabouts';
 
 const CHECK_MS = SECOND;
 /** After a window has gone, this long is left for it to come back, or for the user to cancel. */

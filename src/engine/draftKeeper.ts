@@ -1,5 +1,5 @@
-import { notice } from '../core/notices';
-import { type Observation, SETTLING } from '../core/observation';
+import { SETTLING, type Observation } from '../core/observation';
+import { notice } from '../core/wording/notices';
 import type { ClaudeProcess } from '../drivers/driver';
 import type { Journal } from './journal';
 

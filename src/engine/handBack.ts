@@ -1,6 +1,6 @@
-import { notice } from '../core/notices';
 import { jobOf } from '../core/recovery/state';
-import { endProcessTree } from '../platform/processes';
+import { notice } from '../core/wording/notices';
+import { endProcessTree } from '../platform/processes/processes';
 import { writeOrders } from '../sessions/link/files';
 import type { Journal } from './journal';
 import type { Runner } from './runner';

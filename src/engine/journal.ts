@@ -1,16 +1,22 @@
 import fs from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
-import { entryAfter, type Notice, notice, TIMELINE_LIMIT, type TimelineEntry, wordingOf } from '../core/notices';
 import { messageOf } from '../core/result';
+import {
+  entryAfter,
+  notice,
+  TIMELINE_LIMIT,
+  wordingOf,
+  type Notice,
+  type TimelineEntry,
+} from '../core/wording/notices';
 import type { Environment } from '../platform/environment';
+import { isHeldByReader } from '../platform/files';
 import { logPath, writablePath } from '../platform/stateFolder';
-import { isHeldByReader } from '../platform/replaceFile';
 import { addToTimeline } from '../sessions/atRest';
 import type { SessionRecord } from '../sessions/record';
 import { recordPath, removeRecord, writeRecord } from '../sessions/store';
-import { appendLog } from './log';
+import { postNotice } from './notify/webhook';
 import type { Settings } from './settings';
-import { postNotice } from './webhook';
 
 interface Options {
   settings: Settings;
@@ -123,5 +129,19 @@ export class Journal {
     this.update({ timeline: [...this.record.timeline, entry].slice(-TIMELINE_LIMIT) });
     this.log(wordingOf(added, entry.at));
     return entry;
+  }
+}
+
+/** A log is this large at most, and so is the one before it. */
+const LOG_LIMIT = 256 * 1024;
+
+export function appendLog(file: string, line: string): void {
+  const entry = `${new Date().toISOString()} ${line}\n`;
+  try {
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    if (stats?.isFile() && stats.size + Buffer.byteLength(entry) > LOG_LIMIT) fs.renameSync(file, `${file}.old`);
+    fs.appendFileSync(file, entry, { mode: 0o600 });
+  } catch {
+    // A full disk must not stop the session.
   }
 }

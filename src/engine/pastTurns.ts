@@ -1,10 +1,9 @@
-import type { Conversation } from '../claude/files/conversation';
-import { conversationsChangedSince, locate } from '../claude/files/conversations';
+import { conversationsChangedSince, locate, type Conversation } from '../claude/files/conversations';
 import type { Transcript } from '../claude/files/transcript';
 import { TranscriptTail } from '../claude/files/transcriptTail';
 import { hasReceived } from '../core/observation';
-import type { SessionRecord } from '../sessions/record';
 import { isSlashCommand } from '../core/text';
+import type { SessionRecord } from '../sessions/record';
 
 interface Past {
   conversation: Conversation | null;

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Reading } from '../claude/stops/stopFrom';
 import type { CustomRules } from '../claude/stops/catalogue';
-import { type Policy, type RawSettings, readPolicy } from '../core/policy';
 import { customRules } from '../claude/stops/customRules';
+import type { Reading } from '../claude/stops/stopFrom';
+import { readPolicy, type Policy, type RawSettings } from '../core/settings/policy';
 
 export const LOCAL_ZONE = 'system';
 

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Notice } from '../core/notices';
 import { NOTHING_SEEN, type Observation } from '../core/observation';
-import type { Policy } from '../core/policy';
 import { allowsBuiltInContinue, isStillWanted } from '../core/recovery/act';
 import type { Context, Delivery, Effect, Event } from '../core/recovery/events';
 import { reduce } from '../core/recovery/reduce';
-import { type Job, jobOf, type Recovery, stopOf } from '../core/recovery/state';
-import { type Status, statusOf } from '../core/recovery/status';
+import { jobOf, stopOf, type Job, type Recovery } from '../core/recovery/state';
+import { statusOf, type Status } from '../core/recovery/status';
 import { messageOf } from '../core/result';
-import { type Driver, UNKNOWN } from '../drivers/driver';
+import type { Policy } from '../core/settings/policy';
+import type { Notice } from '../core/wording/notices';
+import { UNKNOWN, type Driver } from '../drivers/driver';
 import { withStagger } from '../platform/locks';
 import { LOCAL_ZONE } from './settings';
 

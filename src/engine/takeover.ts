@@ -2,10 +2,10 @@
 import fs from 'node:fs';
 import { findClaude } from '../claude/findClaude';
 import { permissionArgs, takeoverArgs, withoutPermissionMode } from '../claude/takeover';
-import { type Notice, notice } from '../core/notices';
 import { isQueueHeld } from '../core/recovery/state';
 import { hasPendingWork } from '../core/recovery/status';
-import { commandLineOf } from '../platform/processes';
+import { notice, type Notice } from '../core/wording/notices';
+import { commandLineOf } from '../platform/processes/commandLineOf';
 import type { Outside, SessionRecord } from '../sessions/record';
 import type { Journal } from './journal';
 

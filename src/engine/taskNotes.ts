@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { SECOND } from '../core/durations';
 import type { Job, Task } from '../core/recovery/state';
-import { type Baseline, changesBetween, type TreeState, treeStateOf } from '../sessions/changes';
+import { SECOND } from '../core/time/durations';
+import { changesBetween, treeStateOf, type Baseline, type TreeState } from '../sessions/changes';
 import type { TaskNote } from '../sessions/record';
 import type { Journal } from './journal';
 

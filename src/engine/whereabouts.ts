@@ -1,6 +1,6 @@
 import { holdersOf } from '../claude/files/holders';
-import { processTree } from '../platform/processes';
-import { type OutsideLink, outsideLinks } from '../sessions/link/outside';
+import { processTree } from '../platform/processes/processes';
+import { outsideLinks, type OutsideLink } from '../sessions/link/outside';
 import type { SessionRecord } from '../sessions/record';
 
 /** Which process, other than our own `claude`, has a session's conversation open. */

@@ -1,7 +1,7 @@
 import { environmentForClaude } from '../claude/environment';
 import { messageOf } from '../core/result';
-import { PausablePty } from '../drivers/terminal/pausablePty';
-import { windowsProgram } from '../platform/findProgram';
+import { PausablePty } from '../drivers/terminal/pty/pausablePty';
+import { windowsProgram } from '../platform/processes/programs';
 
 /** For Check Setup: exits with 0 if a program's output comes back through a pty. It prints what the user should know. */
 export function checkPty(): void {

@@ -1,6 +1,5 @@
 import path from 'node:path';
-import { providerVariables } from '../claude/account';
-import { STAY_IN_PROCESS } from '../claude/environment';
+import { providerVariables, STAY_IN_PROCESS } from '../claude/environment';
 import { barOnPlugins, withPlugin } from '../claude/plugin';
 import type { ClaudeProcess } from '../drivers/driver';
 import { LinkedTerminal } from '../drivers/link/linkedTerminal';
@@ -11,7 +10,7 @@ import type { Start } from '../engine/runner';
 import type { Settings } from '../engine/settings';
 import { statePath } from '../platform/stateFolder';
 import type { Mode } from '../sessions/modes';
-import type { Launch } from '../sessions/protocol';
+import type { HostStart } from '../sessions/protocol';
 import type { Display } from './display';
 
 interface Parts {
@@ -22,7 +21,7 @@ interface Parts {
 }
 
 /** The account is the session's own, whichever the window or shell that brings it back would choose. */
-export function environmentOf({ record, env }: Launch): Record<string, string> {
+export function environmentOf({ record, env }: HostStart): Record<string, string> {
   const own = record.providerVariables;
   const foreign = own ? providerVariables(env).filter((name) => !own.includes(name)) : [];
   const kept = Object.entries(env).filter(([name]) => name !== 'CLAUDE_CONFIG_DIR' && !foreign.includes(name));

@@ -3,9 +3,9 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { prepareSocket } from '../platform/sockets';
+import { prepareSocket } from '../platform/stateFolder';
 import { Channel, FRAME_LIMIT } from '../sessions/channel';
-import { Addressed, Hello, PROTOCOL_VERSION, type HostMessage, Request } from '../sessions/protocol';
+import { Addressed, Hello, PROTOCOL_VERSION, Request, type HostMessage } from '../sessions/protocol';
 import type { Endpoint } from '../sessions/record';
 
 const HELLO_LIMIT = 1024;

@@ -1,8 +1,7 @@
-import type { Size } from '../platform/terminalSize';
-import { CLEAR_SCREEN, RESET_MODES } from '../platform/terminalModes';
-import type { DisplayPort, Source } from '../drivers/terminal/displayPort';
+import type { DisplayPort, Source } from '../drivers/terminal/pty/pausablePty';
+import { Mirror, SCROLLBACK } from '../drivers/terminal/screen/mirror';
+import { CLEAR_SCREEN, RESET_MODES, type Size } from '../platform/terminal';
 import type { Client } from './clients';
-import { Mirror, SCROLLBACK } from '../drivers/terminal/mirror';
 
 /** Flow control counts characters. The pty is paused while more than a window of them is undrawn. */
 const WINDOW = 192 * 1024;

@@ -1,26 +1,26 @@
 import { isDeepStrictEqual } from 'node:util';
-import { MINUTE, SECOND } from '../core/durations';
 import type { Observation } from '../core/observation';
-import type { RawSettings } from '../core/policy';
 import type { Command } from '../core/recovery/events';
 import { refusalOf } from '../core/recovery/refusal';
 import { stopOf } from '../core/recovery/state';
 import { hasPendingWork, STALLED, type Status } from '../core/recovery/status';
-import { screenAsCast } from '../drivers/terminal/screenAsCast';
+import type { RawSettings } from '../core/settings/policy';
+import { MINUTE, SECOND } from '../core/time/durations';
+import { screenAsCast } from '../drivers/terminal/screen/mirror';
 import { Custody } from '../engine/custody';
 import { Journal } from '../engine/journal';
 import { Lease } from '../engine/lease';
 import { Runner } from '../engine/runner';
 import { Settings } from '../engine/settings';
-import { KeepAwake } from '../platform/keepAwake';
-import { machineName } from '../platform/machine';
-import { endProcessTree, identify } from '../platform/processes';
+import { machineName } from '../platform/environment';
+import { KeepAwake } from '../platform/processes/keepAwake';
+import { endProcessTree, identify } from '../platform/processes/processes';
 import { MODES } from '../sessions/modes';
-import type { Launch, Request } from '../sessions/protocol';
+import type { HostStart, Request } from '../sessions/protocol';
 import type { Endpoint, SessionRecord } from '../sessions/record';
-import { type SessionView, viewOf } from '../sessions/view';
+import { viewOf, type SessionView } from '../sessions/view';
 import { environmentOf, START_CLAUDE } from './claudes';
-import { type Client, Clients } from './clients';
+import { Clients, type Client } from './clients';
 import type { Display } from './display';
 
 /** How long a host stays with nothing to do. An outside session costs no process while all is well. */
@@ -31,7 +31,7 @@ const REPAIR_MS = 2000;
 /** A last report must fit into a frame. */
 const TASK_TEXT_AT_END = 2000;
 
-/** One session as its clients meet it, from its launch to its end. */
+/** One session as its clients meet it, from its start to its end. */
 export class Host {
   private readonly settings = new Settings((problem) => this.journal.warn(problem));
   private readonly journal: Journal;
@@ -47,11 +47,11 @@ export class Host {
   private begun?: Promise<void>;
 
   constructor(
-    private readonly launch: Launch,
+    private readonly start: HostStart,
     endpoint: Endpoint,
     private readonly display: Display,
   ) {
-    const env = environmentOf(launch);
+    const env = environmentOf(start);
     const { settings } = this;
     this.clients = new Clients(endpoint, {
       onJoin: (client) => this.onJoin(client),
@@ -65,11 +65,11 @@ export class Host {
     });
     const host = { ...endpoint, process: { pid: process.pid, started: '' }, runtime: __dirname };
     const journal = (this.journal = new Journal(
-      { ...launch.record, life: 'running', failure: null, machine: machineName(), host },
+      { ...start.record, life: 'running', failure: null, machine: machineName(), host },
       {
         settings,
         env,
-        logFile: launch.logFile,
+        logFile: start.logFile,
         onLog: (line) => this.clients.broadcast({ type: 'log', line }),
         onLateChange: () => this.publish(),
       },
@@ -90,7 +90,7 @@ export class Host {
     this.custody = new Custody({ env, journal, settings, runner, onOver: (life, why) => void this.finish(life, why) });
     this.keepAwake = new KeepAwake(env, (problem) => journal.warn(problem));
     display.mirror.terminal.onTitleChange(() => this.clients.broadcast({ type: 'title', title: display.mirror.title }));
-    this.applySettings(launch.settings);
+    this.applySettings(start.settings);
   }
 
   get record(): SessionRecord {
@@ -101,7 +101,7 @@ export class Host {
     // A `claude` that has outlived its host must not share the conversation with the new one.
     await endProcessTree(this.record.claude);
     await this.clients.listen();
-    for (const warning of this.launch.warnings ?? [])
+    for (const warning of this.start.warnings ?? [])
       if (!this.record.timeline.some(({ text }) => text === warning)) this.journal.warn(warning);
     this.journal.save();
     void identify(process.pid).then((own) => {
@@ -145,7 +145,7 @@ export class Host {
   }
 
   private async startClaude(): Promise<void> {
-    const { how, record, firstArgs } = this.launch;
+    const { how, record, firstArgs } = this.start;
     if (!MODES[record.mode].ownsClaude) return this.custody.follow();
     if (how === 'new') return this.runner.start(firstArgs);
     const crashed = how === 'revive' && record.life === 'running';
@@ -236,13 +236,13 @@ export class Host {
   private applySettings(raw: RawSettings): void {
     this.journal.update({ settings: raw });
     this.settings.apply({ ...raw, ...this.record.overrides });
-    if (this.launch.verbose)
+    if (this.start.verbose)
       this.journal.log(`settings: ${JSON.stringify({ ...this.settings.policy, webhookUrl: undefined })}`);
   }
 
   private onJoin(client: Client): void {
     client.send({ type: 'view', view: this.view ?? viewOf(this.record) });
-    if (!this.launch.awaitTerminal) void this.begin();
+    if (!this.start.awaitTerminal) void this.begin();
   }
 
   private onDetach(client: Client): void {

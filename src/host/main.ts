@@ -1,66 +1,66 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { messageOf, succeed } from '../core/result';
-import { prepareSocket, removeSocket } from '../platform/sockets';
-import { Launch, type LaunchReply } from '../sessions/protocol';
+import { takeLock } from '../platform/locks';
+import { prepareSocket, removeSocket } from '../platform/stateFolder';
 import { probeHost } from '../sessions/probe';
-import { launchHost } from '../sessions/launch';
+import { HostStart, type HostStarted } from '../sessions/protocol';
 import { isOfThisMachine, needsRevival } from '../sessions/record';
+import { spawnHost } from '../sessions/spawnHost';
 import { readRecord } from '../sessions/store';
 import { checkPty } from './checkPty';
 import { Display } from './display';
 import { Host } from './host';
-import { takeLock } from '../platform/locks';
 
 const MOST_FAILURES = 5;
 /** A host that has run this long has not failed "in a row". */
 const STABLE_AFTER_S = 600;
 
-async function open(launch: Launch, display: Display): Promise<LaunchReply> {
-  const name = `${launch.record.id}-${randomBytes(3).toString('hex')}`;
+async function open(start: HostStart, display: Display): Promise<HostStarted> {
+  const name = `${start.record.id}-${randomBytes(3).toString('hex')}`;
   const endpoint = { socket: prepareSocket(name), token: randomBytes(24).toString('hex') };
-  const host = new Host(launch, endpoint, display);
+  const host = new Host(start, endpoint, display);
   let leaving: Promise<unknown> | undefined;
   const leave = (how: () => Promise<unknown>): void => void (leaving ??= how().finally(() => process.exit(1)));
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => leave(() => host.abandon(signal)));
-  process.on('uncaughtException', (error) => leave(() => handOn(host, launch, error)));
+  process.on('uncaughtException', (error) => leave(() => handOn(host, start, error)));
   await host.open();
   return { endpoint };
 }
 
 /** There may be no window to bring the session back, so a host that has failed starts the next one itself. */
-async function handOn(host: Host, launch: Launch, error: Error): Promise<void> {
+async function handOn(host: Host, start: HostStart, error: Error): Promise<void> {
   if (!(await host.abandon(error.stack ?? error.message)) || !needsRevival(host.record)) return;
-  const hostFailures = process.uptime() < STABLE_AFTER_S ? (launch.hostFailures ?? 0) + 1 : 1;
+  const hostFailures = process.uptime() < STABLE_AFTER_S ? (start.hostFailures ?? 0) + 1 : 1;
   if (hostFailures >= MOST_FAILURES)
     return host.giveUp(
       `Claude Auto has failed ${hostFailures} times in a row, and has closed the session. Its log says why.`,
     );
   const { record } = host;
-  const settings = record.settings ?? launch.settings;
-  await launchHost(
+  const settings = record.settings ?? start.settings;
+  await spawnHost(
     __dirname,
-    succeed({ ...launch, record, how: 'revive', settings, awaitTerminal: false, hostFailures }),
+    succeed({ ...start, record, how: 'revive', settings, awaitTerminal: false, hostFailures }),
   );
 }
 
 /** Two windows may both want the session back. Under the lock, the second finds the first one's host. */
-async function reopen(launch: Launch, display: Display): Promise<LaunchReply> {
-  const release = await takeLock(launch.record.id);
+async function reopen(start: HostStart, display: Display): Promise<HostStarted> {
+  const release = await takeLock(start.record.id);
   try {
-    const stored = readRecord(launch.record.id);
+    const stored = readRecord(start.record.id);
     if (stored?.ok === false) return { problem: stored.problem };
-    if (!stored) return launch.how === 'revive' ? { problem: 'the session has ended.' } : await open(launch, display);
+    if (!stored) return start.how === 'revive' ? { problem: 'the session has ended.' } : await open(start, display);
     const { host } = stored.value;
     const probe = await probeHost(stored.value);
     if (probe.host === 'alive') probe.client.close();
     if (probe.host === 'alive' && host) return { endpoint: host };
     if (probe.host === 'unknown' && isOfThisMachine(stored.value)) return { problem: probe.problem };
     if (host) removeSocket(host.socket);
-    const { program, mode, working, configDir, providerVariables, overrides } = launch.record;
-    const ofLink = launch.how === 'link' && { mode, working, configDir };
+    const { program, mode, working, configDir, providerVariables, overrides } = start.record;
+    const ofLink = start.how === 'link' && { mode, working, configDir };
     return await open(
-      { ...launch, record: { ...stored.value, program, providerVariables, overrides, ...ofLink } },
+      { ...start, record: { ...stored.value, program, providerVariables, overrides, ...ofLink } },
       display,
     );
   } finally {
@@ -73,10 +73,10 @@ async function main(): Promise<void> {
   const display = new Display();
   // With no message and no channel there is nothing left to wait for, and the process ends.
   const [message] = await once(process, 'message');
-  let reply: LaunchReply;
+  let reply: HostStarted;
   try {
-    const launch = Launch.parse(message);
-    reply = await (launch.how === 'new' ? open(launch, display) : reopen(launch, display));
+    const start = HostStart.parse(message);
+    reply = await (start.how === 'new' ? open(start, display) : reopen(start, display));
   } catch (error) {
     reply = { problem: messageOf(error) };
   }

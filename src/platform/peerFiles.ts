@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import JSON5 from 'json5';
-import { type Imported, readAutoConf, readRetryJson } from '../core/peerSettings';
-import { fail, messageOf, type Result, succeed } from '../core/result';
+import { fail, messageOf, succeed, type Result } from '../core/result';
+import { readAutoConf, readRetryJson, type Imported } from '../core/settings/peerSettings';
 
 const LARGEST_FILE = 256 * 1024;
 

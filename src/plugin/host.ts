@@ -95,10 +95,10 @@ async function startHost($: Engine, link: Link): Promise<boolean> {
   startedForTurn = link.state.turn.end ? link.state.turn.number : startedForTurn;
   try {
     await report($, link);
-    const launcher = await readJson<HostCommand>($, `${link.folder}/launcher.json`);
-    if (!launcher) return false;
+    const command = await readJson<HostCommand>($, `${link.folder}/launcher.json`);
+    if (!command) return false;
     for (let tries = 0; tries < MOST_STARTS; tries++) {
-      if (!(await runLauncher($, launcher, link.state.link))) continue;
+      if (!(await runHostCommand($, command, link.state.link))) continue;
       isHostUnheard = !hasHost(link);
       return true;
     }
@@ -114,7 +114,7 @@ async function startHost($: Engine, link: Link): Promise<boolean> {
 }
 
 /** An upgrade of Node can remove the runtime. On Windows a bare name would be looked for in the project first. */
-async function runLauncher(
+async function runHostCommand(
   $: Engine,
   { argv: [runtime = '', ...args], env }: HostCommand,
   id: string,

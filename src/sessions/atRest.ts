@@ -1,4 +1,3 @@
-import { entryAfter, type Notice, TIMELINE_LIMIT } from '../core/notices';
 import { NOTHING_SEEN } from '../core/observation';
 import type { Command, Context } from '../core/recovery/events';
 import { reduce } from '../core/recovery/reduce';
@@ -6,7 +5,8 @@ import { refusalOf } from '../core/recovery/refusal';
 import { cutTurn } from '../core/recovery/revive';
 import { jobOf, stopOf } from '../core/recovery/state';
 import { statusOf } from '../core/recovery/status';
-import { fail, type Result, succeed } from '../core/result';
+import { fail, succeed, type Result } from '../core/result';
+import { entryAfter, TIMELINE_LIMIT, type Notice } from '../core/wording/notices';
 import { takeLock } from '../platform/locks';
 import { restingSnapshot, type Snapshot } from './listing';
 import { hasNoHost } from './probe';

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { oneLine } from '../core/text';
-import { commitsBetween, repositoryOf, statusOf } from '../platform/git';
+import { commitsBetween, repositoryOf, statusOf } from '../platform/git/git';
 import type { TaskNote } from './record';
 
 export type Baseline = NonNullable<TaskNote['baseline']>;

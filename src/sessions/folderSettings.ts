@@ -1,10 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
-import { RawSettings } from '../core/policy';
-import { readJson } from '../platform/readJson';
-import { type Environment, SETTINGS_VARIABLE } from '../platform/environment';
-import { innermostOf, isWithin, namesIn } from '../platform/paths';
+import { RawSettings } from '../core/settings/policy';
+import { SETTINGS_VARIABLE, type Environment } from '../platform/environment';
+import { innermostOf, isWithin, namesIn, readJson } from '../platform/files';
 import { statePath } from '../platform/stateFolder';
 import type { SessionRecord } from './record';
 

@@ -1,11 +1,11 @@
 import { currentQuota } from '../core/quota';
 import type { Status } from '../core/recovery/status';
 import { stateHomeProblem } from '../platform/stateFolder';
-import { isSessionOf, type OutsideLink, outsideLinks, quotaOfLink, recordOfLink, statusOfLink } from './link/outside';
+import { isSessionOf, outsideLinks, quotaOfLink, recordOfLink, statusOfLink, type OutsideLink } from './link/outside';
 import { probeHost } from './probe';
 import { needsRevival, type SessionRecord } from './record';
 import { readRecords } from './store';
-import { type SessionView, viewOf } from './view';
+import { viewOf, type SessionView } from './view';
 
 /** A session that is stored, or that only the plugin knows of. Nothing is stored for the latter until it has a host. */
 export interface Listed {

@@ -2,14 +2,14 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { namesIn } from '../platform/paths';
+import { namesIn } from '../platform/files';
 import { statePath, writablePath } from '../platform/stateFolder';
 
 // A record is rewritten at every change, so a long prompt is written once, to a file of its own that the record names.
 
 const LONGEST_INLINE = 2000;
 
-interface Holder {
+interface WithText {
   id?: unknown;
   text?: unknown;
   textFile?: unknown;
@@ -23,7 +23,7 @@ export function withLongTextsAside(record: { id: string }, write: (json: string)
   const folder = statePath('prompts', record.id);
   const present = new Set(namesIn(folder));
   const named: typeof known = new Map();
-  const setAside = (_key: string, value: Holder | null): unknown => {
+  const setAside = (_key: string, value: WithText | null): unknown => {
     if (typeof value?.text !== 'string' || value.text.length <= LONGEST_INLINE) return value;
     const { text, ...rest } = value;
     const earlier = known.get(rest.id);
@@ -45,7 +45,7 @@ export function withLongTextsAside(record: { id: string }, write: (json: string)
 
 /** Parses what `withLongTextsAside` wrote. It throws where the JSON is bad or a file is missing. */
 export function parseWithLongTexts(id: string, json: string): unknown {
-  return JSON.parse(json, (_key, value: Holder | null) => {
+  return JSON.parse(json, (_key, value: WithText | null) => {
     if (typeof value?.textFile !== 'string') return value;
     const { textFile, ...rest } = value;
     return { ...rest, text: fs.readFileSync(path.join(statePath('prompts', id), path.basename(textFile)), 'utf8') };

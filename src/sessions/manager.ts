@@ -1,31 +1,31 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { providerVariables } from '../claude/account';
+import { providerVariables } from '../claude/environment';
 import { findClaude } from '../claude/findClaude';
-import { type RawSettings, readPolicy } from '../core/policy';
-import { hasPendingWork } from '../core/recovery/status';
-import { fail, type Result, succeed } from '../core/result';
-import { takeLock } from '../platform/locks';
-import { stateHomeProblem } from '../platform/stateFolder';
-import { endProcessTree, livenessOf } from '../platform/processes';
 import type { Command } from '../core/recovery/events';
+import { hasPendingWork } from '../core/recovery/status';
+import { fail, succeed, type Result } from '../core/result';
+import { readPolicy, type RawSettings } from '../core/settings/policy';
+import { takeLock } from '../platform/locks';
+import { endProcessTree, livenessOf } from '../platform/processes/processes';
+import { stateHomeProblem } from '../platform/stateFolder';
 import { commandAtRest } from './atRest';
-import type { LinkState } from './link/messages';
-import type { Snapshot } from './listing';
-import { viewOf } from './view';
 import type { HostClient } from './client';
-import { launchHost } from './launch';
 import { writeOrders } from './link/files';
-import { isSessionOf, type OutsideLink, outsideLinks, pidOfLink, recordOfLink } from './link/outside';
+import type { LinkState } from './link/messages';
+import { isSessionOf, outsideLinks, pidOfLink, recordOfLink, type OutsideLink } from './link/outside';
+import type { Snapshot } from './listing';
 import { MODES } from './modes';
 import { hasNoHost, probeHost } from './probe';
-import type { Launch } from './protocol';
+import type { HostStart } from './protocol';
 import { isOfThisMachine, type SessionRecord } from './record';
 import { missingVariables } from './revival';
+import { spawnHost } from './spawnHost';
 import { readRecord, readRecords, removeRecord } from './store';
+import { viewOf } from './view';
 
 /** What the editor, the command or the login item knows that a host needs. */
-export interface Surroundings extends Pick<Launch, 'logFile' | 'verbose' | 'warnings'> {
+export interface Surroundings extends Pick<HostStart, 'logFile' | 'verbose' | 'warnings'> {
   /** The folder of the bundles. */
   dist: string;
   environment(cwd: string): Promise<Record<string, string>>;
@@ -127,7 +127,7 @@ export class SessionManager {
 
   private async launch(
     record: SessionRecord,
-    how: Launch['how'],
+    how: HostStart['how'],
     { awaitTerminal = false }: Opening,
     firstArgs: string[] = [],
   ): Promise<Result<HostClient>> {
@@ -135,7 +135,7 @@ export class SessionManager {
     const problem = stateHomeProblem();
     if (problem) return fail(problem);
     if (!fs.existsSync(record.cwd)) return fail(`The folder ${record.cwd} does not exist.`);
-    const prepare = async (): Promise<Result<Launch>> => {
+    const prepare = async (): Promise<Result<HostStart>> => {
       const env = await this.surroundings.environment(record.cwd);
       const settings = this.surroundings.settings(record);
       const { ownsClaude, hasResult } = MODES[record.mode];
@@ -162,7 +162,7 @@ export class SessionManager {
       const reporting = { logFile, verbose, warnings };
       return succeed({ record: prepared, how, firstArgs, env, settings, awaitTerminal: waits, ...reporting });
     };
-    return launchHost(dist, prepare());
+    return spawnHost(dist, prepare());
   }
 }
 

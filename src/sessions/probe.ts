@@ -1,6 +1,6 @@
 import os from 'node:os';
-import { SECOND } from '../core/durations';
-import { livenessOf } from '../platform/processes';
+import { SECOND } from '../core/time/durations';
+import { livenessOf } from '../platform/processes/processes';
 import { HostClient, NOT_LISTENING } from './client';
 import { isOfThisMachine, type SessionRecord } from './record';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
-import { RawSettings } from '../core/policy';
 import { Command } from '../core/recovery/events';
-import { Size } from '../platform/terminalSize';
+import { RawSettings } from '../core/settings/policy';
+import { Size } from '../platform/terminal';
 import { AnyRecord } from './migration';
 import { Endpoint, SessionRecord } from './record';
 import { SessionView } from './view';
@@ -54,7 +54,7 @@ export const HostMessage = z.discriminatedUnion('type', [
 export type HostMessage = z.infer<typeof HostMessage>;
 
 /** What a new host is told over its IPC channel. It holds the environment, and so is never stored. */
-export const Launch = z.object({
+export const HostStart = z.object({
   record: SessionRecord,
   /**
    * `revive` goes on from the stored record, `restore` from the one given, after it was ended. `link` is asked for by
@@ -74,7 +74,7 @@ export const Launch = z.object({
   /** How many hosts in a row have failed, and started the next. */
   hostFailures: z.optional(z.number()),
 });
-export type Launch = z.infer<typeof Launch>;
+export type HostStart = z.infer<typeof HostStart>;
 
-export const LaunchReply = z.union([z.object({ endpoint: Endpoint }), z.object({ problem: z.string() })]);
-export type LaunchReply = z.infer<typeof LaunchReply>;
+export const HostStarted = z.union([z.object({ endpoint: Endpoint }), z.object({ problem: z.string() })]);
+export type HostStarted = z.infer<typeof HostStarted>;

@@ -1,14 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod/mini';
-import { Conversation } from '../claude/files/conversation';
-import { Instant } from '../core/instant';
-import { TimelineEntry } from '../core/notices';
-import { type Policy, RawSettings, readPolicy } from '../core/policy';
+import { Conversation } from '../claude/files/conversations';
 import { Quota } from '../core/quota';
 import { initialRecovery, Recovery } from '../core/recovery/state';
 import { hasPendingWork } from '../core/recovery/status';
-import { machineName } from '../platform/machine';
-import { ProcessIdentity } from '../platform/processes';
+import { RawSettings, readPolicy, type Policy } from '../core/settings/policy';
+import { Instant } from '../core/time/clockTime';
+import { TimelineEntry } from '../core/wording/notices';
+import { machineName } from '../platform/environment';
+import { ProcessIdentity } from '../platform/processes/processList';
 import { Mode, MODES } from './modes';
 
 /** docs/records.md describes this format. A change that an older record does not satisfy needs a new version. */

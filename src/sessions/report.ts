@@ -1,14 +1,14 @@
 import { configDirOf } from '../claude/environment';
 import { lastAnswers } from '../claude/files/answers';
 import { findTranscript } from '../claude/files/conversations';
-import { SECOND } from '../core/durations';
-import { wordingOf } from '../core/notices';
 import { spentUntil } from '../core/recovery/spent';
 import type { QueuedPrompt, Task } from '../core/recovery/state';
 import { AT_DIALOG } from '../core/recovery/status';
-import type { Report, ReportedTask } from '../core/report';
+import type { Report, ReportedTask } from '../core/tasks/report';
+import { SECOND } from '../core/time/durations';
+import { wordingOf } from '../core/wording/notices';
 import { changesBetween, treeStateOf } from './changes';
-import { type Listed, type Snapshot, snapshotOf } from './listing';
+import { snapshotOf, type Listed, type Snapshot } from './listing';
 import type { SessionRecord } from './record';
 import { readRecord } from './store';
 

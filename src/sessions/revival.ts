@@ -1,7 +1,7 @@
-import { providerVariables } from '../claude/account';
-import { DAY } from '../core/durations';
+import { providerVariables } from '../claude/environment';
 import { reservedUntil } from '../core/recovery/schedule';
 import { stopOf, waitOf } from '../core/recovery/state';
+import { DAY } from '../core/time/durations';
 import type { Environment } from '../platform/environment';
 import { isOfThisMachine, policyOf, type SessionRecord } from './record';
 

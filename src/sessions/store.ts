@@ -1,9 +1,8 @@
 import fs from 'node:fs';
-import { replaceFile } from '../platform/replaceFile';
 import * as z from 'zod/mini';
-import { fail, messageOf, type Result, succeed } from '../core/result';
-import { removeSocket } from '../platform/sockets';
-import { recordIds, resultPath, statePath, writablePath } from '../platform/stateFolder';
+import { fail, messageOf, succeed, type Result } from '../core/result';
+import { replaceFile } from '../platform/files';
+import { recordIds, removeSocket, resultPath, statePath, writablePath } from '../platform/stateFolder';
 import { parseWithLongTexts, withLongTextsAside } from './longTexts';
 import { AnyRecord } from './migration';
 import { RECORD_VERSION, type SessionRecord } from './record';

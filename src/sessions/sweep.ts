@@ -1,12 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { DAY, MINUTE } from '../core/durations';
 import { hasPendingWork } from '../core/recovery/status';
-import { namesIn } from '../platform/paths';
-import { removeSocket } from '../platform/sockets';
-import { recordIds, stateHomeProblem, statePath } from '../platform/stateFolder';
-import { livenessOf } from '../platform/processes';
-import { isNeededByLauncher } from '../platform/launcher';
+import { DAY, MINUTE } from '../core/time/durations';
+import { namesIn } from '../platform/files';
+import { isNeededByLauncher } from '../platform/install/launcher';
+import { livenessOf } from '../platform/processes/processes';
+import { recordIds, removeSocket, stateHomeProblem, statePath } from '../platform/stateFolder';
 import { linkIds, readLink, removeLink } from './link/files';
 import { runtimeOfPlugin } from './link/install';
 import { pidOfLink } from './link/outside';

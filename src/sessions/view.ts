@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import { TimelineEntry } from '../core/notices';
 import { Quota } from '../core/quota';
 import { isQueueHeld, QueuedPrompt, stopOf } from '../core/recovery/state';
 import { hasPendingWork, IDLE, Status } from '../core/recovery/status';
+import { TimelineEntry } from '../core/wording/notices';
 import { Mode } from './modes';
 import type { SessionRecord } from './record';
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { pidExists } from '../../src/platform/processes';
-import { loginItemPlace } from '../../src/platform/loginFiles';
+import { loginItemPlace } from '../../src/platform/install/loginItem';
+import { pidExists } from '../../src/platform/processes/processes';
 import { isWindows } from '../support/platforms';
 import { signal } from '../support/processes';
 import { writeScript } from '../support/profile';

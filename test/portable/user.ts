@@ -5,7 +5,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import * as pty from 'node-pty';
-import { spawnProgram } from '../../src/platform/commandLine';
+import { spawnProgram } from '../../src/platform/processes/commandLine';
 import { stateHome } from '../../src/platform/stateFolder';
 import { answer, limitUntil, startMockApi } from '../support/mockApi';
 import { isWindows } from '../support/platforms';

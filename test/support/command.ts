@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { livenessOf } from '../../src/platform/processes';
+import { livenessOf } from '../../src/platform/processes/processes';
 import { signal } from './processes';
 import { until } from './wait';
 

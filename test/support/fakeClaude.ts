@@ -1,8 +1,7 @@
 import { Keybindings } from '../../src/claude/keybindings';
 import { decodeKeystrokes } from '../../src/claude/keystrokes';
-import { fingerprintOf } from '../../src/core/fingerprint';
-import { NOTHING_SEEN } from '../../src/core/observation';
-import { KeyboardJob } from '../../src/drivers/terminal/keyboardJob';
+import { fingerprintOf, NOTHING_SEEN } from '../../src/core/observation';
+import { KeyboardJob } from '../../src/drivers/terminal/keyboard/keyboardJob';
 
 const VISIBLE_ROWS = 4;
 const DEFAULT_ACTIONS = { enter: 'chat:submit', 'ctrl+s': 'chat:stash', escape: 'chat:cancel' };

@@ -5,10 +5,10 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import * as pty from 'node-pty';
 import { lastingArgs } from '../../src/claude/args';
-import { HostClient } from '../../src/sessions/client';
 import { isResumable } from '../../src/claude/files/conversations';
-import { launchHost } from '../../src/sessions/launch';
+import { HostClient } from '../../src/sessions/client';
 import { newRecord } from '../../src/sessions/record';
+import { spawnHost } from '../../src/sessions/spawnHost';
 import { limitUntil } from './mockApi';
 import { claudeProgram, DIST, ROOT, writeScript } from './profile';
 import { Screen, Tab } from './tab';
@@ -34,7 +34,7 @@ export class HostWorld extends World {
     // The host inherits the environment of whoever starts it.
     process.env = this.env;
     try {
-      return valueOf(await launchHost(dist, { ok: true, value: launch }));
+      return valueOf(await spawnHost(dist, { ok: true, value: launch }));
     } finally {
       process.env = OWN_ENV;
     }

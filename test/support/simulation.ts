@@ -1,9 +1,8 @@
-import { fingerprintOf } from '../../src/core/fingerprint';
-import { NOTHING_SEEN, READY } from '../../src/core/observation';
-import { readPolicy } from '../../src/core/policy';
+import { fingerprintOf, NOTHING_SEEN, READY } from '../../src/core/observation';
 import { reduce } from '../../src/core/recovery/reduce';
 import { initialRecovery } from '../../src/core/recovery/state';
 import { statusOf } from '../../src/core/recovery/status';
+import { readPolicy } from '../../src/core/settings/policy';
 
 export const START = Date.parse('2027-01-10T22:00Z');
 

@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { SETTINGS } from '../../src/core/policy';
+import { SETTINGS } from '../../src/core/settings/policy';
 import { HostClient } from '../../src/sessions/client';
 import { TASK } from './hostWorld';
 import { answer, limitUntil } from './mockApi';

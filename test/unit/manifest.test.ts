@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { contributes } from '../../package.json';
-import { DURATION_PATTERN } from '../../src/core/durations';
-import { MACHINE_KEYS, complaintAbout, SETTING_KEYS, SETTINGS } from '../../src/core/policy';
+import { complaintAbout, MACHINE_KEYS, SETTING_KEYS, SETTINGS } from '../../src/core/settings/policy';
+import { DURATION_PATTERN } from '../../src/core/time/durations';
 import { ABILITIES } from '../../src/editor/sessions/abilities';
 import { ROOT } from '../support/profile';
 

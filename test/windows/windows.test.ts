@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { markProgram } from '../../src/platform/editorCopy';
-import { hostRuntime } from '../../src/platform/hostRuntime';
-import { installShellCommand } from '../../src/platform/installShellCommand';
-import { pidExists, processTree } from '../../src/platform/processes';
+import { installShellCommand } from '../../src/platform/install/shellCommand';
+import { pidExists, processTree } from '../../src/platform/processes/processes';
+import { markProgram } from '../../src/platform/runtime/editorCopy';
+import { hostRuntime } from '../../src/platform/runtime/hostRuntime';
 import { asUser, claude, TASK, WINE_TOOLS } from '../portable/user';
 import { writeScript } from '../support/profile';
 import { until } from '../support/wait';

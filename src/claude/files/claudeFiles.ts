@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
+import { namesIn } from '../../platform/files';
+import { processTree } from '../../platform/processes/processes';
+import { Conversation } from './conversations';
 import type { Transcript } from './transcript';
-import { namesIn } from '../../platform/paths';
-import { processTree } from '../../platform/processes';
-import { Conversation } from './conversation';
 import { TranscriptTail } from './transcriptTail';
 
 /** What the CLI's own files say. */

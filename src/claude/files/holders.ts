@@ -1,9 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
-import { readJson } from '../../platform/readJson';
-import { namesIn } from '../../platform/paths';
-import { beganAfter, identify, pidExists } from '../../platform/processes';
+import { namesIn, readJson } from '../../platform/files';
+import { beganAfter, identify, pidExists } from '../../platform/processes/processes';
 
 const SessionFile = z.object({
   pid: z.int().check(z.minimum(2)),

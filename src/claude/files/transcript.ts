@@ -1,8 +1,7 @@
 import * as z from 'zod/mini';
-import { MINUTE, SECOND } from '../../core/durations';
-import { fingerprintOf } from '../../core/fingerprint';
-import type { Received } from '../../core/observation';
+import { fingerprintOf, type Received } from '../../core/observation';
 import { parseJson } from '../../core/result';
+import { MINUTE, SECOND } from '../../core/time/durations';
 import { compacts } from '../prompts';
 import { isCancelByUser } from '../screen/builtInWait';
 
@@ -99,7 +98,7 @@ const READERS = { system: fromSystem, user: fromUser, assistant: fromAssistant }
 const latest = (known: number | undefined, added: number | undefined): number | undefined =>
   added === undefined ? known : Math.max(known ?? added, added);
 
-const textOf = (entry: Entry): string => entry.message?.content.map((block) => block.text ?? '').join('\n') ?? '';
+const wordsOf = (entry: Entry): string => entry.message?.content.map((block) => block.text ?? '').join('\n') ?? '';
 
 const tagged = (tag: string, text: string): string | undefined =>
   new RegExp(`<${tag}>(.*?)</${tag}>`, 's').exec(text)?.[1];
@@ -127,7 +126,7 @@ function fromSystem({ content = '', subtype }: Entry, at: number, transcript: Tr
 }
 
 function fromUser(entry: Entry, at: number, transcript: Transcript): Transcript {
-  const text = textOf(entry);
+  const text = wordsOf(entry);
   if (text.startsWith('[Request interrupted by user')) return { last: { type: 'interrupted', at }, tool: undefined };
   if (entry.message?.content.some((block) => block.type === 'tool_result')) {
     return {
@@ -155,7 +154,7 @@ function fromUser(entry: Entry, at: number, transcript: Transcript): Transcript 
 function fromAssistant(entry: Entry, at: number, { unansweredAt = 0, promptAt = 0 }: Transcript): Transcript {
   if (entry.isApiErrorMessage) {
     const exactReset = entry.quotaLimits && entry.quotaLimits.resetsAt * SECOND;
-    return { last: { type: 'error', at, message: textOf(entry), exactReset } };
+    return { last: { type: 'error', at, message: wordsOf(entry), exactReset } };
   }
   // `--resume` closes an unfinished turn with a filler of its own.
   if (entry.message?.model === '<synthetic>') return {};
@@ -167,6 +166,6 @@ function fromAssistant(entry: Entry, at: number, { unansweredAt = 0, promptAt = 
     tool: name === undefined ? undefined : { name, detail },
     last: { type: entry.message?.stop_reason === 'end_turn' ? ending : 'under-way', at },
     answerAt: at,
-    answer: textOf(entry),
+    answer: wordsOf(entry),
   };
 }

@@ -1,9 +1,8 @@
 import fs from 'node:fs';
-import { DAY } from '../../core/durations';
-import type { Conversation } from './conversation';
-import { findTranscript } from './conversations';
+import { DAY } from '../../core/time/durations';
+import { findTranscript, type Conversation } from './conversations';
 import { JsonLines, withFile } from './jsonLines';
-import { type Transcript, withLine } from './transcript';
+import { withLine, type Transcript } from './transcript';
 
 const MB = 1024 * 1024;
 /** Of a long transcript the last day is read: never less than the first of these, or more than the second. */

@@ -1,13 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
-import { lastPrintedError } from '../stops/printed';
-import { type CustomRules, flatten } from '../stops/catalogue';
-import { type Transcript, withLine } from '../files/transcript';
 import { parseJson } from '../../core/result';
-import { findTranscript } from '../files/conversations';
-import { namesIn } from '../../platform/paths';
-import type { Conversation } from '../files/conversation';
+import { namesIn } from '../../platform/files';
+import { findTranscript, type Conversation } from '../files/conversations';
+import { withLine, type Transcript } from '../files/transcript';
+import { flatten, type CustomRules } from '../stops/catalogue';
+import { lastPrintedError } from '../stops/printed';
 
 // A slash command that runs outside the conversation's turns, such as /compact or a forked skill, prints the error
 // that stopped it as its result, and `claude -p` then exits with 0.

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { SECOND } from '../../core/durations';
 import { parseJson } from '../../core/result';
+import { SECOND } from '../../core/time/durations';
 
 const Event = z.object({
   type: z.string(),

@@ -1,6 +1,6 @@
 import type { Progress } from '../../core/observation';
-import { type CustomRules, flatten, isRetrying, readsAsError } from '../stops/catalogue';
 import { clears, compacts } from '../prompts';
+import { flatten, isRetrying, readsAsError, type CustomRules } from '../stops/catalogue';
 
 /** How a cell is coloured. `alert` is the red or yellow of errors; without colours every cell is `plain`. */
 export type Tone = 'plain' | 'muted' | 'alert' | 'other';

@@ -1,6 +1,6 @@
 import vm from 'node:vm';
-import { type CustomRules, flatten } from './catalogue';
-import type { CustomPattern } from '../../core/policy';
+import type { CustomPattern } from '../../core/settings/policy';
+import { flatten, type CustomRules } from './catalogue';
 
 const TIME_LIMIT_MS = 25;
 const LONGEST_MESSAGE = 2000;

@@ -1,4 +1,4 @@
-import { HOUR, MINUTE, SECOND } from '../../core/durations';
+import { HOUR, MINUTE, SECOND } from '../../core/time/durations';
 
 /** `"resets_at": 1799689622` or `retryDelay=30s`, also where a gateway has quoted the JSON again, or cut it short. */
 const FIELD =

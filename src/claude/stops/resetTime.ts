@@ -1,8 +1,6 @@
 import { DateTime, Info } from 'luxon';
-import { DAY, HOUR, MINUTE, SECOND } from '../../core/durations';
-import { Instant } from '../../core/instant';
-import { parseTimeOfDay } from '../../core/timeOfDay';
-import { abbreviatedZone, zoneNamed } from '../../core/zones';
+import { abbreviatedZone, Instant, parseTimeOfDay, zoneNamed } from '../../core/time/clockTime';
+import { DAY, HOUR, MINUTE, SECOND } from '../../core/time/durations';
 import { flatten } from './catalogue';
 import { chineseReset } from './chineseReset';
 import { resetFields } from './resetFields';

@@ -1,5 +1,5 @@
-import { readResumeTime } from '../../core/resumeTime';
-import { fail, type Result, succeed } from '../../core/result';
+import { fail, succeed, type Result } from '../../core/result';
+import { readResumeTime } from '../../core/time/resumeTime';
 import { LOCAL_ZONE } from '../../engine/settings';
 
 /** What follows a verb. */

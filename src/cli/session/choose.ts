@@ -1,7 +1,7 @@
-import { fail, type Result, succeed } from '../../core/result';
+import { fail, succeed, type Result } from '../../core/result';
 import { oneLine } from '../../core/text';
-import { isWithin } from '../../platform/paths';
-import { type Listed, listSessions } from '../../sessions/listing';
+import { isWithin } from '../../platform/files';
+import { listSessions, type Listed } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { isOfThisMachine, needsRevival, type SessionRecord } from '../../sessions/record';
 import { sweep } from '../../sessions/sweep';

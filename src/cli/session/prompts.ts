@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { PROMPT_LIMIT } from '../../core/recovery/state';
-import { fail, type Result, succeed } from '../../core/result';
-import type { Split } from '../../core/taskFile';
+import { fail, succeed, type Result } from '../../core/result';
+import type { Split } from '../../core/tasks/taskFile';
 import { counted, isSlashCommand, oneLine } from '../../core/text';
 import { readTaskFile } from '../../sessions/readTaskFile';
 import { ask, canAsk } from '../ask';
@@ -23,7 +23,7 @@ export async function promptsOfFile(file: string): Promise<Result<string[]>> {
   const text = await readTaskFile(file === '-' ? process.stdin : file);
   if (!text.ok) return refused(text.problem);
   // The Markdown parser is slow to load, and no other command needs it.
-  const { splitTasks, withPreamble } = await import('../../core/taskFile');
+  const { splitTasks, withPreamble } = await import('../../core/tasks/taskFile');
   const split = splitTasks(text.value);
   if (!split.ok) return refused(split.problem);
   print(describe(split.value, name));

@@ -1,25 +1,24 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findClaude } from '../../claude/findClaude';
-import { SECOND } from '../../core/durations';
 import type { Command } from '../../core/recovery/events';
-import { titlesOf } from '../../core/taskTitle';
+import { titlesOf } from '../../core/tasks/task';
 import { counted } from '../../core/text';
+import { SECOND } from '../../core/time/durations';
+import { realPath } from '../../platform/files';
 import { takeLock } from '../../platform/locks';
-import { realPath } from '../../platform/paths';
 import { lastWrittenSettings } from '../../sessions/folderSettings';
-import { type Listed, type Snapshot, snapshotOf } from '../../sessions/listing';
+import { snapshotOf, type Listed, type Snapshot } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { readRecord } from '../../sessions/store';
-import { type Invocation, managerOf, shellRecord } from '../invocation';
+import { managerOf, shellRecord, type Invocation } from '../invocation';
 import { EXIT, print, refuse, say } from '../output';
-import { type Arguments, timeOf } from './arguments';
+import { timeOf, type Arguments } from './arguments';
 import { allSessions, labelOf, namedSession, sessionForTasks } from './choose';
 import { promptOfText, promptsOfFile } from './prompts';
 import { adviceOnQueue, whyQueueWaits } from './queueAdvice';
 import { isOfOtherAccount, isOver, keptFromEarlier, staleWorkIn, withPresentSettings } from './reuse';
-import { send } from './send';
-import { steer } from './steer';
+import { send, steer } from './steer';
 
 type Enqueue = Extract<Command, { type: 'enqueueAll' }>;
 

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { asksForPermissions } from '../../claude/permissionMode';
+import { asksForPermissions } from '../../claude/args';
 import { mentionsFile } from '../../claude/prompts';
-import type { SettingKey } from '../../core/policy';
 import { HOLD_REASONS } from '../../core/recovery/schedule';
 import { QUEUE_PAUSED } from '../../core/recovery/status';
+import type { SettingKey } from '../../core/settings/policy';
 import type { Listed, Snapshot } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { policyOf } from '../../sessions/record';

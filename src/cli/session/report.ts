@@ -1,4 +1,4 @@
-import { type Report, reportAsText } from '../../core/report';
+import { reportAsText, type Report } from '../../core/tasks/report';
 import type { Listed } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { reportOf } from '../../sessions/report';

@@ -1,12 +1,12 @@
-import { formatMinutes } from '../../core/durations';
-import { entryAfter, notice } from '../../core/notices';
-import { readPolicy } from '../../core/policy';
 import { hasPendingWork } from '../../core/recovery/status';
-import { postNotice } from '../../engine/webhook';
+import { readPolicy } from '../../core/settings/policy';
+import { formatMinutes } from '../../core/time/durations';
+import { entryAfter, notice } from '../../core/wording/notices';
+import { postNotice } from '../../engine/notify/webhook';
 import { probeHost } from '../../sessions/probe';
 import { needsRevival, type SessionRecord } from '../../sessions/record';
 import { barOnRevival, type RevivalBar } from '../../sessions/revival';
-import { type Invocation, managerOf, storedSettings } from '../invocation';
+import { managerOf, storedSettings, type Invocation } from '../invocation';
 import { EXIT, print, refuse, say } from '../output';
 import { allSessions, labelOf, restartCommand } from './choose';
 

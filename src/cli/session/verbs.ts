@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import type { Result } from '../../core/result';
 import { logPath } from '../../platform/stateFolder';
-import { type Listed, snapshotOf } from '../../sessions/listing';
+import { snapshotOf, type Listed } from '../../sessions/listing';
 import { isOfThisMachine } from '../../sessions/record';
 import { attachCommand } from '../interactive';
-import { type Invocation, managerOf } from '../invocation';
+import { managerOf, type Invocation } from '../invocation';
 import { EXIT, print, refuse } from '../output';
-import { type Arguments, readArguments, type Syntax, timeOf } from './arguments';
+import { readArguments, timeOf, type Arguments, type Syntax } from './arguments';
 import { allSessions, isOutside, labelOf, namedSession, nearestSession, onlyOwnSession } from './choose';
 import { queueCommand } from './queue';
 import { reportCommand } from './report';

@@ -1,8 +1,8 @@
-import { SECOND } from '../durations';
-import { notice } from '../notices';
+import { SECOND } from '../time/durations';
+import { notice } from '../wording/notices';
 import type { Context, Effect } from './events';
 import { dueAt, HOLD_REASONS, holdOnQueue, holdOnWait, queueDueAt, reserveEnd } from './schedule';
-import { isQueueHeld, type Job, jobOf, type Recovery, stopOf, type Wait } from './state';
+import { isQueueHeld, jobOf, stopOf, type Job, type Recovery, type Wait } from './state';
 import type { Step } from './step';
 
 const OVERRIDE = ' Resume Now goes on all the same.';

@@ -1,9 +1,9 @@
-import { notice } from '../notices';
 import { asPlainText } from '../text';
+import { notice } from '../wording/notices';
 import { cancelWait } from './delivery';
 import type { Command } from './events';
 import { reserveEnd } from './schedule';
-import { phaseBefore, QUEUE_LIMIT, type QueuedPrompt, stopOf, type Wait, waitOf } from './state';
+import { phaseBefore, QUEUE_LIMIT, stopOf, waitOf, type QueuedPrompt, type Wait } from './state';
 import type { Step } from './step';
 
 export function applyCommand(step: Step, command: Command): void {

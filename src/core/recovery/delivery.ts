@@ -1,12 +1,12 @@
-import { MINUTE, SECOND } from '../durations';
-import { type Notice, notice } from '../notices';
 import { hasReceived } from '../observation';
 import type { Stop } from '../stop';
+import { MINUTE, SECOND } from '../time/durations';
+import { notice, type Notice } from '../wording/notices';
 import { reportObstacle, reportUnstoppedWait, textOf } from './act';
 import type { Delivery } from './events';
 import { giveUp } from './onStop';
 import { dueAt } from './schedule';
-import { type Job, phaseBefore, type PhaseOf, type Wait } from './state';
+import { phaseBefore, type Job, type PhaseOf, type Wait } from './state';
 import { DOUBT_TIMEOUT, UNCONFIRMED } from './status';
 import type { Step } from './step';
 import { beginTask, endTask, reopenTask } from './tasks';

@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
-import { Instant } from '../instant';
-import type { Notice } from '../notices';
 import type { Observation, Received } from '../observation';
-import type { Policy } from '../policy';
+import type { Policy } from '../settings/policy';
 import type { Stop } from '../stop';
+import { Instant } from '../time/clockTime';
+import type { Notice } from '../wording/notices';
 import { PROMPT_LIMIT, QUEUE_LIMIT } from './state';
 
 const promptText = z.string().check(z.maxLength(PROMPT_LIMIT), z.regex(/\S/));

@@ -1,14 +1,14 @@
-import { formatMinutes, SECOND } from '../durations';
-import { notice } from '../notices';
 import { lastPromptAt, type Observation } from '../observation';
 import type { Stop } from '../stop';
+import { isSlashCommand } from '../text';
+import { formatMinutes, SECOND } from '../time/durations';
+import { notice } from '../wording/notices';
 import { cancelResume, countResume, settleDoubt } from './delivery';
 import { giveUp, onStop, reportDroppedTime } from './onStop';
-import { type PhaseOf, stopOf } from './state';
+import { stopOf, type PhaseOf } from './state';
 import { isStalled } from './status';
 import type { Step } from './step';
 import { endTask } from './tasks';
-import { isSlashCommand } from '../text';
 
 /** A prompt that has begun no turn after this long never will. A slash command need not begin one. */
 const TURN_TIMEOUT = 30 * SECOND;

@@ -1,7 +1,7 @@
-import { SECOND } from '../durations';
-import { type Notice, notice } from '../notices';
 import { lastPromptAt } from '../observation';
 import type { Stop } from '../stop';
+import { SECOND } from '../time/durations';
+import { notice, type Notice } from '../wording/notices';
 import { dueAt, holdOnWait, spentBound } from './schedule';
 import { stopOf, type Wait } from './state';
 import type { Step } from './step';

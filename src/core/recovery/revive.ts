@@ -1,18 +1,17 @@
-import { SECOND } from '../durations';
-import { isPrompt } from '../fingerprint';
-import { notice } from '../notices';
-import { lastPromptAt, type Received } from '../observation';
+import { isPrompt, lastPromptAt, type Received } from '../observation';
 import type { Stop } from '../stop';
+import { isSlashCommand } from '../text';
+import { SECOND } from '../time/durations';
+import { notice } from '../wording/notices';
 import { textOf } from './act';
 import { cancelWait, onAccepted } from './delivery';
 import type { History, Revived } from './events';
 import { onTurnEnded } from './follow';
 import { giveUp, onStop, reportDroppedTime } from './onStop';
-import { initialRecovery, type Job, phaseBefore, stopOf } from './state';
+import { initialRecovery, phaseBefore, stopOf, type Job } from './state';
 import { hasPendingWork } from './status';
 import type { Step } from './step';
 import { beginTask, endTask } from './tasks';
-import { isSlashCommand } from '../text';
 
 /**
  * Works out where a conversation has got to while we were not watching. The state can be behind, by a moment or by

@@ -1,8 +1,8 @@
-import { DAY, SECOND } from '../durations';
-import type { Policy } from '../policy';
 import type { Quota } from '../quota';
+import type { Policy } from '../settings/policy';
 import type { Stop } from '../stop';
-import { nextOccurrence } from '../timeOfDay';
+import { nextOccurrence } from '../time/clockTime';
+import { DAY, SECOND } from '../time/durations';
 import type { Context } from './events';
 import type { Recovery, Wait } from './state';
 

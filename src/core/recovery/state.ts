@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { Instant } from '../instant';
 import { Stop } from '../stop';
+import { Instant } from '../time/clockTime';
 
 export const QUEUE_LIMIT = 100;
 export const PROMPT_LIMIT = 100_000;

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import { SECOND } from '../durations';
+import { SECOND } from '../time/durations';
 import type { Context } from './events';
-import { dueAt, type Hold, HOLD_REASONS, holdOnQueue, holdOnWait, queueDueAt, reserveEnd } from './schedule';
-import { jobOf, type Recovery, stopOf, waitOf } from './state';
+import { dueAt, HOLD_REASONS, holdOnQueue, holdOnWait, queueDueAt, reserveEnd, type Hold } from './schedule';
+import { jobOf, stopOf, waitOf, type Recovery } from './state';
 
 /** A session as its user sees it. */
 export const Status = z.object({

@@ -1,4 +1,4 @@
-import type { Notice } from '../notices';
+import type { Notice } from '../wording/notices';
 import type { Context, Effect } from './events';
 import { isQueueHeld, type Recovery, type Topic } from './state';
 

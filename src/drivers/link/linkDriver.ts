@@ -1,21 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Conversation } from '../../claude/files/conversation';
+import type { Conversation } from '../../claude/files/conversations';
 import type { Transcript } from '../../claude/files/transcript';
 import { TranscriptTail } from '../../claude/files/transcriptTail';
-import { refusalReason } from '../../claude/hookRefusal';
 import { isRefusalAfterInterrupt, SHUT_OUT } from '../../claude/plugin';
-import { endsClaude } from '../../claude/prompts';
-import { isSlashCommand, oneLine } from '../../core/text';
+import { endsClaude, refusalReason } from '../../claude/prompts';
 import type { Reading } from '../../claude/stops/stopFrom';
-import { formatTime } from '../../core/notices';
 import type { Observation } from '../../core/observation';
 import type { Delivery } from '../../core/recovery/events';
 import type { Status } from '../../core/recovery/status';
 import type { Stop } from '../../core/stop';
+import { isSlashCommand, oneLine } from '../../core/text';
+import { formatTime } from '../../core/wording/notices';
 import { isTakingHandover, readOrders, watchLinks, withdrawHandover } from '../../sessions/link/files';
 import type { LinkState } from '../../sessions/link/messages';
 import { configDirOfLink } from '../../sessions/link/outside';
-import { ACCEPTED, type ClaudeProcess, GAVE_WAY, type Outlook, type Submission, UNKNOWN } from '../driver';
+import { ACCEPTED, GAVE_WAY, UNKNOWN, type ClaudeProcess, type Outlook, type Submission } from '../driver';
 import { LinkEnd, type Receipt } from './linkEnd';
 import { LinkObserver } from './linkObserver';
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { MINUTE, SECOND } from '../../core/durations';
+import { MINUTE, SECOND } from '../../core/time/durations';
 import { offerHandover, readLink, withdrawHandover, writeOrders } from '../../sessions/link/files';
 import type { Handover, LinkState, Orders } from '../../sessions/link/messages';
 

@@ -1,9 +1,9 @@
 import type { Transcript } from '../../claude/files/transcript';
 import { SHUT_OUT } from '../../claude/plugin';
-import { type Reading, stopFrom } from '../../claude/stops/stopFrom';
-import { MINUTE, SECOND } from '../../core/durations';
-import { type Input, NOTHING_SEEN, type Observation, type Progress, READY, SETTLING } from '../../core/observation';
+import { stopFrom, type Reading } from '../../claude/stops/stopFrom';
+import { NOTHING_SEEN, READY, SETTLING, type Input, type Observation, type Progress } from '../../core/observation';
 import { outranksCommand, type Stop } from '../../core/stop';
+import { MINUTE, SECOND } from '../../core/time/durations';
 import type { LinkState } from '../../sessions/link/messages';
 import { quotaOfLink } from '../../sessions/link/outside';
 

@@ -1,7 +1,7 @@
-import { type Input, NOTHING_SEEN, type Observation } from '../../core/observation';
+import { NOTHING_SEEN, type Input, type Observation } from '../../core/observation';
 import type { Delivery } from '../../core/recovery/events';
 import type { Stop } from '../../core/stop';
-import { type ClaudeProcess, GAVE_WAY } from '../driver';
+import { GAVE_WAY, type ClaudeProcess } from '../driver';
 
 interface Options {
   input(): Input;

@@ -1,26 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { configDirOf } from '../../claude/environment';
 import { ClaudeFiles } from '../../claude/files/claudeFiles';
-import type { Conversation } from '../../claude/files/conversation';
+import type { Conversation } from '../../claude/files/conversations';
 import { KeybindingsFile } from '../../claude/files/keybindingsFile';
 import { isReport, KeyClassifier, withoutSuspend } from '../../claude/keys';
-import { barOnTyping } from '../../claude/typedPrompt';
 import type { Surface } from '../../claude/screen/screen';
 import type { Reading } from '../../claude/stops/stopFrom';
-import { type Input, type Observation, SETTLING } from '../../core/observation';
+import { barOnTyping } from '../../claude/typedPrompt';
+import { SETTLING, type Input, type Observation } from '../../core/observation';
 import type { Delivery } from '../../core/recovery/events';
 import type { Stop } from '../../core/stop';
-import { ACCEPTED, type ClaudeProcess, type Exit, GAVE_WAY, type Submission, UNKNOWN } from '../driver';
-import type { TerminalState } from './keyboardPort';
-import { Detector } from './detector';
-import type { DisplayPort, Source } from './displayPort';
-import type { Keyboard } from './keyboard';
-import { KeyboardJob } from './keyboardJob';
-import { FROZEN, obstacleOn, SCREEN_READER } from './obstacles';
-import { PausablePty, type Program } from './pausablePty';
-import { Readiness } from './readiness';
-import { UserDraft } from './userDraft';
-import { Watcher } from './watcher';
+import { ACCEPTED, GAVE_WAY, UNKNOWN, type ClaudeProcess, type Exit, type Submission } from '../driver';
+import type { Keyboard } from './keyboard/keyboard';
+import { KeyboardJob } from './keyboard/keyboardJob';
+import type { TerminalState } from './keyboard/keyboardPort';
+import { FROZEN, obstacleOn, Readiness, SCREEN_READER } from './keyboard/readiness';
+import { PausablePty, type DisplayPort, type Program, type Source } from './pty/pausablePty';
+import { Detector } from './screen/detector';
+import { UserDraft } from './screen/userDraft';
+import { Watcher } from './screen/watcher';
 
 interface Options extends Program {
   reading: Reading;

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
-import type { TimelineEntry } from '../../core/notices';
+import type { TimelineEntry } from '../../core/wording/notices';
 import { resultPath } from '../../platform/stateFolder';
 import { CAN } from '../sessions/abilities';
 import type { Session } from '../sessions/session';
-import { type Buttons, run } from '../ui';
+import { run, type Buttons } from '../ui';
 
 export const SHOW_SESSIONS: Buttons = { 'Show Sessions': run('claudeAuto.sessions.focus') };
 

@@ -1,15 +1,15 @@
-import fs from 'node:fs';
 import * as vscode from 'vscode';
 import { oneLine } from '../../core/text';
-import { isWanted, summarize, type TimelineEntry, wordingOf } from '../../core/notices';
+import { isWanted, summarize, wordingOf, type TimelineEntry } from '../../core/wording/notices';
+import { readText } from '../../platform/files';
 import { resultPath } from '../../platform/stateFolder';
+import { isFirstTime } from '../basics';
 import type { Session } from '../sessions/session';
 import type { Sessions } from '../sessions/sessions';
-import type { Settings } from '../settings/settings';
-import { isFirstTime } from '../once';
-import { type Buttons, locale, openSetting, tell } from '../ui';
+import type { EditorSettings } from '../settings/settings';
+import { locale, openSetting, tell, type Buttons } from '../ui';
 import { buttonsFor, draftButton, reportButton, SHOW_SESSIONS, showButton } from './buttons';
-import { problemsToTell, type Seen, seenAfter, unseen } from './seen';
+import { problemsToTell, seenAfter, unseen, type Seen } from './seen';
 
 const SEEN = 'seenNotices';
 const TOLD_OF_KEEP_RUNNING = 'toldOfKeepRunning';
@@ -42,7 +42,7 @@ export class Notifications implements vscode.Disposable {
 
   constructor(
     private readonly sessions: Sessions,
-    private readonly settings: Settings,
+    private readonly settings: EditorSettings,
     private readonly context: vscode.ExtensionContext,
   ) {
     this.seen = context.workspaceState.get(SEEN, {});
@@ -187,8 +187,6 @@ function namesOf(sessions: readonly Session[]): string {
 function detailOf({ session, entry }: News): string {
   const { message, resumeAt, kind } = session.view;
   const tells = (entry.type === 'needs-user' && resumeAt === null) || (entry.type === 'problem' && kind === null);
-  const words = entry.type === 'result' ? textOf(resultPath(session.record.id)) : tells && message;
+  const words = entry.type === 'result' ? readText(resultPath(session.record.id)) : tells && message;
   return words ? ` “${oneLine(words, 200)}”` : '';
 }
-
-const textOf = (file: string): string | undefined => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : undefined);

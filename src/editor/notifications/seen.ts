@@ -1,4 +1,4 @@
-import type { TimelineEntry } from '../../core/notices';
+import type { TimelineEntry } from '../../core/wording/notices';
 import type { Snapshot } from '../../sessions/listing';
 
 /** The last entry of a timeline that this window has dealt with. 0.1.0 stored its `seq` alone. */

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
-import { asksForPermissions } from '../../claude/permissionMode';
+import { asksForPermissions } from '../../claude/args';
 import { mentionsFile } from '../../claude/prompts';
-import { withoutMarkup } from '../../core/labels';
 import { counted } from '../../core/text';
-import { isFirstTime } from '../once';
+import { withoutMarkup } from '../../core/wording/labels';
+import { isFirstTime } from '../basics';
 import type { Session } from '../sessions/session';
 import { steer } from '../sessions/sessionCommands';
 import { refusalWords } from '../sessions/sessionWording';
-import { type Buttons, run, tell } from '../ui';
+import { run, tell, type Buttons } from '../ui';
 import type { Workbench } from '../workbench';
 import { holdOnTasks } from './queueWording';
 

@@ -1,5 +1,5 @@
 import { RESERVED } from '../../core/recovery/status';
-import type { Split } from '../../core/taskFile';
+import type { Split } from '../../core/tasks/taskFile';
 import { counted, isSlashCommand, oneLine } from '../../core/text';
 import type { Snapshot } from '../../sessions/listing';
 

@@ -1,9 +1,9 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { withoutMarkup } from '../../core/labels';
 import { succeed } from '../../core/result';
-import type { Split } from '../../core/taskFile';
+import type { Split } from '../../core/tasks/taskFile';
 import { counted } from '../../core/text';
+import { withoutMarkup } from '../../core/wording/labels';
 import { readTaskFile } from '../../sessions/readTaskFile';
 import { pathOf } from '../folders';
 import { askTime } from '../sessions/askTime';
@@ -11,7 +11,7 @@ import { newSession } from '../sessions/startCommands';
 import { tell } from '../ui';
 import type { Workbench } from '../workbench';
 import { enqueue } from './enqueue';
-import { leftOutOf, optionRows, type SplitRow, taskRows } from './queueWording';
+import { leftOutOf, optionRows, taskRows, type SplitRow } from './queueWording';
 import { IN_NEW_SESSION, recipientOf } from './recipient';
 
 const ANOTHER_FILE: vscode.QuickInputButton = {
@@ -42,7 +42,7 @@ async function queueFile(workbench: Workbench, file: vscode.Uri, calledFrom: unk
   // What the user sees counts, saved or not.
   const document = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === file.toString());
   const text = document ? succeed(document.getText()) : await readTaskFile(file.fsPath);
-  const { splitTasks, withPreamble } = await import('../../core/taskFile');
+  const { splitTasks, withPreamble } = await import('../../core/tasks/taskFile');
   const split = text.ok ? splitTasks(text.value) : text;
   if (!split.ok) return refuse(split.problem);
 

@@ -1,5 +1,5 @@
 import type { QueuedPrompt, Recovery } from '../../core/recovery/state';
-import { titleOf, titlesOf } from '../../core/taskTitle';
+import { titleOf, titlesOf } from '../../core/tasks/task';
 
 type Work = Pick<Recovery, 'tasks' | 'queue'>;
 

@@ -1,4 +1,4 @@
-import type { Part, ReportedTask } from '../../core/report';
+import type { Part, ReportedTask } from '../../core/tasks/report';
 import { asPlainText } from '../../core/text';
 
 export interface Links {

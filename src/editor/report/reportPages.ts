@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { withoutMarkup } from '../../core/labels';
-import { pageOf, type Report } from '../../core/report';
 import { messageOf } from '../../core/result';
+import { pageOf, type Report } from '../../core/tasks/report';
+import { withoutMarkup } from '../../core/wording/labels';
 import { reportOf } from '../../sessions/report';
 import type { Session } from '../sessions/session';
 import { showConversation, showSession } from '../sessions/showSession';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { formatTime } from '../../core/notices';
-import { readResumeTime } from '../../core/resumeTime';
+import { readResumeTime } from '../../core/time/resumeTime';
+import { formatTime } from '../../core/wording/notices';
 import { locale } from '../ui';
 
 const EXAMPLES = 'such as 15:30, 7.30pm, tonight 11pm, 9am monday or 2h30';

@@ -1,5 +1,5 @@
-import { isWithin } from '../../platform/paths';
-import { type Ability, type Able, CAN } from './abilities';
+import { isWithin } from '../../platform/files';
+import { CAN, type Ability, type Able } from './abilities';
 
 /** What a command does about its session. `passedOver` is the one that the user seemed to mean, and that does not fit. */
 export type Choice<T> =

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { stateLabel, withoutMarkup } from '../../core/labels';
+import { stateLabel, withoutMarkup } from '../../core/wording/labels';
 import { locale, tell } from '../ui';
 import type { Ability } from './abilities';
 import { choose, type Situation } from './choice';

@@ -1,25 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
-import { type Shown, tabName, topicOf } from '../../core/labels';
 import type { Command } from '../../core/recovery/events';
 import { fail, type Result } from '../../core/result';
+import { tabName, topicOf, type Shown } from '../../core/wording/labels';
 import type { HostClient } from '../../sessions/client';
 import type { OutsideLink } from '../../sessions/link/outside';
-import { type Listed, restingSnapshot, type Snapshot } from '../../sessions/listing';
+import { restingSnapshot, type Listed, type Snapshot } from '../../sessions/listing';
 import { MODES, type Mode } from '../../sessions/modes';
 import { probeHost } from '../../sessions/probe';
 import type { Ended, HostMessage } from '../../sessions/protocol';
 import { isOfThisMachine, needsRevival, type SessionRecord } from '../../sessions/record';
 import { readRecord } from '../../sessions/store';
-import type { Settings } from '../settings/settings';
+import type { EditorSettings } from '../settings/settings';
 import { SessionTerminal } from '../terminal/terminal';
 import { SHOW_LOG, tell } from '../ui';
-import type { Launcher, Opening } from './launcher';
+import type { Hosts, Opening } from './hosts';
 import { shownOf } from './shown';
 
 export interface Services {
-  launcher: Launcher;
-  settings: Settings;
+  hosts: Hosts;
+  settings: EditorSettings;
   log: vscode.LogOutputChannel;
 }
 
@@ -127,7 +127,7 @@ export class Session {
 
   open(opening: Opening = { how: 'open' }): Promise<void> {
     return this.whileConnecting(async () => {
-      const client = await this.services.launcher.open(this.record, opening, this.terminal !== undefined);
+      const client = await this.services.hosts.open(this.record, opening, this.terminal !== undefined);
       if (client.ok) return this.adopt(client.value);
       this.gone ||= !this.link && readRecord(this.record.id) === undefined;
       this.leaveReadable(client.problem);
@@ -165,7 +165,7 @@ export class Session {
     await this.connecting;
     if (this.client) return this.client.command(command);
     if (this.gone) return fail('the session has ended');
-    const done = await this.services.launcher.command(this.record, command);
+    const done = await this.services.hosts.command(this.record, command);
     if (done.ok && !this.isLive) this.view = done.value;
     this.listener.onRest();
     this.changed();
@@ -173,7 +173,7 @@ export class Session {
   }
 
   sendSettings(): void {
-    this.client?.send({ type: 'settings', settings: this.services.launcher.settingsFor(this.reread()) });
+    this.client?.send({ type: 'settings', settings: this.services.hosts.settingsFor(this.reread()) });
   }
 
   /** Undefined if the session stops first. */
@@ -194,7 +194,7 @@ export class Session {
     this.terminal?.exit();
     this.changed();
     await this.connecting;
-    const ended = await this.services.launcher.end(this.record);
+    const ended = await this.services.hosts.end(this.record);
     this.gone = ended.ok;
     this.ending = false;
     this.listener.onRest();

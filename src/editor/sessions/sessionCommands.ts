@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { Command } from '../../core/recovery/events';
 import { resultPath } from '../../platform/stateFolder';
 import { isOfThisMachine } from '../../sessions/record';
-import { type Buttons, tell } from '../ui';
+import { tell, type Buttons } from '../ui';
 import { CAN, COMMANDS } from './abilities';
 import { askTime } from './askTime';
 import { itemOf } from './chooseSession';

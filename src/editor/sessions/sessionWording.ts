@@ -1,5 +1,5 @@
-import { formatDuration } from '../../core/durations';
 import { counted } from '../../core/text';
+import { formatDuration } from '../../core/time/durations';
 import type { Snapshot } from '../../sessions/listing';
 import type { Outside, SessionRecord } from '../../sessions/record';
 import type { RevivalBar } from '../../sessions/revival';

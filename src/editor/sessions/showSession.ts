@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { configDirOf } from '../../claude/environment';
-import type { Conversation } from '../../claude/files/conversation';
+import type { Conversation } from '../../claude/files/conversations';
 import { holdersOf } from '../../claude/files/holders';
+import { processTree } from '../../platform/processes/processes';
 import { resultPath } from '../../platform/stateFolder';
-import { processTree } from '../../platform/processes';
 import type { SessionRecord } from '../../sessions/record';
 import { pickFolderPath, run, tell } from '../ui';
 import type { Workbench } from '../workbench';
@@ -40,7 +40,7 @@ export async function showConversation(
   if (from?.outside?.place === 'panel' && (await showInPanel(conversation))) return;
   // The `claude` of a session that has just been ended takes a moment to exit.
   while (workbench.sessions.known.some(({ ending }) => ending)) await sleep(50);
-  const configDir = from?.configDir ?? configDirOf(await workbench.launcher.environment(conversation.cwd));
+  const configDir = from?.configDir ?? configDirOf(await workbench.hosts.environment(conversation.cwd));
   const [other] = await holdersOf(configDir, conversation.id);
   if (!other) return reopenConversation(workbench, conversation, from);
   const terminal = await terminalThatRuns(other.pid);

@@ -1,4 +1,4 @@
-import type { Shown } from '../../core/labels';
+import type { Shown } from '../../core/wording/labels';
 import type { Snapshot } from '../../sessions/listing';
 
 /** A session's state as the editor words it. */

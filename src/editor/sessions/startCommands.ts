@@ -3,21 +3,20 @@ import os from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { lastingArgs, onConversation } from '../../claude/args';
-import { asPlainText } from '../../core/text';
-import { withoutMarkup } from '../../core/labels';
-import { latestConversation } from '../../claude/files/conversations';
 import { configDirOf } from '../../claude/environment';
+import { latestConversation, type Conversation } from '../../claude/files/conversations';
+import { asPlainText } from '../../core/text';
+import { withoutMarkup } from '../../core/wording/labels';
+import { realPath } from '../../platform/files';
+import { chooseRuntime } from '../../platform/runtime/hostRuntime';
+import { installRuntime } from '../../platform/runtime/runtimeFolder';
 import { newRecord, type SessionRecord } from '../../sessions/record';
-import type { Conversation } from '../../claude/files/conversation';
-import { chooseRuntime } from '../../platform/chooseRuntime';
-import { realPath } from '../../platform/paths';
-import { installRuntime } from '../../platform/runtime';
-import type { Workbench } from '../workbench';
+import { folderPaths } from '../folders';
 import { askPrompt } from '../queue/promptInput';
+import { pickFolderPath } from '../ui';
+import type { Workbench } from '../workbench';
 import type { Session } from './session';
 import { steer } from './sessionCommands';
-import { pickFolderPath } from '../ui';
-import { folderPaths } from '../folders';
 
 /** The folder in which to start Claude, once the user has agreed to its arguments. */
 async function chooseFolder({ settings }: Workbench, given?: string): Promise<string | undefined> {
@@ -86,8 +85,8 @@ export async function provideTerminalProfile(workbench: Workbench): Promise<vsco
   return new vscode.TerminalProfile(options);
 }
 
-export async function lastConversationIn({ launcher }: Workbench, cwd: string): Promise<Conversation | undefined> {
-  return latestConversation(configDirOf(await launcher.environment(cwd)), cwd);
+export async function lastConversationIn({ hosts }: Workbench, cwd: string): Promise<Conversation | undefined> {
+  return latestConversation(configDirOf(await hosts.environment(cwd)), cwd);
 }
 
 export async function runPromptInBackground(workbench: Workbench): Promise<void> {
@@ -121,8 +120,8 @@ export async function runPromptInBackground(workbench: Workbench): Promise<void>
 }
 
 export async function tryADemo(workbench: Workbench): Promise<void> {
-  const { program } = await chooseRuntime(workbench.launcher.dist);
-  const args = [path.join(installRuntime(workbench.launcher.dist), 'demo.js')];
+  const { program } = await chooseRuntime(workbench.hosts.dist);
+  const args = [path.join(installRuntime(workbench.hosts.dist), 'demo.js')];
   const cwd = folderPaths()[0] ?? os.homedir();
   // The user's own settings could stretch the demo, stop it from resuming, or post its made-up limit.
   const overrides = {

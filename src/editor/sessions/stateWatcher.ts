@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import type * as vscode from 'vscode';
-import { SECOND } from '../../core/durations';
 import { messageOf } from '../../core/result';
+import { SECOND } from '../../core/time/durations';
 import { writablePath } from '../../platform/stateFolder';
 
 const DELAY_MS = 150;

@@ -5,8 +5,8 @@ import * as vscode from 'vscode';
 import { counted } from '../../core/text';
 import { findPeerFiles } from '../../platform/findPeerFiles';
 import { readPeerFile } from '../../platform/peerFiles';
-import { pickFolder, run, tell } from '../ui';
 import { folderPaths, pathOf } from '../folders';
+import { pickFolder, run, tell } from '../ui';
 import type { Workbench } from '../workbench';
 import { effectOfImport } from './inEffect';
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type RawSettings, readPolicy, SETTING_KEYS, type SettingKey, SETTINGS } from '../../core/policy';
+import { readPolicy, SETTING_KEYS, SETTINGS, type RawSettings, type SettingKey } from '../../core/settings/policy';
 
 export interface InEffect {
   key: SettingKey;

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { type Policy, type RawSettings, readPolicy } from '../../core/policy';
-import { quoteForShell } from '../../platform/shellQuoting';
+import { readPolicy, type Policy, type RawSettings } from '../../core/settings/policy';
+import { quoteForShell } from '../../platform/processes/shell';
 import { folderPaths } from '../folders';
 import { openSetting, tell } from '../ui';
 import type { WrittenSettings } from './writtenSettings';
@@ -9,7 +9,7 @@ import type { WrittenSettings } from './writtenSettings';
 const TYPING_MS = 1000;
 
 /** Validates the settings, and takes up with the user what is bad or unconfirmed in them. */
-export class Settings implements vscode.Disposable {
+export class EditorSettings implements vscode.Disposable {
   readonly onDidChange: vscode.Event<void>;
   private readonly reported = new Set<string>();
   private readonly subscription: vscode.Disposable;

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { contributes } from '../../../package.json';
-import type { RawSettings } from '../../core/policy';
-import { innermostOf } from '../../platform/paths';
+import type { RawSettings } from '../../core/settings/policy';
+import { innermostOf } from '../../platform/files';
 import { folderPaths, pathOf } from '../folders';
 
 const CONFIRMED_ARGS = 'confirmedClaudeArgs';

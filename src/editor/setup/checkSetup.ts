@@ -4,25 +4,24 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import * as vscode from 'vscode';
 import { version } from '../../../package.json';
-import { counted, oneLine } from '../../core/text';
-import { readPolicy } from '../../core/policy';
-import { messageOf } from '../../core/result';
-import { spawnProgram } from '../../platform/commandLine';
 import { findClaude } from '../../claude/findClaude';
+import { messageOf } from '../../core/result';
+import { readPolicy } from '../../core/settings/policy';
+import { counted, oneLine } from '../../core/text';
 import type { Environment } from '../../platform/environment';
+import { installLauncher } from '../../platform/install/launcher';
+import { hasLoginItem } from '../../platform/install/loginItem';
+import { spawnProgram } from '../../platform/processes/commandLine';
+import { chooseRuntime, forgetRuntime } from '../../platform/runtime/hostRuntime';
+import { installRuntime } from '../../platform/runtime/runtimeFolder';
 import { stateHome, stateHomeProblem } from '../../platform/stateFolder';
-import { installRuntime } from '../../platform/runtime';
-import { readRecords } from '../../sessions/store';
-import type { Workbench } from '../workbench';
-import { folderPaths } from '../folders';
-import { chooseRuntime } from '../../platform/chooseRuntime';
-import { forgetRuntime } from '../../platform/hostRuntime';
-import { installLauncher } from '../../platform/launcher';
-import { hasLoginItem } from '../../platform/loginItem';
 import { isPluginInstalled, pluginFolder, refreshPlugin } from '../../sessions/link/install';
+import { readRecords } from '../../sessions/store';
+import { folderPaths } from '../folders';
 import type { Session } from '../sessions/session';
 import { settingLine, settingsInEffect } from '../settings/inEffect';
-import type { Settings } from '../settings/settings';
+import type { EditorSettings } from '../settings/settings';
+import type { Workbench } from '../workbench';
 import { terminalEnvironmentOf } from './protect';
 import { wayInOf, wayInOfNew } from './setupWording';
 
@@ -38,14 +37,14 @@ export async function checkSetup(workbench: Workbench): Promise<void> {
 }
 
 async function report(workbench: Workbench): Promise<string> {
-  const { settings, launcher, sessions } = workbench;
+  const { settings, hosts, sessions } = workbench;
   const folders = folderPaths();
   const policy = settings.policy(folders[0]);
   const env = await terminalEnvironmentOf(workbench);
   const claude = findClaude(policy.claudePath, env);
   const [claudeVersion, runtime] = await Promise.all([
     claude.ok ? outcomeOf(() => [claude.value, '--version'], env) : undefined,
-    runtimeLines(launcher.dist).catch((error: unknown) => [`- PROBLEM: ${messageOf(error)}`]),
+    runtimeLines(hosts.dist).catch((error: unknown) => [`- PROBLEM: ${messageOf(error)}`]),
   ]);
   const { records, problems } = readRecords();
   const lines = [
@@ -93,7 +92,7 @@ function sessionLines({ name, view, traits, record: { settings, overrides } }: S
   ];
 }
 
-function settingsSection(folder: string | undefined, settings: Settings): string[] {
+function settingsSection(folder: string | undefined, settings: EditorSettings): string[] {
   const raw = settings.raw(folder);
   const unconfirmed = settings.unconfirmedArgs(folder);
   const bad = readPolicy(raw).problems.map(({ message }) => `- PROBLEM: ${message}`);

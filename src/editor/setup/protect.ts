@@ -1,6 +1,6 @@
 import os from 'node:os';
 import * as vscode from 'vscode';
-import { chooseRuntime } from '../../platform/chooseRuntime';
+import { chooseRuntime } from '../../platform/runtime/hostRuntime';
 import { installPlugin, isPluginInstalled, pluginFolder, uninstallPlugin } from '../../sessions/link/install';
 import { folderPaths } from '../folders';
 import { tell } from '../ui';
@@ -8,12 +8,12 @@ import type { Workbench } from '../workbench';
 import { protectionTerms } from './setupWording';
 
 /** What a terminal would have, since `CLAUDE_CONFIG_DIR` and the PATH may be set for terminals alone. */
-export const terminalEnvironmentOf = ({ launcher }: Workbench): Promise<Record<string, string>> =>
-  launcher.environment(folderPaths()[0] ?? os.homedir());
+export const terminalEnvironmentOf = ({ hosts }: Workbench): Promise<Record<string, string>> =>
+  hosts.environment(folderPaths()[0] ?? os.homedir());
 
 export async function protectAllSessions(workbench: Workbench): Promise<void> {
   const env = await terminalEnvironmentOf(workbench);
-  const { dist } = workbench.launcher;
+  const { dist } = workbench.hosts;
   const wasInstalled = isPluginInstalled(env);
   const question = 'Resume every Claude Code session after a usage limit?';
   const terms = { modal: true, detail: protectionTerms(pluginFolder(env)) };

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
 import { statePath } from '../../platform/stateFolder';
-import { isFirstTime } from '../once';
+import { isFirstTime } from '../basics';
 
 const OFFERED = 'offeredProtection';
 

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import type { Result } from '../../core/result';
-import { testWebhook as postTest } from '../../engine/webhook';
-import { chooseRuntime } from '../../platform/chooseRuntime';
-import { installShellCommand as installCommand } from '../../platform/installShellCommand';
-import { hasLoginItem, installLoginItem, uninstallLoginItem } from '../../platform/loginItem';
+import { testWebhook as postTest } from '../../engine/notify/webhook';
+import { hasLoginItem, installLoginItem, uninstallLoginItem } from '../../platform/install/loginItem';
+import { installShellCommand as installCommand } from '../../platform/install/shellCommand';
+import { chooseRuntime } from '../../platform/runtime/hostRuntime';
 import { folderPaths } from '../folders';
 import { openSetting, tell } from '../ui';
 import type { Workbench } from '../workbench';
@@ -13,9 +13,9 @@ import { webhookOutcome } from './setupWording';
 const tellOutcome = (outcome: Result<string>): void =>
   outcome.ok ? tell('info', outcome.value) : tell('error', outcome.problem);
 
-export async function startAtLogin({ launcher }: Workbench): Promise<void> {
-  await chooseRuntime(launcher.dist);
-  tellOutcome(installLoginItem(launcher.dist));
+export async function startAtLogin({ hosts }: Workbench): Promise<void> {
+  await chooseRuntime(hosts.dist);
+  tellOutcome(installLoginItem(hosts.dist));
 }
 
 export function stopStartingAtLogin(): void {
@@ -28,7 +28,7 @@ export function stopStartingAtLogin(): void {
 }
 
 export async function installShellCommand(workbench: Workbench): Promise<void> {
-  const { dist } = workbench.launcher;
+  const { dist } = workbench.hosts;
   const [env] = await Promise.all([terminalEnvironmentOf(workbench), chooseRuntime(dist)]);
   tellOutcome(installCommand(dist, env));
 }

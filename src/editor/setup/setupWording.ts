@@ -1,7 +1,7 @@
 import { barOnPlugins } from '../../claude/plugin';
-import type { Policy } from '../../core/policy';
 import type { Result } from '../../core/result';
-import type { WebhookAnswer } from '../../engine/webhook';
+import type { Policy } from '../../core/settings/policy';
+import type { WebhookAnswer } from '../../engine/notify/webhook';
 import type { Snapshot } from '../../sessions/listing';
 
 /** What the user agrees to with Protect All Sessions. */

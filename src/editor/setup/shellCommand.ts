@@ -1,9 +1,9 @@
 import path from 'node:path';
 import { messageOf } from '../../core/result';
-import { chooseRuntime } from '../../platform/chooseRuntime';
-import { installLauncher } from '../../platform/launcher';
+import { installLauncher } from '../../platform/install/launcher';
+import { noteFolders } from '../../platform/install/ourFiles';
+import { chooseRuntime } from '../../platform/runtime/hostRuntime';
 import { statePath } from '../../platform/stateFolder';
-import { noteFolders } from '../../platform/userFolders';
 import type { Basics } from '../basics';
 
 /** Puts `claude-auto` on the PATH of integrated terminals. */

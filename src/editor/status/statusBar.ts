@@ -1,7 +1,13 @@
 import * as vscode from 'vscode';
-import { countdownStaleIn, soonestResume, statusLabel, tooltipLine, withoutMarkup } from '../../core/labels';
-import { MINUTE } from '../../core/durations';
-import { quotaWords } from '../../core/quotaWords';
+import { MINUTE } from '../../core/time/durations';
+import {
+  countdownStaleIn,
+  quotaWords,
+  soonestResume,
+  statusLabel,
+  tooltipLine,
+  withoutMarkup,
+} from '../../core/wording/labels';
 import type { Sessions } from '../sessions/sessions';
 import { locale } from '../ui';
 

@@ -1,4 +1,4 @@
-import type { Size } from '../../platform/terminalSize';
+import type { Size } from '../../platform/terminal';
 
 /** VS Code reports a size up to 100 ms before its terminal has it. What is drawn for it any sooner is cut or wrapped. */
 const SETTLE_MS = 150;

@@ -1,10 +1,9 @@
 import * as vscode from 'vscode';
 import { classifyInput } from '../../claude/keys';
 import { asPlainText } from '../../core/text';
+import { RESET_MODES, type Size } from '../../platform/terminal';
 import type { HostClient } from '../../sessions/client';
 import type { HostMessage, Request } from '../../sessions/protocol';
-import type { Size } from '../../platform/terminalSize';
-import { RESET_MODES } from '../../platform/terminalModes';
 import { tell } from '../ui';
 import { SettledSize } from './settledSize';
 

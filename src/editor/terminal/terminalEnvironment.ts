@@ -6,8 +6,8 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { environmentForClaude } from '../../claude/environment';
-import { envOfLoginShell } from '../../platform/loginShell';
-import { prepareSocket } from '../../platform/sockets';
+import { envOfLoginShell } from '../../platform/processes/shell';
+import { prepareSocket } from '../../platform/stateFolder';
 
 /** Opens a hidden terminal on a program. */
 type Open = (options: vscode.TerminalOptions) => vscode.Terminal;

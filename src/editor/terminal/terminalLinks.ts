@@ -1,8 +1,8 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { type PathMention, pathMentions, withoutOverlaps } from '../../core/pathMentions';
 import type { Sessions } from '../sessions/sessions';
+import { pathMentions, withoutOverlaps, type PathMention } from './pathMentions';
 
 interface FileLink extends vscode.TerminalLink {
   file: vscode.Uri;

@@ -1,5 +1,5 @@
-import { formatTime, type NoticeType, type TimelineEntry, wordingOf } from '../../core/notices';
 import type { Recovery } from '../../core/recovery/state';
+import { formatTime, wordingOf, type NoticeType, type TimelineEntry } from '../../core/wording/notices';
 import { titleIn } from '../queue/titles';
 
 /** A side bar is narrow, so each entry leads with a word or two. */

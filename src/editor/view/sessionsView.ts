@@ -1,13 +1,12 @@
 import * as vscode from 'vscode';
-import { needsUser } from '../../core/labels';
-import { quotaWords } from '../../core/quotaWords';
+import { needsUser, quotaWords } from '../../core/wording/labels';
+import { snapshotOf } from '../../sessions/listing';
 import type { TreeSlot } from '../basics';
 import { Session } from '../sessions/session';
 import type { Sessions } from '../sessions/sessions';
+import { shownOf } from '../sessions/shown';
 import { locale } from '../ui';
-import type { ElsewhereNode, Node } from './nodes';
-import { waitingElsewhere } from './otherFolders';
-import { treeItemOf } from './treeItems';
+import { treeItemOf, type ElsewhereNode, type Node } from './treeItems';
 
 /** Countdowns and the age of a quota go by the minute, and the clock can jump. */
 const CLOCK_CHECK_MS = 2000;
@@ -91,4 +90,21 @@ export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Dispo
     const below = [queue, queueHeld, timeline.at(-1)?.seq, quotaWords(quota, Date.now()), new Date().toDateString()];
     return JSON.stringify([this.getTreeItem(root), below]);
   }
+}
+
+/** The sessions of other folders that wait or need the user. Asking means connecting, so only a visible view asks. */
+export async function waitingElsewhere({ elsewhere }: Sessions): Promise<ElsewhereNode[]> {
+  const nodes = await Promise.all(
+    elsewhere.map(async (listed): Promise<ElsewhereNode> => {
+      const { id, name, cwd } = listed.record;
+      return { type: 'elsewhere', id, cwd, shown: shownOf(name, await snapshotOf(listed)) };
+    }),
+  );
+  return nodes.filter(({ shown }) => shown.state === 'waiting' || needsUser(shown));
+}
+
+export async function openFolderOf(calledFrom: unknown): Promise<void> {
+  const cwd = (calledFrom as ElsewhereNode | null | undefined)?.cwd;
+  // With no folder, VS Code asks for one.
+  await vscode.commands.executeCommand('vscode.openFolder', cwd && vscode.Uri.file(cwd), { forceNewWindow: true });
 }

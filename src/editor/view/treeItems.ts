@@ -1,5 +1,7 @@
 import * as vscode from 'vscode';
-import { needsUser, type Shown, stateLabel } from '../../core/labels';
+import type { QueuedPrompt } from '../../core/recovery/state';
+import { needsUser, stateLabel, type Shown } from '../../core/wording/labels';
+import type { TimelineEntry } from '../../core/wording/notices';
 import { PREVIEW_LENGTH } from '../../sessions/view';
 import { folderPaths } from '../folders';
 import { titleIn } from '../queue/titles';
@@ -7,7 +9,29 @@ import { ABILITIES, CAN } from '../sessions/abilities';
 import { Session } from '../sessions/session';
 import { locale } from '../ui';
 import { entryRow } from './entryWording';
-import type { ElsewhereNode, Node, PromptNode } from './nodes';
+
+export interface PromptNode {
+  type: 'prompt';
+  session: Session;
+  prompt: QueuedPrompt;
+}
+
+/** A session of another folder. */
+export interface ElsewhereNode {
+  type: 'elsewhere';
+  id: string;
+  cwd: string;
+  shown: Shown;
+}
+
+/** A row of the Sessions view. */
+export type Node =
+  | Session
+  | PromptNode
+  | ElsewhereNode
+  | { type: 'quota'; session: Session; words: string }
+  | { type: 'entry'; session: Session; entry: TimelineEntry }
+  | { type: 'otherFolders' };
 
 const STATE_ICONS: Readonly<Record<Shown['state'], string>> = {
   working: 'play-circle',

@@ -1,10 +1,9 @@
 import fs from 'node:fs';
 import type * as z from 'zod/mini';
 import { parseJson } from '../../core/result';
-import { namesIn } from '../../platform/paths';
+import { namesIn, replaceFile } from '../../platform/files';
 import { stateHomeProblem, statePath, writablePath } from '../../platform/stateFolder';
-import { replaceFile } from '../../platform/replaceFile';
-import { type Handover, LinkState, Orders } from './messages';
+import { LinkState, Orders, type Handover } from './messages';
 
 const REPORT = /^([\da-f]{8})\.json$/;
 const NO_ORDERS: Orders = { serial: 0, host: 'left', expectAt: null, statusLine: null, answer: null, dismissedTurn: 0 };

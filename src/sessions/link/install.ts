@@ -2,14 +2,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
 import { configDirOf } from '../../claude/environment';
-import { fail, messageOf, type Result, succeed } from '../../core/result';
-import { hostRuntime } from '../../platform/hostRuntime';
+import { fail, messageOf, succeed, type Result } from '../../core/result';
 import type { Environment } from '../../platform/environment';
-import { namesIn } from '../../platform/paths';
+import { namesIn, readJson, replaceFile } from '../../platform/files';
+import { hostRuntime } from '../../platform/runtime/hostRuntime';
+import { installRuntime } from '../../platform/runtime/runtimeFolder';
 import { stateHome, statePath, writablePath } from '../../platform/stateFolder';
-import { readJson } from '../../platform/readJson';
-import { replaceFile } from '../../platform/replaceFile';
-import { installRuntime } from '../../platform/runtime';
 import type { HostCommand } from './messages';
 
 /** Marks a folder as our installed copy, and tells the plugin where our state folder is. */
@@ -37,11 +35,11 @@ function writeIfChanged(file: string, text: string): void {
 function write(dist: string, folders: readonly string[]): void {
   const runtime = installRuntime(dist);
   const { program, env } = hostRuntime();
-  const launcher: HostCommand = {
+  const command: HostCommand = {
     argv: [program, path.join(runtime, 'outside.js')],
     env: { ...env, CLAUDE_AUTO_HOME: stateHome() },
   };
-  writeIfChanged(writablePath('links', 'launcher.json'), JSON.stringify(launcher));
+  writeIfChanged(writablePath('links', 'launcher.json'), JSON.stringify(command));
   for (const folder of folders) {
     writeIfChanged(path.join(folder, MARK), mark());
     for (const file of FILES)

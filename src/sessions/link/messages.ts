@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { Conversation } from '../../claude/files/conversation';
-import { Instant } from '../../core/instant';
+import { Conversation } from '../../claude/files/conversations';
+import { Instant } from '../../core/time/clockTime';
 import { SessionId } from '../record';
 
 // The link is a few small files in the state folder, since the plugin has no socket that works on every system.

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { runTests } from '@vscode/test-electron';
 import { buildSync } from 'esbuild';
-import { findPrograms } from '../../../src/platform/findProgram';
+import { findPrograms } from '../../../src/platform/processes/programs';
 import { ROOT } from '../../support/profile';
 import { User } from '../user';
 

@@ -8,7 +8,7 @@ import {
   startsWithSubcommand,
   withoutPrompts,
 } from '../../../src/claude/args';
-import { fingerprintOf } from '../../../src/core/fingerprint';
+import { fingerprintOf } from '../../../src/core/observation';
 
 const split = (line) => line.split(' ').filter(Boolean);
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { explain } from '../../../src/cli/explain';
 import { CATALOGUE, classifyError } from '../../../src/claude/stops/catalogue';
+import { explain } from '../../../src/cli/explain';
 import { fixtureLines, iso, readingIn } from '../../support/fixtures';
 
 function read(text, now = '2027-01-10T09:00Z', zone = 'UTC') {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readScreen } from '../../../src/claude/screen/screen';
-import { Mirror } from '../../../src/drivers/terminal/mirror';
+import { Mirror } from '../../../src/drivers/terminal/screen/mirror';
 
 const RULE = '─'.repeat(30);
 const CURSOR = '\x1b7';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { providerVariables } from '../../../src/claude/account';
-import { refusalReason } from '../../../src/claude/hookRefusal';
+import { providerVariables } from '../../../src/claude/environment';
+import { refusalReason } from '../../../src/claude/prompts';
 import { permissionArgs, takeoverArgs, takeoverEnvironment } from '../../../src/claude/takeover';
 
 describe('taking a conversation over', () => {

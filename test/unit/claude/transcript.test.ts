@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { HOUR, SECOND } from '../../../src/core/durations';
-import { Observer } from '../../../src/drivers/terminal/observer';
-import { ERROR_LAG } from '../../../src/drivers/terminal/turn';
-import { readScreen } from '../../../src/claude/screen/screen';
 import { withLine } from '../../../src/claude/files/transcript';
-import { Mirror } from '../../../src/drivers/terminal/mirror';
+import { readScreen } from '../../../src/claude/screen/screen';
+import { HOUR, SECOND } from '../../../src/core/time/durations';
+import { Mirror } from '../../../src/drivers/terminal/screen/mirror';
+import { Observer } from '../../../src/drivers/terminal/screen/observer';
+import { ERROR_LAG } from '../../../src/drivers/terminal/screen/turn';
 import { readingIn } from '../../support/fixtures';
 
 const START = Date.parse('2026-03-01T12:00:00Z');

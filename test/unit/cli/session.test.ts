@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
-import { asksForPermissions } from '../../../src/claude/permissionMode';
+import { asksForPermissions } from '../../../src/claude/args';
 import { readArguments } from '../../../src/cli/session/arguments';
 import { namedSession, nearestSession, onlyOwnSession, sessionForTasks } from '../../../src/cli/session/choose';
 import { adviceOnQueue, whyQueueWaits } from '../../../src/cli/session/queueAdvice';
 import { keptFromEarlier, staleWorkIn, withPresentSettings } from '../../../src/cli/session/reuse';
-import { DAY } from '../../../src/core/durations';
-import { quotaWords } from '../../../src/core/quotaWords';
 import { HOLD_REASONS } from '../../../src/core/recovery/schedule';
+import { DAY } from '../../../src/core/time/durations';
+import { quotaWords } from '../../../src/core/wording/labels';
 import { barOnRevival } from '../../../src/sessions/revival';
 import { viewOf } from '../../../src/sessions/view';
 import { someRecord } from '../../support/stateFolder';

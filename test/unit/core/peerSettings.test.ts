@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import JSON5 from 'json5';
-import { readAutoConf, readRetryJson } from '../../../src/core/peerSettings';
+import { readAutoConf, readRetryJson } from '../../../src/core/settings/peerSettings';
 
 describe("other tools' files", () => {
   it('reads .claude-auto.conf as people write it', () => {

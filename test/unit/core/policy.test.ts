@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { formatDuration } from '../../../src/core/durations';
-import { readPolicy } from '../../../src/core/policy';
+import { readPolicy } from '../../../src/core/settings/policy';
+import { formatDuration } from '../../../src/core/time/durations';
 
 describe('readPolicy', () => {
   const good = [

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readResumeTime } from '../../../src/core/resumeTime';
+import { readResumeTime } from '../../../src/core/time/resumeTime';
 
 const NOW = '2027-01-10T09:00:07Z';
 

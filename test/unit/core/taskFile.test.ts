@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { splitTasks, withPreamble } from '../../../src/core/taskFile';
-import { titlesOf } from '../../../src/core/taskTitle';
+import { titlesOf } from '../../../src/core/tasks/task';
+import { splitTasks, withPreamble } from '../../../src/core/tasks/taskFile';
 
 function split(text) {
   const result = splitTasks(text);

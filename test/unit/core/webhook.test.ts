@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { notice } from '../../../src/core/notices';
-import { proxyFor } from '../../../src/core/proxy';
-import { webhookRequest } from '../../../src/core/webhook';
+import { notice } from '../../../src/core/wording/notices';
+import { webhookRequest } from '../../../src/core/wording/webhook';
+import { proxyFor } from '../../../src/engine/notify/httpPost';
 
 describe('webhookRequest', () => {
   const entry = { ...notice('gave-up', 'problem', 'Stop.'), at: 0, seq: 1 };

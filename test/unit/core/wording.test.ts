@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { countdown, stateLabel, statusLabel, statusSubjects, tabName } from '../../../src/core/labels';
 import { counted } from '../../../src/core/text';
-import { notice, summarize } from '../../../src/core/notices';
+import { countdown, stateLabel, statusLabel, statusSubjects, tabName } from '../../../src/core/wording/labels';
+import { notice, summarize } from '../../../src/core/wording/notices';
 
 const NOW = new Date(2027, 0, 10, 9).getTime();
 const session = (state, more) => ({

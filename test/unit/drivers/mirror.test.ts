@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Mirror } from '../../../src/drivers/terminal/mirror';
+import { Mirror } from '../../../src/drivers/terminal/screen/mirror';
 
 function mirrorOf(output) {
   const mirror = new Mirror({ cols: 20, rows: 4 });

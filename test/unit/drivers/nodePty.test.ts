@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { conptyFilter, runsOnMusl, startOnBestConpty } from '../../../src/drivers/terminal/nodePty';
+import { conptyFilter, runsOnMusl, startOnBestConpty } from '../../../src/drivers/terminal/pty/nodePty';
 import { DIST } from '../../support/profile';
 import { useStateFolder } from '../../support/stateFolder';
 

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import { readScreen } from '../../../src/claude/screen/screen';
-import { Mirror } from '../../../src/drivers/terminal/mirror';
-import { Observer } from '../../../src/drivers/terminal/observer';
-import { LAG } from '../../../src/drivers/terminal/turn';
-import { UserDraft } from '../../../src/drivers/terminal/userDraft';
+import { Mirror } from '../../../src/drivers/terminal/screen/mirror';
+import { Observer } from '../../../src/drivers/terminal/screen/observer';
+import { LAG } from '../../../src/drivers/terminal/screen/turn';
+import { UserDraft } from '../../../src/drivers/terminal/screen/userDraft';
 import { readingIn } from '../../support/fixtures';
 
 const START = Date.parse('2026-03-01T12:00:00Z');

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { notice } from '../../../src/core/notices';
-import { RESERVED } from '../../../src/core/recovery/status';
-import { splitTasks } from '../../../src/core/taskFile';
-import { problemsToTell, seenAfter, stillHolds, unseen } from '../../../src/editor/notifications/seen';
 import { mentionsFile } from '../../../src/claude/prompts';
+import { RESERVED } from '../../../src/core/recovery/status';
+import { splitTasks } from '../../../src/core/tasks/taskFile';
+import { notice } from '../../../src/core/wording/notices';
+import { problemsToTell, seenAfter, stillHolds, unseen } from '../../../src/editor/notifications/seen';
 import { holdOnTasks, leftOutOf, optionRows, startPromise, taskRows } from '../../../src/editor/queue/queueWording';
 import { reportHtml } from '../../../src/editor/report/reportHtml';
 import { entryRow } from '../../../src/editor/view/entryWording';

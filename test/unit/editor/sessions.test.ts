@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { stateLabel, statusLabel } from '../../../src/core/labels';
+import { stateLabel, statusLabel } from '../../../src/core/wording/labels';
 import { CAN } from '../../../src/editor/sessions/abilities';
 import { choose, isOffered, withinFolder } from '../../../src/editor/sessions/choice';
 import { distinctName, lossesAtEnd, whereItRuns } from '../../../src/editor/sessions/sessionWording';

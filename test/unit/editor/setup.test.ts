@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { readPolicy } from '../../../src/core/policy';
 import { fail, succeed } from '../../../src/core/result';
+import { readPolicy } from '../../../src/core/settings/policy';
 import { effectOfImport, settingLine, settingsInEffect } from '../../../src/editor/settings/inEffect';
 import { wayInOf, wayInOfNew, webhookOutcome } from '../../../src/editor/setup/setupWording';
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { setImmediate as settled } from 'node:timers/promises';
-import { Outbox } from '../../../src/engine/outbox';
+import { Outbox } from '../../../src/engine/notify/outbox';
 
 const DOWN = { reason: 'down', isFinal: false };
 

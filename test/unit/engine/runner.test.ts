@@ -1,10 +1,10 @@
 // The runner and its supervisor, against a fake driver.
 import assert from 'node:assert/strict';
 import os from 'node:os';
-import { HOUR } from '../../../src/core/durations';
-import { notice } from '../../../src/core/notices';
 import { NOTHING_SEEN, READY } from '../../../src/core/observation';
 import { STALLED } from '../../../src/core/recovery/status';
+import { HOUR } from '../../../src/core/time/durations';
+import { notice } from '../../../src/core/wording/notices';
 import { Journal } from '../../../src/engine/journal';
 import { Runner } from '../../../src/engine/runner';
 import { Settings } from '../../../src/engine/settings';

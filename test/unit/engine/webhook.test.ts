@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import http from 'node:http';
 import { text } from 'node:stream/consumers';
-import { notice } from '../../../src/core/notices';
-import { readPolicy } from '../../../src/core/policy';
-import { postNotice, testWebhook } from '../../../src/engine/webhook';
+import { readPolicy } from '../../../src/core/settings/policy';
+import { notice } from '../../../src/core/wording/notices';
+import { postNotice, testWebhook } from '../../../src/engine/notify/webhook';
 
 describe('a webhook', function () {
   this.timeout(30_000);

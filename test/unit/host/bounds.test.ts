@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import { TranscriptTail } from '../../../src/claude/files/transcriptTail';
 import { customRules } from '../../../src/claude/stops/customRules';
 import { Journal } from '../../../src/engine/journal';
-import { TranscriptTail } from '../../../src/claude/files/transcriptTail';
 import { Simulation, START } from '../../support/simulation';
 import { someRecord, useStateFolder } from '../../support/stateFolder';
 

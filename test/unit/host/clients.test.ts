@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Clients } from '../../../src/host/clients';
+import { prepareSocket } from '../../../src/platform/stateFolder';
 import { HostClient } from '../../../src/sessions/client';
-import { prepareSocket } from '../../../src/platform/sockets';
 import { viewOf } from '../../../src/sessions/view';
-import { someRecord, useStateFolder } from '../../support/stateFolder';
 import { onPosix } from '../../support/platforms';
+import { someRecord, useStateFolder } from '../../support/stateFolder';
 
 /** A host's socket and one client of it, with both ends of their connection. */
 async function connected() {

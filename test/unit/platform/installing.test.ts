@@ -2,14 +2,23 @@ import assert from 'node:assert/strict';
 import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { installShellCommand, pathAdvice, uninstallShellCommand } from '../../../src/platform/installShellCommand';
-import { installLauncher, isNeededByLauncher, refreshLauncher } from '../../../src/platform/launcher';
-import { launcherScripts } from '../../../src/platform/launcherScripts';
-import { loginItemPlace, loginItemText } from '../../../src/platform/loginFiles';
-import { hasLoginItem, installLoginItem, uninstallLoginItem } from '../../../src/platform/loginItem';
-import { envOfLoginShell } from '../../../src/platform/loginShell';
-import { installRuntime } from '../../../src/platform/runtime';
-import { noteFolders } from '../../../src/platform/userFolders';
+import {
+  installLauncher,
+  isNeededByLauncher,
+  launcherScripts,
+  refreshLauncher,
+} from '../../../src/platform/install/launcher';
+import {
+  hasLoginItem,
+  installLoginItem,
+  loginItemPlace,
+  loginItemText,
+  uninstallLoginItem,
+} from '../../../src/platform/install/loginItem';
+import { noteFolders } from '../../../src/platform/install/ourFiles';
+import { installShellCommand, pathAdvice, uninstallShellCommand } from '../../../src/platform/install/shellCommand';
+import { envOfLoginShell } from '../../../src/platform/processes/shell';
+import { installRuntime } from '../../../src/platform/runtime/runtimeFolder';
 import { installPlugin, pluginFolder, refreshPlugin, runtimeOfPlugin } from '../../../src/sessions/link/install';
 import { onLinux, onPosix } from '../../support/platforms';
 import { DIST, scratchFolder, writeScript } from '../../support/profile';

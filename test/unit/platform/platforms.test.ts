@@ -1,22 +1,17 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { mock } from 'node:test';
-import { KeepAwake, keepAwakeCommand } from '../../../src/platform/keepAwake';
-import { commandLine } from '../../../src/platform/commandLine';
 import { findClaude, installFolders } from '../../../src/claude/findClaude';
-import { homeOf } from '../../../src/platform/environment';
-import { nativePath } from '../../../src/platform/paths';
-import { socketAddress } from '../../../src/platform/sockets';
-import { stateHome } from '../../../src/platform/stateFolder';
-import { lostAccessTo } from '../../../src/platform/folderAccess';
-import { macNameIn } from '../../../src/platform/machine';
-import { hasDrainingBattery } from '../../../src/platform/power';
-import { pastReaders } from '../../../src/platform/replaceFile';
-import { readShim } from '../../../src/platform/shims';
+import { homeOf, macNameIn } from '../../../src/platform/environment';
+import { lostAccessTo, nativePath, pastReaders } from '../../../src/platform/files';
+import { commandLine } from '../../../src/platform/processes/commandLine';
+import { hasDrainingBattery, KeepAwake, keepAwakeCommand } from '../../../src/platform/processes/keepAwake';
+import { readShim } from '../../../src/platform/processes/shims';
+import { socketAddress, stateHome } from '../../../src/platform/stateFolder';
 import { onLinux, onPosix } from '../../support/platforms';
-import { until } from '../../support/wait';
 import { writeScript } from '../../support/profile';
 import { useStateFolder } from '../../support/stateFolder';
+import { until } from '../../support/wait';
 
 describe('platforms', () => {
   const scratch = useStateFolder();

@@ -2,10 +2,15 @@ import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import { spawnProgram } from '../../../src/platform/commandLine';
-import { commandLineOf, readPsCommand, splitWindowsLine } from '../../../src/platform/commandLineOf';
-import { endProcessTree, identify, livenessOf, pidExists, treeOf } from '../../../src/platform/processes';
-import { instantOfStart, listCommand, parseProcessList, parseProcStat } from '../../../src/platform/processList';
+import { spawnProgram } from '../../../src/platform/processes/commandLine';
+import { commandLineOf, readPsCommand, splitWindowsLine } from '../../../src/platform/processes/commandLineOf';
+import { endProcessTree, identify, livenessOf, pidExists, treeOf } from '../../../src/platform/processes/processes';
+import {
+  instantOfStart,
+  listCommand,
+  parseProcessList,
+  parseProcStat,
+} from '../../../src/platform/processes/processList';
 import { onLinux, onPosix } from '../../support/platforms';
 
 const IDLE = ['-e', 'setInterval(() => {}, 1000)'];

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { Readable } from 'node:stream';
-import { reportAsText } from '../../../src/core/report';
+import { reportAsText } from '../../../src/core/tasks/report';
 import { readTaskFile } from '../../../src/sessions/readTaskFile';
 import { reportOf } from '../../../src/sessions/report';
 import { someRecord, useStateFolder } from '../../support/stateFolder';

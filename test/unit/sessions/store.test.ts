@@ -1,13 +1,12 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { writablePath } from '../../../src/platform/stateFolder';
-import { identify } from '../../../src/platform/processes';
-import { recordIds } from '../../../src/platform/stateFolder';
+import { identify } from '../../../src/platform/processes/processes';
+import { recordIds, writablePath } from '../../../src/platform/stateFolder';
+import { listSessions } from '../../../src/sessions/listing';
 import { readRecord, readRecords, writeRecord } from '../../../src/sessions/store';
 import { sweep } from '../../../src/sessions/sweep';
-import { listSessions } from '../../../src/sessions/listing';
-import { onPosix } from '../../support/platforms';
 import { fixture } from '../../support/fixtures';
+import { onPosix } from '../../support/platforms';
 import { someRecord, useStateFolder } from '../../support/stateFolder';
 
 const DAY = 86_400_000;

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { STOP_KINDS } from '../../../../src/core/stop';
 import { READY, SETTLING } from '../../../../src/core/observation';
 import { isStillWanted } from '../../../../src/core/recovery/act';
 import { Recovery } from '../../../../src/core/recovery/state';
+import { STOP_KINDS } from '../../../../src/core/stop';
 import { seeded } from '../../../support/random';
 import { BLOCKED, Simulation } from '../../../support/simulation';
 

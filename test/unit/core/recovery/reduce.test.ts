@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { allowsBuiltInContinue } from '../../../../src/core/recovery/act';
 import { READY } from '../../../../src/core/observation';
+import { allowsBuiltInContinue } from '../../../../src/core/recovery/act';
 import { BLOCKED, Simulation, START } from '../../../support/simulation';
 
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];

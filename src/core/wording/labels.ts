@@ -1,0 +1,138 @@
+import { currentQuota, type Quota } from '../quota';
+import type { Status } from '../recovery/status';
+import { oneLine } from '../text';
+import { formatDuration, formatMinutes, HOUR, MINUTE, SECOND } from '../time/durations';
+import { formatTime } from './notices';
+
+/** A session as the status bar and the view need it. */
+export interface Shown extends Pick<Status, 'reason' | 'resumeAt'> {
+  name: string;
+  /** Those after Status's own are of a session without a host. `lost` has work left. */
+  state: Status['state'] | 'starting' | 'lost' | 'closed' | 'finished' | 'failed' | 'unreachable';
+  /** What is waited for is the start of the queue, and not a resume. */
+  startsQueue: boolean;
+  paused: boolean;
+  windowless: boolean;
+}
+
+export function countdown(resumeAt: number, now: number, locale?: string, format = formatDuration): string {
+  const left = resumeAt - now;
+  return `in ${format(left)}${left >= HOUR ? ` (${formatTime(resumeAt, now, locale)})` : ''}`;
+}
+
+const verbOf = ({ startsQueue }: Shown): string => (startsQueue ? 'starts the queue' : 'resumes');
+
+export const needsUser = ({ state }: Pick<Shown, 'state'>): boolean => state === 'needs-user' || state === 'lost';
+
+const STATE_WORDS: Readonly<Partial<Record<Shown['state'], string>>> = {
+  'needs-user': 'needs you',
+  lost: 'stopped, with work left',
+  unreachable: 'does not answer',
+};
+
+/** How long until a countdown's text changes. It is never long, since the clock can jump. */
+export function countdownStaleIn(resumeAt: number, now: number): number {
+  const left = resumeAt - now;
+  return left > 0 && left < 11 * MINUTE ? left % SECOND || SECOND : 5 * SECOND;
+}
+
+/** It counts in minutes, for lists that are not redrawn every second. */
+export function stateLabel(session: Shown, now: number, locale?: string): string {
+  const { state, reason, resumeAt, paused, windowless } = session;
+  const words = STATE_WORDS[state] ?? state;
+  const main =
+    state === 'waiting' && resumeAt !== null
+      ? `waiting, ${verbOf(session)} ${countdown(resumeAt, now, locale, formatMinutes)}`
+      : state === 'held'
+        ? (reason ?? words)
+        : reason && (state === 'failed' || state === 'closed')
+          ? `${words}: ${oneLine(reason, 200)}`
+          : words;
+  return [main, paused && state !== 'held' && 'paused', windowless && 'no window'].filter(Boolean).join(' · ');
+}
+
+/** It gives a clock time: a tooltip that changed each second would flicker. */
+export function tooltipLine(session: Shown, now: number, locale?: string): string {
+  const { name, state, reason, resumeAt, windowless } = session;
+  const what =
+    state === 'waiting' && resumeAt !== null
+      ? `${verbOf(session)} at ${formatTime(resumeAt, now, locale)}`
+      : (STATE_WORDS[state] ?? state);
+  return `${name}: ${what}${reason ? ` (${oneLine(reason, 200)})` : ''}${windowless ? ', no window' : ''}`;
+}
+
+export function soonestResume(sessions: readonly Shown[]): number | undefined {
+  const times = sessions.flatMap(({ state, resumeAt }) => (state === 'waiting' && resumeAt !== null ? [resumeAt] : []));
+  return times.length > 0 ? Math.min(...times) : undefined;
+}
+
+export interface StatusLabel {
+  icon: string;
+  text: string;
+  warning: boolean;
+}
+
+type Group = 'running' | 'needy' | 'next' | 'paused' | 'held';
+
+function statusGroups<T extends Shown>(sessions: readonly T[]): Record<Group, T[]> {
+  const running = sessions.filter(({ state }) => state !== 'closed' && state !== 'finished' && state !== 'failed');
+  const soonest = soonestResume(running);
+  return {
+    running,
+    needy: running.filter(needsUser),
+    next: running.filter(({ state, resumeAt }) => state === 'waiting' && resumeAt === soonest),
+    paused: running.filter(({ paused }) => paused),
+    held: running.filter(({ state }) => state === 'held'),
+  };
+}
+
+/** Undefined when no session is running. */
+export function statusLabel(sessions: readonly Shown[], now: number, locale?: string): StatusLabel | undefined {
+  const { running, needy, next, paused, held } = statusGroups(sessions);
+  if (running.length === 0) return undefined;
+  const [first] = next;
+  const waiting = first?.resumeAt ? `${verbOf(first)} ${countdown(first.resumeAt, now, locale)}` : undefined;
+  if (needy.length > 0) {
+    const text = needy.length === 1 ? 'Claude needs you' : `${needy.length} Claude sessions need you`;
+    return { icon: 'bell-dot', text: waiting ? `${text} · another ${waiting}` : text, warning: true };
+  }
+  if (waiting) return { icon: 'watch', text: `Claude ${waiting}`, warning: false };
+  if (paused.length > 0) return { icon: 'debug-pause', text: 'Claude Auto paused', warning: false };
+  if (held.length > 0) return { icon: 'circle-slash', text: 'Claude resume cancelled', warning: false };
+  return { icon: 'eye', text: 'Claude Auto', warning: false };
+}
+
+/** The sessions that `statusLabel` speaks of, in its order. */
+export function statusSubjects<T extends Shown>(sessions: readonly T[]): T[] {
+  const { running, needy, next, paused, held } = statusGroups(sessions);
+  return [[...needy, ...next], paused, held].find((group) => group.length > 0) ?? running;
+}
+
+/** Claude's title without its spinner, which would redraw the tab twice a second. Its first title says nothing. */
+export function topicOf(title: string): string {
+  const topic = oneLine(title.replace(/^[^\p{L}\p{N}\s] /u, ''), 60);
+  return topic === 'Claude Code' ? '' : topic;
+}
+
+/** It begins with the session's name, as the view and notifications give it. */
+export function tabName(title: string, { name, state, paused }: Pick<Shown, 'name' | 'state' | 'paused'>): string {
+  const mark = state === 'needs-user' ? 'needs you' : paused ? 'paused' : state === 'waiting' ? 'waiting' : undefined;
+  return withoutMarkup(`${[name, topicOf(title)].filter(Boolean).join(' · ')}${mark ? ` (${mark})` : ''}`);
+}
+
+/** VS Code finds links in notifications, and icons and variables in labels. A zero-width space keeps them text. */
+export const withoutMarkup = (text: string): string => text.replace(/\](?=\()|\$(?=[({])/g, '$&\u200b');
+
+/** The figures that still hold, with their age. Undefined where there are none. */
+export function quotaWords(quota: Quota | null, now: number, locale?: string): string | undefined {
+  const current = currentQuota(quota, now);
+  if (!current) return undefined;
+  const windows = [['five-hour', current.fiveHour] as const, ['weekly', current.weekly] as const];
+  const parts = windows.flatMap(([name, window]) => {
+    if (!window) return [];
+    const reset = window.resetAt === null ? '' : ` (resets ${formatTime(window.resetAt, now, locale)})`;
+    return [`${name} ${Math.round(window.usedPercent)}% used${reset}`];
+  });
+  const age = now - current.seenAt;
+  return `${parts.join(', ')}, as of ${age < MINUTE ? 'under a minute' : formatMinutes(age)} ago`;
+}

@@ -1,0 +1,142 @@
+import {
+  comparable,
+  firstLetters,
+  isShownWhole,
+  pasteKeys,
+  PLACEHOLDER,
+  showsPrompt,
+  symbolsIn,
+} from '../../../claude/typedPrompt';
+import {
+  isEmptyPrompt,
+  pressAndSee,
+  settledBindings,
+  until,
+  untilAwake,
+  type KeyboardPort,
+  type TerminalState,
+} from './keyboardPort';
+
+const LEFT_BEHIND = "Some of Claude Auto's text may still be in Claude's prompt. Look before you send it.";
+
+/** A paste is given this long to show, and a millisecond more for each character. */
+const PASTE_MS = 8000;
+const LONGEST_PASTE_MS = 30_000;
+
+/** `in-the-way` is text or a screen that the user's own last keys have brought up only now. */
+export type Typed = 'shown' | 'in-the-way' | 'failed';
+
+/** As Backspace counts. */
+const lengthOf = (text: string): number =>
+  /^[ -~]*$/.test(text) ? text.length : [...new Intl.Segmenter().segment(text)].length;
+
+/** The most columns that a text can take. */
+const widestOf = (text: string): number => text.replace(/[^ -~]/gu, '  ').length;
+
+/**
+ * Types into a prompt that looks empty. Unless the answer is `shown`, none of the text is left there.
+ *
+ * A few letters go first. Claude reads in order, so once they show, it has read all that the user typed before, and
+ * we see whether they stand alone.
+ */
+export async function typeAlone(port: KeyboardPort, text: string): Promise<Typed> {
+  const start = firstLetters(text);
+  port.press(pasteKeys(start));
+  const showsStart = ({ draft }: TerminalState): boolean =>
+    draft !== null && comparable(draft).includes(comparable(start));
+  const first = await untilAwake(port, (seen) => seen.surface !== 'prompt' || showsStart(seen));
+  if (first?.surface !== 'prompt') {
+    // A dialog may only have covered the prompt.
+    port.warn(LEFT_BEHIND);
+    return first ? 'in-the-way' : 'failed';
+  }
+  if (!standsAlone(first, start)) {
+    const backspace = (await settledBindings(port))?.editingKey('backspace');
+    const isOut =
+      backspace && first.vimMode !== 'normal' && (await pressAndSee(port, backspace.input.repeat(lengthOf(start))));
+    if (!isOut) port.warn(LEFT_BEHIND);
+    return 'in-the-way';
+  }
+  // A long text becomes one attachment, which must have its first word too.
+  if (!isShownWhole(text) && !(await clearPrompt(port))) return 'failed';
+  const rest = isShownWhole(text) ? text.slice(start.length) : text;
+  if (rest !== '') await pressAndSee(port, pasteKeys(rest));
+  if (await until(port, (seen) => showsText(seen, text), PASTE_MS + Math.min(text.length, LONGEST_PASTE_MS)))
+    return 'shown';
+  await clearPrompt(port);
+  return 'failed';
+}
+
+export const showsText = (seen: TerminalState | undefined, text: string): boolean =>
+  seen?.surface === 'prompt' && showsPrompt(seen.draft, text);
+
+function standsAlone({ draft, box }: TerminalState, start: string): boolean {
+  if (draft === null || box?.rows.length !== 1 || box.above + box.below > 0) return false;
+  if (box.cursor.column > widestOf(start)) return false;
+  // A slash command may be followed by a hint.
+  if (start.startsWith('/') && draft.startsWith(start.trim())) return true;
+  return comparable(draft) === comparable(start) && symbolsIn(draft).length <= symbolsIn(start).length;
+}
+
+/** Empties a prompt that holds nothing but our own text. */
+export async function clearPrompt(port: KeyboardPort): Promise<boolean> {
+  while (!isEmptyPrompt(port.look())) if (!(await eraseRow(port))) return leaveBehind(port);
+  return true;
+}
+
+/** Takes `text` off the end of the prompt, where Claude Code puts what a hook has refused: on a line below any draft. */
+export async function takeBack(port: KeyboardPort, text: string): Promise<boolean> {
+  const lines = text.split('\n');
+  const firstWithWords = lines.findIndex((line) => comparable(line) !== '');
+  let words = comparable(text);
+  // Lines of symbols alone above the first words, such as a rule, are not among `words`.
+  let symbols = symbolsIn(lines.slice(0, firstWithWords < 0 ? undefined : firstWithWords).join(''));
+  while (words !== '' || symbols !== '') {
+    const row = lastRow(port.look());
+    if (row === undefined) return leaveBehind(port);
+    if (!isShownWhole(text) && PLACEHOLDER.test(row)) words = symbols = '';
+    else if (!words.endsWith(comparable(row))) return leaveBehind(port);
+    else if (words !== '') words = words.slice(0, words.length - comparable(row).length);
+    else if (symbols.endsWith(symbolsIn(row))) symbols = symbols.slice(0, symbols.length - symbolsIn(row).length);
+    else return leaveBehind(port);
+    if (!(await eraseRow(port))) return leaveBehind(port);
+  }
+  const seen = port.look();
+  return seen?.draft === null || lastRow(seen) !== '' || eraseRow(port);
+}
+
+/** Whether the prompt ends in the end of `text`. */
+export function endsIn(seen: TerminalState, text: string): boolean {
+  const row = seen.draft === null ? '' : (seen.box?.rows.at(-1) ?? '');
+  return row !== '' && (comparable(text).endsWith(comparable(row)) || (!isShownWhole(text) && PLACEHOLDER.test(row)));
+}
+
+/** The prompt's last row, if the cursor is at its end. */
+function lastRow(seen: TerminalState | undefined): string | undefined {
+  if (seen?.surface !== 'prompt' || !seen.box) return undefined;
+  const { rows, cursor, below } = seen.box;
+  const row = rows.at(-1) ?? '';
+  // A hint may follow a slash command, and in vim's normal mode the cursor is on the last letter.
+  const atEnd = cursor.column >= lengthOf(row) - (seen.vimMode === 'normal' ? 1 : 0) || row.startsWith('/');
+  return below === 0 && cursor.row === rows.length - 1 && atEnd ? row : undefined;
+}
+
+/** Deletes the last row, or a part of it, or the line break before an empty one. */
+async function eraseRow(port: KeyboardPort): Promise<boolean> {
+  const bindings = await settledBindings(port);
+  const seen = port.look();
+  const row = lastRow(seen);
+  if (row === undefined) return false;
+  if (seen?.vimMode === 'normal' && (await pressAndSee(port, 'A'))?.vimMode !== 'insert') return false;
+  const backspace = bindings?.editingKey('backspace')?.input;
+  // One Backspace takes a whole placeholder, and the screen does not show the spaces at a row's end.
+  const spaces = Math.max(0, (seen?.box?.cursor.column ?? 0) - widestOf(row));
+  const count = row === '' || PLACEHOLDER.test(row) ? 1 : lengthOf(row) + spaces;
+  const keys = (row === '' ? undefined : bindings?.editingKey('ctrl+u')?.input) ?? backspace?.repeat(count);
+  return keys !== undefined && (await pressAndSee(port, keys)) !== undefined;
+}
+
+function leaveBehind(port: KeyboardPort): false {
+  port.warn(LEFT_BEHIND);
+  return false;
+}

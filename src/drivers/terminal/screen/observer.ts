@@ -1,0 +1,145 @@
+import type { Files } from '../../../claude/files/claudeFiles';
+import type { Transcript } from '../../../claude/files/transcript';
+import type { Key } from '../../../claude/keys';
+import { BuiltInWait } from '../../../claude/screen/builtInWait';
+import type { ProgramStatus } from '../../../claude/screen/programStatus';
+import type { Screen } from '../../../claude/screen/screen';
+import type { Reading } from '../../../claude/stops/stopFrom';
+import type { Activity, Actor, Observation } from '../../../core/observation';
+import type { Stop } from '../../../core/stop';
+import { isAsking } from './turn';
+import { NO_RESULT, Turns } from './turns';
+import { TurnStarter } from './turnStarter';
+
+/** An Observation with the state of the prompt. It lacks `input` and `dialog`, which depend on when the user last typed. */
+export interface TerminalObservation
+  extends Omit<Observation, 'input' | 'dialog'>, Pick<Screen, 'surface' | 'draft' | 'stashed'> {
+  /** Claude Code has said that it waits for a permission or an answer. */
+  asking: boolean;
+  /** The last prompt that was turned down, in Claude Code's words. */
+  refusal: Transcript['refusal'];
+}
+
+/** Joins program status, transcript, screen and keys into one Observation. */
+export class Observer {
+  private readonly turns: Turns;
+  private readonly starter = new TurnStarter();
+  private readonly stash = new Stash();
+  private readonly wait = new BuiltInWait();
+  private status?: ProgramStatus;
+  private titleSpins = false;
+  private files?: Files;
+
+  constructor(reading: Reading, startedAt: number) {
+    this.turns = new Turns(reading, startedAt);
+  }
+
+  get busy(): boolean {
+    return this.turns.busy;
+  }
+
+  /** A short turn shows only in single frames: it can be over before the CLI reports that it is working. */
+  get needsFrames(): boolean {
+    return !this.busy && (!this.status || this.starter.isExpecting);
+  }
+
+  /** Takes over the stop at which an earlier process stood. */
+  adopt(stop: Stop): void {
+    this.turns.replace({ stop, message: null, outcome: 'stopped' });
+  }
+
+  onStatus(status: ProgramStatus, now: number): void {
+    if (status.state === 'clear') return;
+    this.status = status;
+    if (status.state === 'working' && (!this.busy || this.turns.current.reported)) this.beginTurn(now);
+    else if (this.busy) this.turns.current.onStatus(status);
+  }
+
+  onTitle(title: string): void {
+    this.titleSpins = /^[\u2800-\u28ff◐◑◒◓]/.test(title);
+  }
+
+  onKey(key: Key, by: Actor, screen: () => Screen, now: number): void {
+    this.starter.onKey(key, by, screen, now);
+    this.stash.onKey(key, by, screen);
+  }
+
+  onFrame(screen: Screen, now: number): void {
+    const submitted = this.starter.wasSubmitted(screen, now);
+    const showsWork = !this.status && (screen.working || this.titleSpins);
+    if (this.needsFrames && (showsWork || submitted)) this.beginTurn(now);
+  }
+
+  look(screen: Screen, files: Files | undefined, now: number): TerminalObservation {
+    const { turns, wait, status, titleSpins } = this;
+    this.onFrame(screen, now);
+    if (files) this.readFiles(files);
+    if (!turns.busy && screen.conversation.ending.type === 'cleared') turns.replace(NO_RESULT);
+    turns.follow({ screen, files: this.files, status, titleSpins }, now);
+    const transcript = files?.transcript ?? {};
+    if (turns.result.stop) wait.look(screen, transcript.waitCancelledAt, this.starter.lastKeyBy, now);
+    else wait.lookWithNoStop(screen, now);
+
+    const { number: turn, startedBy, progress } = turns.current;
+    return {
+      ...turns.result,
+      turn,
+      startedBy,
+      progress,
+      busy: turns.busy,
+      activity: activityOf(screen, transcript),
+      surface: isAsking(status) ? 'other' : screen.surface,
+      asking: isAsking(status),
+      draft: screen.draft,
+      stashed: this.stash.isTaken(screen),
+      waitArmed: wait.armed,
+      cancelledAt: wait.userCancelledAt,
+      received: transcript.received ?? [],
+      refusal: (turns.refusal?.at ?? 0) > (transcript.refusal?.at ?? 0) ? turns.refusal : transcript.refusal,
+      turnedDownAt: transcript.refusal?.at ?? 0,
+      foreseen: null,
+      linked: false,
+      quota: null,
+      reportsWeek: false,
+    };
+  }
+
+  private beginTurn(now: number): void {
+    this.turns.begin(this.starter.claim(now), this.files?.transcript ?? {}, now);
+  }
+
+  private readFiles(files: Files): void {
+    const { turns, files: before } = this;
+    if (!turns.busy) {
+      if (before && files.conversationId !== before.conversationId) turns.replace(NO_RESULT);
+      const began = turnWrittenAt(files.transcript);
+      if (began > turns.idleSince && began !== turnWrittenAt(before?.transcript ?? {})) this.beginTurn(began);
+    }
+    this.files = files;
+  }
+}
+
+/** When the last turn that a transcript holds was written: a prompt, or a command that has failed. */
+const turnWrittenAt = ({ promptAt = 0, last }: Transcript): number =>
+  last?.type === 'error' && last.command ? last.at : promptAt;
+
+function activityOf({ conversation }: Screen, { last, tool }: Transcript): Activity {
+  return { mark: `${last?.at} ${conversation.written}`, tool: tool?.name, detail: tool?.detail };
+}
+
+/** Knows whether Claude Code's one stash slot is taken, also while another hint hides the one that says so. */
+export class Stash {
+  private filledByUser = false;
+
+  onKey(key: Key, by: Actor, screen: () => Screen): void {
+    if (key !== 'enter' && key !== 'stash') return;
+    const { surface, draft } = screen();
+    // A submission empties the stash, and so does its key at an empty prompt.
+    if (surface === 'prompt' && (draft || key === 'stash'))
+      this.filledByUser = key === 'stash' && by === 'user' && draft !== null;
+  }
+
+  isTaken(screen: Screen): boolean {
+    return screen.stashed || this.filledByUser;
+  }
+}

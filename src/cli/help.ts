@@ -45,7 +45,8 @@ Flags, each also a variable such as CLAUDE_AUTO_CONTINUE_TEXT ("session queue" t
   --version               our version; "claude-auto -- --version" gives Claude's
 
 A flag wins over its variable, and that over the workspace's setting in a VS Code terminal.
-CLAUDE_AUTO_USE_PLUGIN=false runs a session without our plugin.
+These have only a variable: CLAUDE_AUTO_READY_BY, _ALLOW_PAID_USAGE, _CHECK, _CHECK_RETRIES, _CHECK_TIMEOUT,
+_BACKGROUND_WAIT and _USE_PLUGIN.
 All other arguments, and Claude's own subcommands, go to claude untouched.
 
 Exit code: Claude's, or 1 nothing was done, 2 bad flag or file, 127 claude not found, 130 Ctrl+C.

@@ -14,7 +14,17 @@ export interface Options {
   claudeArgs: string[];
 }
 
-/** Each name is a flag and a variable, but for `use-plugin`, which has no flag. */
+const WITHOUT_FLAG: Readonly<Record<string, SettingKey>> = {
+  'use-plugin': 'usePlugin',
+  'allow-paid-usage': 'allowPaidUsage',
+  'ready-by': 'readyBy',
+  check: 'check',
+  'check-retries': 'checkRetries',
+  'check-timeout': 'checkTimeout',
+  'background-wait': 'backgroundWait',
+};
+
+/** Each name is a variable. */
 const SETTING_NAMES: Readonly<Partial<Record<string, SettingKey>>> = {
   ...FLAG_SETTINGS,
   'stall-after': 'stallAfter',
@@ -24,13 +34,13 @@ const SETTING_NAMES: Readonly<Partial<Record<string, SettingKey>>> = {
   'stop-at': 'stopAt',
   'max-resumes': 'maxResumes',
   'keep-awake': 'keepAwake',
-  'use-plugin': 'usePlugin',
+  ...WITHOUT_FLAG,
 };
 
-const SWITCH_NAMES = ['verbose', 'keep-awake', 'use-plugin'];
-const COUNT_NAMES = ['weekly-reserve', 'max-resumes', 'max-buffer-bytes'];
+const SWITCH_NAMES = ['verbose', 'keep-awake', 'use-plugin', 'allow-paid-usage'];
+const COUNT_NAMES = ['weekly-reserve', 'max-resumes', 'check-retries', 'max-buffer-bytes'];
 const NAMES = [...Object.keys(SETTING_NAMES), 'max-buffer-bytes', 'log', 'verbose'];
-const VALUE_FLAGS = NAMES.filter((name) => !SWITCH_NAMES.includes(name));
+const VALUE_FLAGS = NAMES.filter((name) => !SWITCH_NAMES.includes(name) && !(name in WITHOUT_FLAG));
 
 /** Any other word that begins with a dash, such as `-> go`, can be a value. */
 const FLAG = /^(?:--$|--?[a-z][\w-]*(?:=|$))/i;

@@ -33,6 +33,11 @@ const milliseconds = parsed(parseDuration, z.number().check(z.maximum(30 * DAY))
 const duration = (fallback: string): Setting<number> =>
   setting(milliseconds, fallback, 'a duration of up to 30 days, such as 90s, 10m or 1h30m');
 const count = (least: number, most: number): z.ZodMiniType<number> => z.int().check(z.minimum(least), z.maximum(most));
+const timeOfDay = setting(
+  blankOr(parsed(parseTimeOfDay, z.object({ hour: z.number(), minute: z.number() }))),
+  '',
+  'a time of day, such as 07:30 or 7:30am',
+);
 const toggle = (fallback: boolean): Setting<boolean> => setting(z.boolean(), fallback, 'true or false');
 
 const CustomPattern = z.union([
@@ -47,9 +52,28 @@ export type CustomPattern = z.infer<typeof CustomPattern>;
 const WEBHOOK_FORMATS = ['auto', 'json', 'ntfy', 'slack', 'discord', 'teams', 'google-chat'] as const;
 
 export const SETTINGS = {
+  check: setting(blankOr(trimmed), '', 'a shell command'),
+  readyBy: timeOfDay,
+  keepAwake: toggle(false),
+  allowPaidUsage: toggle(false),
+  weeklyReserve: setting(count(0, 99), 0, 'a whole number of percent, from 0 to 99'),
+  notifications: setting(keyword(['all', 'problems', 'off']), 'all', 'all, problems or off'),
+  webhookUrl: setting(blankOr(z.url({ protocol: /^https?$/ })), '', 'an http or https address'),
+  webhookFormat: setting(keyword(WEBHOOK_FORMATS), 'auto', `one of ${WEBHOOK_FORMATS.join(', ')}`),
+  stopAt: timeOfDay,
+  maxResumes: setting(blankOr(count(0, 10_000)), null, 'a whole number from 0 to 10000, or null'),
+  stallAfter: duration('30m'),
+  backgroundWait: duration('15m'),
+  checkRetries: setting(count(0, 100), 2, 'a whole number from 0 to 100'),
+  checkTimeout: setting(
+    milliseconds.check(z.refine((ms) => ms > 0)),
+    '30m',
+    'a duration above 0 and of up to 30 days, such as 90s or 10m',
+  ),
   claudePath: setting(trimmed.check(z.minLength(1)), 'claude', 'the name or path of a program'),
   claudeArgs: setting(z.array(z.string()), [], 'a list of strings'),
   usePlugin: toggle(true),
+  keepRunning: toggle(true),
   continueText: setting(
     trimmed.check(z.maxLength(2000), z.regex(/^[^!\p{Cc}]\P{Cc}*$/u)),
     'continue',
@@ -74,19 +98,6 @@ export const SETTINGS = {
   'interrupted.retries': setting(count(0, 100), 2, 'a whole number from 0 to 100'),
   'safeguard.retries': setting(count(0, 3), 1, 'a whole number from 0 to 3'),
   customPatterns: setting(z.array(z.unknown()).check(z.maxLength(50)), [], 'a list of up to 50 patterns'),
-  maxResumes: setting(blankOr(count(0, 10_000)), null, 'a whole number from 0 to 10000, or null'),
-  stopAt: setting(
-    blankOr(parsed(parseTimeOfDay, z.object({ hour: z.number(), minute: z.number() }))),
-    '',
-    'a time of day, such as 07:30 or 7:30am',
-  ),
-  weeklyReserve: setting(count(0, 99), 0, 'a whole number of percent, from 0 to 99'),
-  stallAfter: duration('30m'),
-  keepRunning: toggle(true),
-  keepAwake: toggle(false),
-  notifications: setting(keyword(['all', 'problems', 'off']), 'all', 'all, problems or off'),
-  webhookUrl: setting(blankOr(z.url({ protocol: /^https?$/ })), '', 'an http or https address'),
-  webhookFormat: setting(keyword(WEBHOOK_FORMATS), 'auto', `one of ${WEBHOOK_FORMATS.join(', ')}`),
 };
 
 export type SettingKey = keyof typeof SETTINGS;

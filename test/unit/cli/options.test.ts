@@ -65,6 +65,26 @@ describe('readOptions', () => {
     });
   });
 
+  it("reads a night's settings from variables, and leaves flags of those names to Claude", () => {
+    const { overrides, claudeArgs } = readOptions(['--check', 'x'], {
+      CLAUDE_AUTO_ALLOW_PAID_USAGE: 'yes',
+      CLAUDE_AUTO_READY_BY: '9am',
+      CLAUDE_AUTO_CHECK: 'npm test',
+      CLAUDE_AUTO_CHECK_RETRIES: '0',
+      CLAUDE_AUTO_CHECK_TIMEOUT: '5m',
+      CLAUDE_AUTO_BACKGROUND_WAIT: '0',
+    }).value;
+    assert.deepEqual(claudeArgs, ['--check', 'x']);
+    assert.deepEqual(overrides, {
+      allowPaidUsage: true,
+      readyBy: '9am',
+      check: 'npm test',
+      checkRetries: 0,
+      checkTimeout: '5m',
+      backgroundWait: '0',
+    });
+  });
+
   it('lets --keep-awake turn its variable off', () => {
     for (const argv of [['--keep-awake=false'], ['--keep-awake', 'false']]) {
       const { overrides, claudeArgs } = readOptions(argv, { CLAUDE_AUTO_KEEP_AWAKE: '1' }).value;

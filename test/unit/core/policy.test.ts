@@ -12,6 +12,9 @@ describe('readPolicy', () => {
     ['stopAt', '7:30 PM', { hour: 19, minute: 30 }],
     ['stopAt', '12am', { hour: 0, minute: 0 }],
     ['stopAt', ' ', null],
+    ['readyBy', '9am', { hour: 9, minute: 0 }],
+    ['check', ' npm test ', 'npm test'],
+    ['check', ' ', null],
     ['continueText', ' go on! ', 'go on!'],
     [
       'customPatterns',
@@ -42,6 +45,7 @@ describe('readPolicy', () => {
     ['safeguard.retries', 4],
     ['overload.backoff', []],
     ['stopAt', '7'],
+    ['checkTimeout', '0'],
     ['claudeArgs', '--model opus'],
     ['customPatterns', [{ pattern: '(', kind: 'transient' }]],
     ['customPatterns', [{ pattern: 'x', kind: 'fatal' }]],

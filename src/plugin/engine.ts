@@ -1,6 +1,6 @@
 // The part of Claude Code's plugin API that we use. `claude plugin validate` checks the built plugin against the whole.
 
-export type Status = { status: 'idle' | 'busy' | 'waiting' };
+export type Status = { status: 'idle' | 'busy' | 'waiting'; waitingFor?: string };
 export type RateLimit = { kind: string; percentUsed: number; resetsAt?: string };
 export type Submitted = { drop?: string };
 export type CommandOutput = { text?: string };
@@ -22,6 +22,8 @@ export interface Engine {
   session: {
     id(): Promise<string>;
     root(): Promise<string>;
+    model(): Promise<string>;
+    version(): Promise<{ version: string }>;
     info(): Promise<{ transcriptPath: string; state?: Status }>;
   };
   prompt: {
@@ -45,6 +47,7 @@ export interface On {
   (name: 'session.state', hook: Hook<Status>): void;
   (name: 'session.measure', hook: Hook<{ rateLimits?: RateLimit[] }>): void;
   (name: 'state.set', matcher: { plugin: 'engine'; key: 'mode' }, hook: Hook<{ value?: string }>): void;
+  (name: 'classic.PostModelSwitch', hook: Hook<object>): void;
   (name: 'turn.start', hook: Hook<{ agentId?: string }>): void;
   (name: 'turn.complete', hook: Hook<{ agentId?: string; reason: string }>): void;
   (name: 'prompt.submit', hook: Hook<{ text: string; origin: { kind: string } }, Submitted>): void;

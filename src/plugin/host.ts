@@ -2,7 +2,7 @@ import type { HostCommand, LinkState, Orders } from '../sessions/link/messages';
 import type { Engine } from './engine';
 import { takeHandover } from './handover';
 import { fileOf, type Link, readJson, report } from './link';
-import { hasFailed } from './turns';
+import { mayHaveStopped } from './turns';
 
 /**
  * How often we look for orders: with no host, with one, and while it is about to hand something over. Each look costs
@@ -34,7 +34,7 @@ export const isAwaited = (link: Link): boolean =>
   starting || isHostUnheard || link.orders?.host === 'present' || isNewStop(link);
 
 const isNewStop = (link: Link): boolean =>
-  hasFailed(link) && link.state.turn.number > Math.max(startedForTurn, link.orders?.dismissedTurn ?? 0);
+  mayHaveStopped(link) && link.state.turn.number > Math.max(startedForTurn, link.orders?.dismissedTurn ?? 0);
 
 /** Looks for orders now, and from then on. */
 export function listen($: Engine, link: Link): void {

@@ -49,12 +49,29 @@ async function findPlace(
   return (await $.env.get('CLAUDE_CODE_ENTRYPOINT')) === 'claude-vscode' ? { ...outside, place: 'panel' } : undefined;
 }
 
+/** Only whether each is set. Claude Code wants every name spelled out in a call of its own. */
+async function secretVariables($: Engine): Promise<string[]> {
+  const isSet = {
+    CLAUDE_CODE_OAUTH_TOKEN: Boolean(await $.env.get('CLAUDE_CODE_OAUTH_TOKEN')),
+    ANTHROPIC_API_KEY: Boolean(await $.env.get('ANTHROPIC_API_KEY')),
+    ANTHROPIC_AUTH_TOKEN: Boolean(await $.env.get('ANTHROPIC_AUTH_TOKEN')),
+    ANTHROPIC_CUSTOM_HEADERS: Boolean(await $.env.get('ANTHROPIC_CUSTOM_HEADERS')),
+    ANTHROPIC_FOUNDRY_API_KEY: Boolean(await $.env.get('ANTHROPIC_FOUNDRY_API_KEY')),
+    ANTHROPIC_FOUNDRY_AUTH_TOKEN: Boolean(await $.env.get('ANTHROPIC_FOUNDRY_AUTH_TOKEN')),
+    ANTHROPIC_AWS_API_KEY: Boolean(await $.env.get('ANTHROPIC_AWS_API_KEY')),
+    AWS_BEARER_TOKEN_BEDROCK: Boolean(await $.env.get('AWS_BEARER_TOKEN_BEDROCK')),
+    AWS_SECRET_ACCESS_KEY: Boolean(await $.env.get('AWS_SECRET_ACCESS_KEY')),
+    GOOGLE_APPLICATION_CREDENTIALS: Boolean(await $.env.get('GOOGLE_APPLICATION_CREDENTIALS')),
+  };
+  return Object.entries(isSet).flatMap(([name, set]) => (set ? name : []));
+}
+
 export async function openLink($: Engine, isInteractive: boolean): Promise<Link | undefined> {
   const startedAt = Date.now();
   const found = await findPlace($, isInteractive);
   if (!found) return undefined;
   const { folder, ...where } = found;
-  const { status = 'idle' } = (await $.session.info()).state ?? {};
+  const { status = 'idle', waitingFor } = (await $.session.info()).state ?? {};
   const state: LinkState = {
     ...where,
     link: crypto.randomUUID().slice(0, 8),
@@ -64,6 +81,9 @@ export async function openLink($: Engine, isInteractive: boolean): Promise<Link 
     startedAt,
     status,
     statusAt: startedAt,
+    waitingFor,
+    version: (await $.session.version()).version,
+    secretVariables: await secretVariables($),
     turn: {
       number: 0,
       startedBy: 'claude',
@@ -106,14 +126,15 @@ async function save($: Engine, link: Link): Promise<void> {
   try {
     while (link.unsaved) {
       link.unsaved = false;
-      const [isThere, id, cwd, info] = await Promise.all([
+      const [isThere, id, cwd, info, model] = await Promise.all([
         $.fs.exists(link.folder),
         $.session.id(),
         $.session.root(),
         $.session.info(),
+        $.session.model(),
       ]);
       const { state } = link;
-      Object.assign(state, { conversation: { id, cwd }, transcriptPath: info.transcriptPath });
+      Object.assign(state, { conversation: { id, cwd }, transcriptPath: info.transcriptPath, model });
       state.turn.conversationId ||= state.turn.number > 0 ? id : '';
       if (state.turn.number > 0 && state.turn.end && state.turn.conversationId !== id) state.turn.conversationId = LEFT;
       // A write would make the folder again after Claude Auto has been removed.

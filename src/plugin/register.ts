@@ -2,7 +2,7 @@
 import type { Engine, On } from './engine';
 import { hasHost, hostHolds, isAwaited, listen } from './host';
 import { fileOf, type Link, openLink, report, reportSoon } from './link';
-import { beginTurn, compactAsTurn, endTurn, hasFailed } from './turns';
+import { beginTurn, compactAsTurn, endTurn, hasFailed, mayHaveStopped } from './turns';
 
 /** Claude Code opens the limit menu this soon after the turn. A later one is the user's. */
 const MENU_AFTER_TURN_MS = 1500;
@@ -34,6 +34,11 @@ function isAutomaticMenu(link: Link): boolean {
   return isFirst && hasFailed(link) && Date.now() - (end?.at ?? 0) < MENU_AFTER_TURN_MS;
 }
 
+function whyHeldBack(link: Link): string {
+  const hasResumed = link.state.turn.startedBy === 'us' && !mayHaveStopped(link);
+  return hasResumed ? 'Claude Auto has resumed this task already.' : 'Claude Auto decides whether and when to resume.';
+}
+
 export function register(on: On): void {
   on('session.start', async ($, event, next) => {
     await start($, event.isInteractive);
@@ -45,17 +50,22 @@ export function register(on: On): void {
   });
   on('session.state', ($, event, next) => {
     if (link && !link.state.turn.end) link.state.turn.asked ||= event.status === 'waiting';
-    if (link) reportSoon($, link, { status: event.status, statusAt: Date.now() });
-    if (link && event.status === 'idle' && (hasHost(link) || hasFailed(link))) listen($, link);
+    if (link) reportSoon($, link, { status: event.status, statusAt: Date.now(), waitingFor: event.waitingFor });
+    if (link && event.status === 'idle' && (hasHost(link) || mayHaveStopped(link))) listen($, link);
     return next(event);
   });
   on('session.measure', ($, event, next) => {
     if (link && event.rateLimits?.length)
       reportSoon($, link, { rateLimits: event.rateLimits, rateLimitsAt: Date.now() });
+    if (link && mayHaveStopped(link)) listen($, link);
     return next(event);
   });
   on('state.set', { plugin: 'engine', key: 'mode' }, ($, event, next) => {
     if (link) void report($, link, { permissionMode: event.value ?? null });
+    return next(event);
+  });
+  on('classic.PostModelSwitch', ($, event, next) => {
+    if (link) reportSoon($, link, {});
     return next(event);
   });
   on('turn.start', ($, event, next) => {
@@ -68,10 +78,7 @@ export function register(on: On): void {
   });
   on('prompt.submit', async ($, event, next) => {
     const isOwnContinue = event.origin.kind === 'auto-continuation' && /limit/i.test(event.text);
-    if (link && isOwnContinue && (await hostHolds($, link, 'continue')))
-      return {
-        drop: hasFailed(link) ? 'Claude Auto decides when to resume.' : 'Nothing is lost: Claude has gone on already.',
-      };
+    if (link && isOwnContinue && (await hostHolds($, link, 'continue'))) return { drop: whyHeldBack(link) };
     if (link) link.submittedAt = Date.now();
     if (link && event.origin.kind !== 'plugin')
       link.nextStarter = USER_ORIGINS.includes(event.origin.kind) ? 'user' : 'claude';
@@ -87,6 +94,12 @@ export function register(on: On): void {
   on('command.run', { command: 'rate-limit-options' }, async ($, event, next) => {
     if (!link || !isAutomaticMenu(link) || !(await hostHolds($, link, 'limit-menu'))) return next(event);
     return { text: 'Claude Auto is waiting for the reset. /rate-limit-options shows your other choices.' };
+  });
+  // The classic event does not come under a Team login.
+  on('command.run', { command: 'model' }, async ($, event, next) => {
+    const output = await next(event);
+    if (link) reportSoon($, link, {});
+    return output;
   });
   on('command.run', { command: 'compact' }, ($, event, next) => {
     if (!link) return next(event);

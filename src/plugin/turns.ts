@@ -1,4 +1,4 @@
-import type { CommandOutput, Engine } from './engine';
+import type { CommandOutput, Engine, RateLimit } from './engine';
 import { type Link, reportSoon } from './link';
 
 /** Claude Code waits for us to hear of a prompt, but not of its turn, which on a busy machine can be over by then. */
@@ -19,6 +19,14 @@ export function endTurn($: Engine, link: Link, reason: string): void {
 }
 
 export const hasFailed = ({ state }: Link): boolean => /^(?:error|refusal)$/.test(state.turn.end?.reason ?? '');
+
+/** At a limit Claude may be told to wrap up, and its turn then ends well. Only the transcript tells that from an answer. */
+export function mayHaveStopped(link: Link): boolean {
+  const { turn, rateLimits } = link.state;
+  const isSpent = ({ percentUsed, resetsAt = '' }: RateLimit): boolean =>
+    percentUsed >= 100 && Date.parse(resetsAt) > turn.startedAt;
+  return hasFailed(link) || (turn.end?.reason === 'answer' && rateLimits.some(isSpent));
+}
 
 const reasonOf = ({ text }: CommandOutput): string => (text?.includes('Error during compaction') ? 'error' : 'answer');
 

@@ -2,24 +2,28 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
+import { readLinks } from '../../src/sessions/link/files';
 import { installPlugin } from '../../src/sessions/link/install';
 import { QUICK } from './hostWorld';
 import { claudeProgram, DIST, ROOT, writeJson } from './profile';
 import { until } from './wait';
 
-/** Installs the plugin, and leaves settings for the project as an editor window does. */
-export function protect(world, settings = {}) {
+function inEnvironmentOf(world, work) {
   const own = process.env;
   process.env = world.env;
   try {
-    assert.equal(installPlugin(DIST, world.env).problem, undefined);
+    return work();
   } finally {
     process.env = own;
   }
+}
+
+/** Installs the plugin, and leaves settings for the project as an editor window does. */
+export function protect(world, settings = {}) {
+  assert.equal(inEnvironmentOf(world, () => installPlugin(DIST, world.env)).problem, undefined);
   writeJson(world.state('workspaces', 'window.json'), {
     folders: { [world.project]: { ...QUICK, ...settings } },
     elsewhere: {},
@@ -73,12 +77,8 @@ export async function openTerminal(world, args = [], cli = 'current') {
 export const statusOf = async (world) => JSON.parse((await world.cli(['status', '--json']).done).stdout);
 export const hostsOf = (world) => world.processes().filter(({ command }) => /\/(?:host|outside)\.js/.test(command));
 
-export function linksOf(world) {
-  const names = fs
-    .readdirSync(world.state('links'))
-    .filter((name) => /^\w{8}\.json$/.test(name) && name !== 'launcher.json');
-  return names.map((name) => JSON.parse(fs.readFileSync(world.state('links', name), 'utf8')));
-}
+/** As the product reads them, since the plugin's file can be caught half written. */
+export const linksOf = (world) => inEnvironmentOf(world, readLinks);
 
 /** The only stored session, once it waits. */
 export const waitingRecord = (world) =>

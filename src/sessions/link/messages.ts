@@ -18,6 +18,14 @@ export const LinkState = z.object({
   startedAt: Instant,
   status: z.enum(['idle', 'busy', 'waiting']),
   statusAt: Instant,
+  /** Which dialog is open, in Claude Code's words, such as `permission prompt`. */
+  waitingFor: z.optional(z.string()),
+  /** The model in use, as `--model` takes it. */
+  model: z.optional(z.string()),
+  /** Claude Code's version. */
+  version: z.optional(z.string()),
+  /** The names of the account's secrets that are set. Claude Code may withhold them from a host that the plugin starts. */
+  secretVariables: z.optional(z.array(z.string())),
   /** The last turn of the main conversation. `/compact` counts as one, unless it succeeds after a turn that failed. */
   turn: z.object({
     number: z.number(),

@@ -4,6 +4,7 @@ import { holdersOf } from '../../claude/files/holders';
 import { movedTo } from '../../claude/files/moved';
 import { currentQuota, type Quota } from '../../core/quota';
 import { AT_DIALOG, IDLE, type Status } from '../../core/recovery/status';
+import type { Environment } from '../../platform/environment';
 import { newRecord, type SessionRecord } from '../record';
 import { readLinks } from './files';
 import type { LinkState } from './messages';
@@ -82,6 +83,10 @@ export function recordOfLink(state: LinkState, pid: number | null): SessionRecor
     createdAt: startedAt,
   });
 }
+
+/** The account's variables that the link's `claude` has, and that a host with this environment was not given. */
+export const withheldVariables = ({ secretVariables = [] }: LinkState, env: Environment): string[] =>
+  secretVariables.filter((name) => !env[name]);
 
 export function quotaOfLink({ rateLimits, rateLimitsAt }: LinkState, now: number): Quota | null {
   const window = (name: string): Quota['weekly'] => {

@@ -7,6 +7,12 @@ const IDENTITY = ['-c', 'user.name=test', '-c', 'user.email=test@example.com'];
 /** A new git repository in `root`, with no commit yet. */
 export function repositoryAt(root) {
   fs.mkdirSync(root, { recursive: true });
+  const checkout = checkoutAt(root);
+  checkout.git('init');
+  return checkout;
+}
+
+export function checkoutAt(root) {
   const git = (...args) => execFileSync('git', [...IDENTITY, ...args], { cwd: root, encoding: 'utf8', stdio: 'pipe' });
   const write = (name, text = name) => {
     fs.mkdirSync(path.dirname(path.join(root, name)), { recursive: true });
@@ -16,6 +22,5 @@ export function repositoryAt(root) {
     git('add', '--', ...names);
     git('commit', '-m', subject);
   };
-  git('init');
   return { root, git, write, commit };
 }

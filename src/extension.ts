@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import { ShellCommand } from './editor/setup/shellCommand';
-import { SharedSettings } from './editor/settings/sharedSettings';
 import { offerProtection } from './editor/setup/protectOffer';
 import { Standby } from './editor/standby';
 import { WrittenSettings } from './editor/settings/writtenSettings';
@@ -10,16 +9,15 @@ const SETTLE_MS = 100;
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel('Claude Auto', { log: true });
-  const written = new WrittenSettings(context.workspaceState);
+  const written = new WrittenSettings(context, log);
   const basics = { context, dist: context.asAbsolutePath('dist'), log, written };
   const standby = new Standby(basics, () => import('./editor/main'));
   const shellCommand = new ShellCommand(basics);
-  const shared = new SharedSettings(basics);
   const later = setTimeout(() => {
     shellCommand.install();
-    void shared.write();
+    written.store();
     standby.lookForWork();
     void offerProtection(context);
   }, SETTLE_MS);
-  context.subscriptions.push(new vscode.Disposable(() => clearTimeout(later)), log, written, standby, shared);
+  context.subscriptions.push(new vscode.Disposable(() => clearTimeout(later)), log, written, standby);
 }

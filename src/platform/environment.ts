@@ -13,6 +13,8 @@ export const homeOf = (env: Environment, platform: string = process.platform): s
 
 /** Names the file in which the editor leaves a window's settings for the `claude-auto` command. */
 export const SETTINGS_VARIABLE = 'CLAUDE_AUTO_WORKSPACE_SETTINGS';
+/** The file beside it that holds the user's own. */
+export const USER_SETTINGS = 'user.json';
 
 let nameOfMac: string | undefined;
 

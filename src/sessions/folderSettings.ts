@@ -1,70 +1,120 @@
+// The settings that editor windows store for all that runs without them: the user's once, and each workspace's own.
 import fs from 'node:fs';
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
-import { RawSettings } from '../core/settings/policy';
-import { SETTINGS_VARIABLE, type Environment } from '../platform/environment';
-import { innermostOf, isWithin, namesIn, readJson } from '../platform/files';
+import { RISKY_KEYS, type RiskyKey } from '../core/settings/confirmation';
+import {
+  MACHINE_KEYS,
+  RawSettings,
+  readPolicy,
+  SETTING_KEYS,
+  SETTINGS,
+  type Policy,
+  type SettingsRead,
+} from '../core/settings/policy';
+import { SETTINGS_VARIABLE, USER_SETTINGS, type Environment } from '../platform/environment';
+import { innermostOf, namesIn, readJson } from '../platform/files';
 import { statePath } from '../platform/stateFolder';
 import type { SessionRecord } from './record';
 
-/** What an editor window leaves for those who run without it. `user` is the settings that no workspace has changed. */
-const WindowSettings = z.object({
+const FolderSettings = z.object({
+  /** The workspace's values, then the folder's. */
+  layers: z.array(RawSettings),
+  /** Values that do not count, since the user has not confirmed them. */
+  unconfirmed: RawSettings,
+});
+export type FolderSettings = z.infer<typeof FolderSettings>;
+
+/** `user.json` has only `user`, and a workspace's file only `folders`. */
+const SettingsFile = z.strictObject({
+  user: z.optional(RawSettings),
+  folders: z.optional(z.record(z.string(), FolderSettings)),
+});
+export type SettingsFile = z.infer<typeof SettingsFile>;
+
+/** Up to 0.2.0 a window stored all that was in effect in each folder. 0.1.0 did not say whose each value was. */
+const EarlierFile = z.object({
   folders: z.record(z.string(), RawSettings),
-  /** By folder, the settings that its workspace sets. */
   ownKeys: z.optional(z.record(z.string(), z.array(z.string()))),
   elsewhere: RawSettings,
   user: z.optional(RawSettings),
 });
-type WindowSettings = z.infer<typeof WindowSettings>;
 
-function settingsIn(folders: WindowSettings['folders'], cwd: string): RawSettings | undefined {
-  const folder = innermostOf(Object.keys(folders), cwd);
-  return folder === undefined ? undefined : folders[folder];
+const only = (settings: RawSettings, keeps: (key: string) => boolean): RawSettings =>
+  Object.fromEntries(Object.entries(settings).filter(([key]) => keeps(key)));
+
+function migrated({ folders, ownKeys, elsewhere, user }: z.infer<typeof EarlierFile>): SettingsFile {
+  const isUsersAlone = (key: string): boolean => MACHINE_KEYS.some((each) => each === key) || key.startsWith('http.');
+  const ownOf = (folder: string, all: RawSettings): RawSettings => {
+    const changed = SETTING_KEYS.filter((key) => !isDeepStrictEqual(all[key], SETTINGS[key].default));
+    const own = only(all, (key) => !isUsersAlone(key) && (ownKeys?.[folder] ?? changed).some((each) => each === key));
+    // The user's arguments stood in for those that were not confirmed.
+    return only(own, (key) => key !== 'claudeArgs' || !isDeepStrictEqual(all[key], user?.[key]));
+  };
+  return {
+    user: user ?? {
+      ...only(Object.values(folders)[0] ?? {}, isUsersAlone),
+      ...only(elsewhere, (key) => key !== 'claudeArgs'),
+    },
+    folders: Object.fromEntries(
+      Object.entries(folders).map(([folder, all]) => [folder, { layers: [ownOf(folder, all)], unconfirmed: {} }]),
+    ),
+  };
 }
 
-/** The settings for `cwd` in the window whose terminal this is; none outside an editor. */
-export function windowSettings(env: Environment, cwd: string): RawSettings {
-  const window = readJson(env[SETTINGS_VARIABLE] ?? '', WindowSettings);
-  return window ? (settingsIn(window.folders, cwd) ?? window.elsewhere) : {};
+const AnyFile = z.union([z.pipe(EarlierFile, z.transform(migrated)), SettingsFile]);
+
+const modifiedAt = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+/** Oldest first. An editor's terminal names its window's file, since its shell may have a state folder of its own. */
+function filesOf(env: Environment): string[] {
+  const named = env[SETTINGS_VARIABLE];
+  const files = namesIn(statePath('workspaces')).map((name) => statePath('workspaces', name));
+  return [...new Set([...files, ...(named ? [path.join(path.dirname(named), USER_SETTINGS), named] : [])])]
+    .filter((file) => file.endsWith('.json'))
+    .sort((a, b) => modifiedAt(a) - modifiedAt(b));
 }
 
-/** Oldest first. */
-const readWindows = (): WindowSettings[] =>
-  namesIn(statePath('workspaces'))
-    .filter((name) => name.endsWith('.json'))
-    .map((name) => path.join(statePath('workspaces'), name))
-    .sort((a, b) => fs.statSync(a).mtimeMs - fs.statSync(b).mtimeMs)
-    .flatMap((file) => readJson(file, WindowSettings) ?? []);
-
-/** A window may have closed months ago. What the user has set since counts wherever its workspace is silent. */
-function broughtUpToDate({ folders, ownKeys }: WindowSettings, user: RawSettings = {}): WindowSettings['folders'] {
-  const entries = Object.entries(folders).map(([folder, settings]) => {
-    const own = ownKeys?.[folder] ?? Object.keys(settings);
-    const newer = Object.entries(user).filter(([key, value]) => value !== undefined && !own.includes(key));
-    return [folder, { ...settings, ...Object.fromEntries(newer) }] as const;
-  });
-  return Object.fromEntries(entries);
+export interface StoredSettings extends SettingsRead {
+  /** What the folder's workspace would change, had the user confirmed it. */
+  unconfirmed: RiskyKey[];
 }
 
-/** The settings that any window last wrote for `cwd`, else the user's. None of them chooses what is run. */
-export function lastWrittenSettings(cwd: string, userNow?: RawSettings): RawSettings {
-  const windows = readWindows();
-  const user = userNow ?? windows.findLast((window) => window.user)?.user;
-  const folders = Object.fromEntries(windows.flatMap((window) => Object.entries(broughtUpToDate(window, user))));
-  const settings = settingsIn(folders, cwd) ?? user ?? windows.at(-1)?.elsewhere;
-  const { claudePath: _path, claudeArgs: _args, ...rest } = settings ?? {};
-  return rest;
+/** The user's settings, under those of one folder. */
+export function readSettings(user: RawSettings, folder?: FolderSettings): StoredSettings {
+  const read = readPolicy(user, ...(folder?.layers ?? []));
+  const waiting = folder?.unconfirmed ?? {};
+  const ifConfirmed = readPolicy(read.raw, waiting);
+  const bad = ifConfirmed.problems.filter(({ key }) => key in waiting);
+  const unconfirmed = RISKY_KEYS.filter((key) => !isDeepStrictEqual(read.policy[key], ifConfirmed.policy[key]));
+  return { ...read, problems: [...read.problems, ...bad], unconfirmed };
 }
 
-/** A session's settings where a window on `folders` has no say in them, as it runs in a workspace below or beside those. */
+/** The settings for `cwd`, as the latest windows have stored them. `otherwise` counts only where none has stored any. */
+export function storedSettings(cwd: string, env: Environment, otherwise: RawSettings = {}): StoredSettings {
+  const files = filesOf(env).flatMap((file) => readJson(file, AnyFile) ?? []);
+  const folders = new Map(files.flatMap((file) => Object.entries(file.folders ?? {})));
+  const user = files.findLast((file) => file.user)?.user ?? otherwise;
+  return readSettings(user, folders.get(innermostOf([...folders.keys()], cwd) ?? ''));
+}
+
+/** What a new `claude` in `cwd` is started with: the user's program and arguments, or a workspace's once confirmed. */
+export function launchSettings(cwd: string, env: Environment): Pick<Policy, 'claudePath' | 'claudeArgs'> {
+  const { claudePath, claudeArgs } = storedSettings(cwd, env).policy;
+  return { claudePath, claudeArgs };
+}
+
+export const windowSettings = (env: Environment, cwd: string): RawSettings =>
+  env[SETTINGS_VARIABLE] ? storedSettings(cwd, env).raw : {};
+
+export const lastWrittenSettings = (cwd: string): RawSettings =>
+  only(storedSettings(cwd, {}).raw, (key) => key !== 'claudePath' && key !== 'claudeArgs');
+
 export function settingsFromElsewhere(
-  { cwd, settings }: Pick<SessionRecord, 'cwd' | 'settings'>,
+  { cwd }: Pick<SessionRecord, 'cwd'>,
   folders: readonly string[],
-  user: RawSettings,
+  _user: RawSettings,
 ): RawSettings | undefined {
-  const own = innermostOf(folders, cwd);
-  if (own === undefined) return folders.length > 0 ? (settings ?? undefined) : undefined;
-  const written = readWindows().flatMap((window) => Object.keys(window.folders));
-  const nearest = innermostOf(written, cwd);
-  return nearest !== undefined && !isWithin(nearest, own) ? lastWrittenSettings(cwd, user) : undefined;
+  return folders.includes(cwd) ? undefined : lastWrittenSettings(cwd);
 }

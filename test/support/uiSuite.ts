@@ -38,11 +38,8 @@ export function shareWorkbench(options = {}) {
 /** Changes a setting, and waits until the extension has it. */
 export async function configure(workbench, key, value) {
   workbench.configure({ [`claudeAuto.${key}`]: value });
-  const shared = () =>
-    fs
-      .readdirSync(workbench.state('workspaces'))
-      .map((name) => JSON.parse(fs.readFileSync(workbench.state('workspaces', name), 'utf8')));
-  await until(() => shared().some(({ elsewhere }) => JSON.stringify(elsewhere[key]) === JSON.stringify(value)));
+  const stored = () => JSON.parse(fs.readFileSync(workbench.state('workspaces', 'user.json'), 'utf8')).user[key];
+  await until(() => JSON.stringify(stored()) === JSON.stringify(value));
 }
 
 export async function reset(workbench) {

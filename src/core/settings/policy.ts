@@ -125,22 +125,39 @@ export function complaintAbout(key: SettingKey, value: unknown): string | undefi
   return key === 'webhookUrl' ? `must be ${expects}` : `must be ${expects}, not ${JSON.stringify(value)?.slice(0, 80)}`;
 }
 
-/** Reads every setting. A bad value is reported and its default used. */
-export function readPolicy(raw: RawSettings): { policy: Policy; problems: SettingProblem[] } {
+export interface SettingsRead {
+  policy: Policy;
+  /** The layers as one, without their bad values. */
+  raw: RawSettings;
+  problems: SettingProblem[];
+}
+
+/** Reads every setting, from layers of which the later wins. A bad value is reported, and the next good one holds. */
+export function readPolicy(...layers: RawSettings[]): SettingsRead {
   const problems: SettingProblem[] = [];
+  const raw: RawSettings = Object.assign({}, ...layers);
   const read = (key: SettingKey): [SettingKey, unknown] => {
     const { schema, default: fallback }: Setting<unknown> = SETTINGS[key];
-    const value = raw[key] ?? fallback;
-    const complaint = complaintAbout(key, value);
-    if (complaint) problems.push({ key, message: `claudeAuto.${key} ${complaint}. Its default is used.` });
-    return [key, schema.parse(complaint ? fallback : value)];
+    const written = layers.map((layer) => layer[key]).filter((value) => value !== undefined);
+    const good = written.findLastIndex((value) => !complaintAbout(key, value));
+    if (good < 0) delete raw[key];
+    else raw[key] = written[good];
+    const instead = good < 0 ? 'Its default' : `The next good value, ${JSON.stringify(raw[key]).slice(0, 80)},`;
+    for (const bad of new Set(
+      written.slice(good + 1).flatMap((value) => (value === null ? [] : complaintAbout(key, value))),
+    ))
+      problems.push({
+        key,
+        message: `claudeAuto.${key} ${bad}. ${key === 'webhookUrl' ? 'It is left out' : `${instead} is used`}.`,
+      });
+    return [key, schema.parse(good < 0 ? fallback : raw[key])];
   };
   const values = Object.fromEntries(SETTING_KEYS.map(read)) as Values;
   const customPatterns = values.customPatterns.map(readCustomPattern).flatMap((result) => {
     if (!result.ok) problems.push({ key: 'customPatterns', message: `claudeAuto.customPatterns: ${result.problem}` });
     return result.ok ? [result.value] : [];
   });
-  return { policy: { ...values, ...jitterRange(values, problems), customPatterns }, problems };
+  return { policy: { ...values, ...jitterRange(values, problems), customPatterns }, raw, problems };
 }
 
 function readCustomPattern(entry: unknown): Result<CustomPattern> {

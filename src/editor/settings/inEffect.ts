@@ -35,18 +35,3 @@ export function settingLine({ key, value, written }: InEffect): string {
   if (key === 'webhookUrl') return `${key}: ${value ? '(set, not shown)' : '""'}`;
   return `${key}: ${JSON.stringify(value)}${written === undefined ? '' : ` (in place of ${JSON.stringify(written)})`}`;
 }
-
-/** What changes in effect when `raw` becomes `next`, and which of the `imported` keys do not take effect as they are. */
-export function effectOfImport(
-  raw: RawSettings,
-  next: RawSettings,
-  imported: RawSettings,
-): { key: SettingKey; before: unknown; after: unknown; isAsImported: boolean }[] {
-  const before = settingsInEffect(raw);
-  return settingsInEffect(next).flatMap(({ key, value: after }, index) => {
-    const was = before[index]?.value;
-    const isAsImported = isDeepStrictEqual(after, imported[key]);
-    const matters = !isDeepStrictEqual(was, after) || (key in imported && !isAsImported);
-    return matters ? [{ key, before: was, after, isAsImported }] : [];
-  });
-}

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
-import { readPolicy, type Policy, type RawSettings } from '../../core/settings/policy';
-import { quoteForShell } from '../../platform/processes/shell';
+import { RISKS, type RiskyKey } from '../../core/settings/confirmation';
+import type { Policy, RawSettings } from '../../core/settings/policy';
+import { readSettings, type StoredSettings } from '../../sessions/folderSettings';
 import { folderPaths } from '../folders';
 import { openSetting, tell } from '../ui';
 import type { WrittenSettings } from './writtenSettings';
@@ -28,8 +29,12 @@ export class EditorSettings implements vscode.Disposable {
     this.subscription.dispose();
   }
 
+  read(cwd: string | undefined): StoredSettings {
+    return readSettings(this.written.ofUser(), this.written.ofFolder(cwd));
+  }
+
   raw(cwd: string | undefined): RawSettings {
-    return this.written.raw(cwd);
+    return this.read(cwd).raw;
   }
 
   ofUser(): RawSettings {
@@ -37,16 +42,12 @@ export class EditorSettings implements vscode.Disposable {
   }
 
   policy(cwd: string | undefined): Policy {
-    return readPolicy(this.raw(cwd)).policy;
-  }
-
-  unconfirmedArgs(cwd: string | undefined): string[] | undefined {
-    return this.written.unconfirmedArgs(cwd);
+    return this.read(cwd).policy;
   }
 
   /** Names each bad value, once. */
   reportProblems(cwd: string | undefined): void {
-    for (const { key, message } of readPolicy(this.raw(cwd)).problems) {
+    for (const { key, message } of this.read(cwd).problems) {
       if (this.reported.has(message)) continue;
       this.reported.add(message);
       this.log.warn(message);
@@ -59,22 +60,40 @@ export class EditorSettings implements vscode.Disposable {
     this.reportTimer = setTimeout(() => {
       const folders = folderPaths();
       for (const folder of folders.length > 0 ? folders : [undefined]) this.reportProblems(folder);
+      for (const folder of folders) this.offerConfirmation(folder);
     }, TYPING_MS);
   }
 
-  /** False if the user backs out of starting Claude. */
+  /** Asks about a workspace's values that count only once confirmed. False if the user backs out of what they began. */
   async confirmArgs(cwd: string): Promise<boolean> {
-    const args = this.written.unconfirmedArgs(cwd);
-    if (!args) return true;
-    const detail = `${args.map(quoteForShell).join(' ')}\n\nArguments can turn off permission prompts or run commands. You are asked again only if they change.`;
-    const use = 'Use These Arguments';
+    const keys = this.read(cwd).unconfirmed;
+    if (keys.length === 0) return true;
+    const values = this.written.ofFolder(cwd)?.unconfirmed ?? {};
+    const use = 'Use These Settings';
     const answer = await vscode.window.showWarningMessage(
-      'This workspace passes arguments to Claude.',
-      { modal: true, detail },
+      `This workspace sets ${LIST.format(keys)}.`,
+      { modal: true, detail: confirmationTerms(keys, values) },
       use,
-      'Start Without Them',
+      'Go On Without Them',
     );
-    if (answer === use) await this.written.confirm(args);
+    if (answer === use) await this.written.confirm(keys.map((key) => values[key]));
     return answer !== undefined;
   }
+
+  /** Whoever has just set such a value should not believe that it counts. */
+  private offerConfirmation(folder: string): void {
+    for (const key of this.read(folder).unconfirmed) {
+      const message = `This workspace's claudeAuto.${key} counts only once you confirm it.`;
+      if (!this.reported.has(message)) tell('info', message, { 'Review…': () => this.confirmArgs(folder) });
+      this.reported.add(message);
+    }
+  }
+}
+
+const LIST = new Intl.ListFormat('en');
+
+function confirmationTerms(keys: readonly RiskyKey[], values: RawSettings): string {
+  // As JSON, a line break cannot push a part of the value out of sight.
+  const parts = keys.map((key) => `${key}: ${JSON.stringify(values[key])}\n${RISKS[key]}`);
+  return [...parts, 'You are asked again only if a value changes.'].join('\n\n');
 }

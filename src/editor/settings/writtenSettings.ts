@@ -1,88 +1,103 @@
+import { createHash } from 'node:crypto';
 import * as vscode from 'vscode';
 import { contributes } from '../../../package.json';
+import { messageOf } from '../../core/result';
+import { partByConfirmation } from '../../core/settings/confirmation';
 import type { RawSettings } from '../../core/settings/policy';
-import { innermostOf } from '../../platform/files';
+import { SETTINGS_VARIABLE, USER_SETTINGS } from '../../platform/environment';
+import { innermostOf, replaceFile } from '../../platform/files';
+import { statePath, writablePath } from '../../platform/stateFolder';
+import type { FolderSettings, SettingsFile } from '../../sessions/folderSettings';
 import { folderPaths, pathOf } from '../folders';
 
-const CONFIRMED_ARGS = 'confirmedClaudeArgs';
-const KEYS = contributes.configuration
-  .flatMap(({ properties }) => Object.keys(properties))
-  .map((name) => name.replace('claudeAuto.', ''));
-/** The editor's own settings that a post to the webhook follows. */
+const CONFIRMED = 'confirmedClaudeArgs';
+const DECLARED = contributes.configuration.flatMap(({ properties }): [string, { scope: string }][] =>
+  Object.entries(properties),
+);
+const keyOf = ([name]: [string, unknown]): string => name.replace('claudeAuto.', '');
+const USER_KEYS = DECLARED.map(keyOf);
+const WORKSPACE_KEYS = DECLARED.filter(([, { scope }]) => scope !== 'machine').map(keyOf);
+/** The editor's own settings that a post follows. Only the user's count: a workspace must not choose where posts go. */
 const PROXY_KEYS = ['http.proxy', 'http.noProxy'];
 
-/** The `claudeAuto` settings of each folder, as the user wrote them. */
+/** This window's settings as the user wrote them. It keeps them stored, for the sessions and the command. */
 export class WrittenSettings implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
   private readonly subscriptions = [
     this.changed,
+    this.onDidChange(() => this.store()),
     vscode.workspace.onDidChangeWorkspaceFolders(() => this.changed.fire()),
     vscode.workspace.onDidChangeConfiguration(
       (event) => ['claudeAuto', ...PROXY_KEYS].some((key) => event.affectsConfiguration(key)) && this.changed.fire(),
     ),
   ];
+  private readonly fileName: string;
 
-  constructor(private readonly memory: vscode.Memento) {}
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly log: vscode.LogOutputChannel,
+  ) {
+    const workspace = vscode.workspace.workspaceFile?.toString() ?? folderPaths().join();
+    this.fileName = `${createHash('sha256').update(workspace).digest('hex').slice(0, 16)}.json`;
+    context.environmentVariableCollection.replace(SETTINGS_VARIABLE, statePath('workspaces', this.fileName));
+  }
 
   dispose(): void {
     vscode.Disposable.from(...this.subscriptions).dispose();
   }
 
-  /** Arguments that a workspace brings along count only once the user has confirmed them. */
-  raw(cwd: string | undefined): RawSettings {
-    const configuration = configurationFor(cwd);
-    const raw: RawSettings = {
-      ...Object.fromEntries(KEYS.map((key) => [key, configuration.get(key)])),
-      ...proxySettings(),
-    };
-    return this.unconfirmedArgs(cwd) ? { ...raw, claudeArgs: configuration.inspect('claudeArgs')?.globalValue } : raw;
-  }
-
-  /** The settings as they are where no workspace changes them. */
   ofUser(): RawSettings {
-    const configuration = configurationFor(undefined);
-    return {
-      ...Object.fromEntries(KEYS.map((key) => [key, configuration.inspect(key)?.globalValue])),
-      ...proxySettings(),
-    };
+    return { ...layerOf('claudeAuto', USER_KEYS, 'globalValue'), ...layerOf(undefined, PROXY_KEYS, 'globalValue') };
   }
 
-  /** The settings that the workspace or the folder sets. */
-  keysOfWorkspace(cwd: string): string[] {
-    const configuration = configurationFor(cwd);
-    return KEYS.filter((key) => {
-      const { workspaceFolderValue, workspaceValue } = configuration.inspect(key) ?? {};
-      return workspaceFolderValue !== undefined || workspaceValue !== undefined;
-    });
+  /** Undefined outside this window's folders. */
+  ofFolder(cwd: string | undefined): FolderSettings | undefined {
+    const path = cwd === undefined ? undefined : innermostOf(folderPaths(), cwd);
+    const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => pathOf(uri) === path);
+    return folder && this.ownOf(folder);
   }
 
-  unconfirmedArgs(cwd: string | undefined): string[] | undefined {
-    const { workspaceFolderValue, workspaceValue } = configurationFor(cwd).inspect('claudeArgs') ?? {};
-    const args = workspaceFolderValue ?? workspaceValue;
-    // Anything but a list of strings is a bad value, which is reported and never used.
-    if (!Array.isArray(args) || !args.every((arg) => typeof arg === 'string')) return undefined;
-    return args.length === 0 || this.confirmed.includes(JSON.stringify(args)) ? undefined : args;
-  }
-
-  async confirm(args: readonly string[]): Promise<void> {
-    await this.memory.update(CONFIRMED_ARGS, [...this.confirmed, JSON.stringify(args)].slice(-20));
+  async confirm(values: readonly unknown[]): Promise<void> {
+    const confirmed = [...this.confirmed, ...values.map((value) => JSON.stringify(value))];
+    await this.context.workspaceState.update(CONFIRMED, confirmed.slice(-20));
     this.changed.fire();
   }
 
+  store(): void {
+    const write = (name: string, file: SettingsFile): void =>
+      replaceFile(writablePath('workspaces', name), JSON.stringify(file));
+    const folders = (vscode.workspace.workspaceFolders ?? []).map(
+      (each) => [pathOf(each.uri), this.ownOf(each)] as const,
+    );
+    try {
+      write(USER_SETTINGS, { user: this.ofUser() });
+      write(this.fileName, { folders: Object.fromEntries(folders) });
+    } catch (error) {
+      this.log.error(`The settings could not be stored for the sessions: ${messageOf(error)}`);
+    }
+  }
+
+  private ownOf({ uri }: vscode.WorkspaceFolder): FolderSettings {
+    const scopes = ['workspaceValue', 'workspaceFolderValue'] as const;
+    return partByConfirmation(
+      scopes.map((scope) => layerOf('claudeAuto', WORKSPACE_KEYS, scope, uri)),
+      this.confirmed,
+    );
+  }
+
   private get confirmed(): string[] {
-    return this.memory.get(CONFIRMED_ARGS, []);
+    return this.context.workspaceState.get(CONFIRMED, []);
   }
 }
 
-/** Only the user's own count: a workspace must not choose where the webhook's address is sent. */
-function proxySettings(): RawSettings {
-  const configuration = vscode.workspace.getConfiguration();
-  return Object.fromEntries(PROXY_KEYS.map((key) => [key, configuration.inspect(key)?.globalValue]));
-}
-
-function configurationFor(cwd: string | undefined): vscode.WorkspaceConfiguration {
-  const path = cwd === undefined ? undefined : innermostOf(folderPaths(), cwd);
-  const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => pathOf(uri) === path);
-  return vscode.workspace.getConfiguration('claudeAuto', folder?.uri ?? null);
+function layerOf(
+  section: string | undefined,
+  keys: readonly string[],
+  scope: 'globalValue' | 'workspaceValue' | 'workspaceFolderValue',
+  folder: vscode.Uri | null = null,
+): RawSettings {
+  const configuration = vscode.workspace.getConfiguration(section, folder);
+  const entries = keys.map((key) => [key, configuration.inspect(key)?.[scope]] as const);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }

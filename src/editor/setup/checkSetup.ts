@@ -6,7 +6,6 @@ import * as vscode from 'vscode';
 import { version } from '../../../package.json';
 import { findClaude } from '../../claude/findClaude';
 import { messageOf } from '../../core/result';
-import { readPolicy } from '../../core/settings/policy';
 import { counted, oneLine } from '../../core/text';
 import type { Environment } from '../../platform/environment';
 import { installLauncher } from '../../platform/install/launcher';
@@ -93,17 +92,14 @@ function sessionLines({ name, view, traits, record: { settings, overrides } }: S
 }
 
 function settingsSection(folder: string | undefined, settings: EditorSettings): string[] {
-  const raw = settings.raw(folder);
-  const unconfirmed = settings.unconfirmedArgs(folder);
-  const bad = readPolicy(raw).problems.map(({ message }) => `- PROBLEM: ${message}`);
+  const { raw, problems, unconfirmed } = settings.read(folder);
+  const bad = problems.map(({ message }) => `- PROBLEM: ${message}`);
   return [
     '',
     `## Settings in effect${folder ? ` for ${path.basename(folder)}` : ''}`,
     '',
     ...(bad.length > 0 ? bad : ['No bad values.']),
-    ...(unconfirmed
-      ? [`- The workspace's claudeArgs, ${JSON.stringify(unconfirmed)}, count only once you confirm them.`]
-      : []),
+    ...unconfirmed.map((key) => `- The workspace's ${key} counts only once you confirm it.`),
     '',
     ...settingsInEffect(raw).map((setting) => `    ${settingLine(setting)}`),
   ];

@@ -7,6 +7,7 @@ import { commandsOf } from '../../../src/editor/commands';
 import { terminalEnvironment } from '../../../src/editor/terminal/terminalEnvironment';
 import { limitUntil, startMockApi } from '../../support/mockApi';
 import { writeScript } from '../../support/profile';
+import { storedSettings } from '../../../src/sessions/folderSettings';
 import { until } from '../../support/wait';
 
 const { HOME, CLAUDE_AUTO_HOME } = process.env;
@@ -109,19 +110,13 @@ describe('in the extension host', () => {
 
   it("leaves the user's proxy, and what the workspace sets, for sessions that have no window", async () => {
     const setInWorkspace = (value) => vscode.workspace.getConfiguration().update('claudeAuto.stopAt', value, false);
-    const folder = `${CLAUDE_AUTO_HOME}/workspaces`;
     const [project] = vscode.workspace.workspaceFolders.map(({ uri }) => uri.fsPath);
     await set('http.proxy', 'http://127.0.0.1:9');
     await setInWorkspace('7am');
     try {
-      const shared = await until(() => {
-        const window = JSON.parse(fs.readFileSync(`${folder}/${fs.readdirSync(folder)[0]}`, 'utf8'));
-        return window.folders[project].stopAt === '7am' && window;
-      });
-      assert.deepEqual(
-        [shared.folders[project]['http.proxy'], shared.ownKeys[project], shared.user.stopAt],
-        ['http://127.0.0.1:9', ['stopAt'], undefined],
-      );
+      await until(() => storedSettings(project, {}).raw.stopAt === '7am');
+      const elsewhere = storedSettings(HOME, {}).raw;
+      assert.deepEqual([elsewhere['http.proxy'], elsewhere.stopAt], ['http://127.0.0.1:9', undefined]);
     } finally {
       await set('http.proxy', undefined);
       await setInWorkspace(undefined);

@@ -215,15 +215,15 @@ describe('the installed extension, in use', () => {
         await workbench.dialog.innerText(),
         /defaultWait: "10m" → "15m"[^]*verbose has no equivalent[^]*skip-permissions is never imported/,
       );
-      await workbench.dialog.getByText('Workspace Settings').click();
+      await workbench.dialog.getByText('Import', { exact: true }).click();
       await workbench.told(/Imported 2 settings/);
       const written = JSON.parse(fs.readFileSync(`${workbench.project}/.vscode/settings.json`, 'utf8'));
       assert.deepEqual(written, { 'claudeAuto.defaultWait': '15m', 'claudeAuto.claudeArgs': ['--model', 'sonnet'] });
       fs.rmSync(workbench.state('sessions', 'deadbeef.json'));
 
       await workbench.auto('New Session');
-      assert.match(await workbench.dialog.innerText(), /--model sonnet/);
-      await workbench.dialog.getByText('Use These Arguments').click();
+      assert.match(await workbench.dialog.innerText(), /"--model","sonnet"/);
+      await workbench.dialog.getByText('Use These Settings').click();
       await workbench.shows(PROMPT);
       await workbench.auto('New Session');
       await until(() => workbench.records().filter(({ args }) => args.join() === '--model,sonnet').length === 2);

@@ -1,8 +1,12 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { fail, succeed } from '../../../src/core/result';
 import { readPolicy } from '../../../src/core/settings/policy';
-import { effectOfImport, settingLine, settingsInEffect } from '../../../src/editor/settings/inEffect';
+import { planImport } from '../../../src/editor/settings/importPlan';
+import { settingLine, settingsInEffect } from '../../../src/editor/settings/inEffect';
 import { wayInOf, wayInOfNew, webhookOutcome } from '../../../src/editor/setup/setupWording';
+import { useStateFolder } from '../../support/stateFolder';
 
 describe('the settings in effect', () => {
   const cases = [
@@ -20,17 +24,45 @@ describe('the settings in effect', () => {
       const [key] = line.split(':');
       assert.equal(settingLine(settingsInEffect(raw).find((each) => each.key === key)), line);
     });
+});
 
-  it('are what an import is said to change', () => {
-    const effect = (raw, imported) => effectOfImport(raw, { ...raw, ...imported }, imported).map(Object.values);
-    assert.deepEqual(effect({}, { jitterMin: '1m' }), [
-      ['jitterMin', '2s', '1m', true],
-      ['jitterMax', '10s', '1m', false],
+describe('Import Settings', () => {
+  const home = useStateFolder();
+  function plan({ ofHome = '', ofProject = '', user = {}, here = user }) {
+    const files = [home('.claude-auto.conf'), home('app', '.claude-auto.conf')];
+    fs.mkdirSync(path.dirname(files[1]), { recursive: true });
+    [ofHome, ofProject].forEach((text, index) => fs.writeFileSync(files[index], text));
+    return planImport(files, home(), user, here);
+  }
+
+  it("puts the home's file into the user's settings, and a project's into its own", () => {
+    const { changes } = plan({
+      ofHome: 'default-wait=20m\ncooldown=1m',
+      ofProject: 'default-wait=10m\nclaude-flags=--permission-mode acceptEdits',
+    });
+    assert.deepEqual(changes.map(Object.values), [
+      ['user', 'defaultWait', '20m'],
+      ['user', 'cooldown', '1m'],
+      ['folder', 'defaultWait', '10m'],
+      ['folder', 'claudeArgs', ['--permission-mode', 'acceptEdits']],
     ]);
-    assert.deepEqual(effect({ jitterMax: '20s' }, { jitterMin: '1m' }), [
-      ['jitterMin', '2s', '2s', false],
-      ['jitterMax', '20s', '10s', false],
-    ]);
+  });
+
+  it('imports a value that the workspace overrides, and says so', () => {
+    const { changes, detail } = plan({ ofHome: 'cooldown=1m', here: { cooldown: '2m' } });
+    assert.deepEqual(changes, [{ scope: 'user', key: 'cooldown', value: '1m' }]);
+    assert.match(detail, /cooldown: "30s" → "1m"[^]*cooldown stays "2m"/);
+  });
+
+  it('says what takes effect where that is not what was written', () => {
+    assert.match(
+      plan({ ofHome: 'jitter-min=1m' }).detail,
+      /jitterMin: "2s" → "1m" \(~.*\n.*jitterMax: "10s" → "1m" \(to match/,
+    );
+    assert.match(
+      plan({ ofHome: 'jitter-min=1m', user: { jitterMax: '20s' } }).detail,
+      /jitterMin: "2s" → "2s" \(adjusted from "1m".*\n.*jitterMax: "20s" → "10s"/,
+    );
   });
 });
 

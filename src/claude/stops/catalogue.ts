@@ -37,6 +37,13 @@ const UNMISTAKABLE: readonly CatalogueRow[] = [
     contains: /(?:extra usage|usage credits) (?:is |are )?required/i,
   },
   {
+    // The conversation is sound, and Claude goes on from where the answer ends.
+    id: 'longest-answer',
+    kind: 'interrupted',
+    cause: 'the answer reached its greatest length',
+    contains: /^(?:Claude's|The) (?:response|answer) (?:exceeded|reached|hit) (?:the|its) .{0,30}output tokens?\b/i,
+  },
+  {
     id: 'too-long',
     kind: 'needs-user',
     cause: 'the conversation is too long',

@@ -19,20 +19,28 @@ const HINT =
   /^(?:\/[a-z-]+\b|https?:|(?:Try (?:rephrasing|again|a different)|Send feedback|(?:Please )?double press|You can learn|Learn more|To learn|Re(?:quest|ference) ID|Message ID|Details:|Tip:|If (?:it|this|the (?:issue|problem)) persists|(?:Press )?(?:Enter|Esc) to|Continuing (?:automatically|shortly)|Automatic continue|(?:Your )?usage limit has reset))/i;
 /** Says when to come back. It belongs to the message before it, if there is one. */
 const WHEN = /^(?:Please )?(?:try again|retry|wait|available|resets?)\b/i;
-/** Signs of a sentence about a message, rather than the message. */
+/** How Claude Code marks an error in plain text. Whatever follows is the error's own, in any words. */
+const LABELLED = /^(?:[^.·]{1,70}[.·] )?API Error(?::| \(| \d{3}:)|^Error during compaction:/;
+/** A sentence that has a whole error, or its status, as its subject: "API Error: 529 is what the server returns". */
+const AS_SUBJECT = [
+  /[.}] (?:is|was|means|appears|and|which) /,
+  /^(?:API )?Error:? \d{3} (?:(?:is|was|means|now|handling|responses|errors|no longer)\b|表示|的|现在|是)/,
+];
+/** Signs of a sentence about a message, for text that only its words show to be an error. */
 const PROSE = [
   /\bI(?:'(?:ve|ll|m|d))? [a-z]/,
-  /[.}] (?:is|was|means|appears|and|which) /,
   /\. (?:That|This) (?:is|was) (?:the|what|how) /,
-  // A server's own sentence may quote a name, or put one in brackets.
-  /^(?!.*API Error: (?:Request rejected \(429\) · |\d{3} [A-Z[{])).*[)"] (?:is|was|means|appears|and|which) /,
-  /^(?:API )?Error:? \d{3} (?:(?:is|was|means|now|handling|responses|errors|no longer)\b|表示|的|现在|是)/,
+  /[)"] (?:is|was|means|appears|and|which) /,
   /^Request timed out (?:in|on|during|for) (?:the|our|this|that|one) /,
-  // What follows a status code is the server's own sentence.
-  /^(?!API Error: \d{3} [A-Z[{])[^.·]{0,60} (?:is|was) (?:the|what|how|an?|now|shown|printed|handled)\b/,
+  /^[^.·]{0,60} (?:is|was) (?:the|what|how|an?|now|shown|printed|handled)\b/,
   // The CLI's first clause is a headline: it gives no reasons, and speaks of no errors in general.
   /^[^.·:—(]{0,60}(?:, so|(?<!your login) because| once| when| if| every| (?:errors|warnings|messages|users|calls)| (?:are|were) (?:now|all))\b/,
 ];
+
+function isProse(message: string): boolean {
+  const signs = LABELLED.test(message) ? AS_SUBJECT : [...AS_SUBJECT, ...PROSE];
+  return signs.some((sign) => sign.test(message));
+}
 
 /** The error with which plain text ends, if it does: text as `claude -p` prints it, or as copied from a screen. */
 export function lastPrintedError(text: string, custom: CustomRules): string | undefined {
@@ -51,8 +59,7 @@ export function lastPrintedError(text: string, custom: CustomRules): string | un
   const restates = previous && !previous.quoted && /^Usage limit reached/.test(textOf(last)) && last.marker !== '';
   const message = restates && readsAsError(textOf(previous), custom) ? textOf(previous) : textOf(last);
   const whole = [message, ...messages.slice(index + 1).map(textOf)].join(' ');
-  const isProse = PROSE.some((sign) => sign.test(message));
-  return readsAsError(message, custom) && !isRetrying(whole) && !isProse ? whole : undefined;
+  return readsAsError(message, custom) && !isRetrying(whole) && !isProse(message) ? whole : undefined;
 }
 
 function isHint(message: Message, previous: Message | undefined): boolean {

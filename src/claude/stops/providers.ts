@@ -42,6 +42,7 @@ const EMPTY_BALANCE = anyOf(
   /[余餘][额額](?:不[足够夠]|已?[用耗]|为 ?[0零负])|(?:不足|用[完尽]|耗尽).{0,3}请充值|欠费|无可用(?:资源包|余额)|(?:用户|令牌|账户|key ?)额度(?:不足|已?[用耗])|预扣费/,
 );
 
+const RECORDS = String.raw`\b(?:spend(?:ing)?|usage|quota|budget|balance|billing)`;
 const FORBIDDEN = /(?:^|API Error: )403\b/;
 
 const limit = { kind: 'usage-limit', cause: 'a usage limit is reached' } as const;
@@ -50,6 +51,25 @@ const throttled = { kind: 'transient', limitIfTimed: true, cause: 'the provider 
 
 /** First match wins. A limit's message often advertises credit, so the limits that name their window come first. */
 export const PROVIDER_ROWS: readonly CatalogueRow[] = [
+  {
+    // No limit is reached: a gateway that cannot read its records refuses all requests until it can.
+    id: 'limit-unchecked',
+    kind: 'transient',
+    cause: 'the gateway could not check its limits',
+    contains: allOf(
+      [
+        anyOf(
+          new RegExp(
+            String.raw`${RECORDS}(?: (?:limits?|caps?|check|service|store|records?|data))* (?:is |are )?(?:temporarily |currently )?(?:unavailable|unreachable|timed out|could not be (?:read|checked|verified))`,
+          ),
+          new RegExp(
+            String.raw`(?:could not|couldn't|cannot|unable to|failed to) (?:read|check|verify|fetch|load) (?:\w+ ){0,2}${RECORDS}`,
+          ),
+        ),
+      ],
+      anyOf(/\b(?:exceeded|exhausted|reached)/, EMPTY_BALANCE, /\b40[0-3]\b/),
+    ),
+  },
   {
     id: 'parallel-requests',
     kind: 'transient',

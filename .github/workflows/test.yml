@@ -24,8 +24,8 @@ jobs:
           - { os: ubuntu-latest, layer: host }
           - { os: windows-latest, layer: desktop, without-node: 'yes' }
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: 22
           cache: npm

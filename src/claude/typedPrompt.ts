@@ -1,4 +1,4 @@
-import { asPlainText } from '../core/text';
+import { asPlainText, isSlashCommand } from '../core/text';
 import { endsClaude } from './prompts';
 
 /** Claude Code exits when one of these is typed, also after a space. */
@@ -32,9 +32,17 @@ export const asTyped = (text: string): string =>
     // A leading "!" would switch to shell mode, and a lone "?" opens the help.
     .replace(/^(?:!|\?(?=\s|$))/, ' $&');
 
-/** The same, such that Enter then submits it: after a backslash Enter breaks the line, and after @, / or : it takes a completion. */
-export const asSubmitted = (text: string): string =>
-  asTyped(text).replace(/(?:\\|(?<!\S)[@/#:]\S*|(?<=[。、？！])@\S*)$/, '$& ');
+/** An ending for which Claude Code offers completions. */
+const OPENS_COMPLETIONS = /(?:(?<!\S)[@/#:]|(?<=[。、？！])@)\S*$/;
+
+/** The same, such that Enter then submits it: after a backslash Enter breaks the line, and after @, /, : or a command's argument it can take a completion. */
+export function asSubmitted(text: string): string {
+  const typed = asTyped(text);
+  return typed.endsWith('\\') || isSlashCommand(typed) || OPENS_COMPLETIONS.test(typed) ? `${typed} ` : typed;
+}
+
+/** Whether Claude gets these very words if they are typed. Claude Code makes spaces of a tab. */
+export const survivesTyping = (text: string): boolean => !text.includes('\t') && text.search(INVISIBLE) < 0;
 
 /** Whether the prompt shows this text as it is, and not as a placeholder. */
 export const isShownWhole = (typed: string): boolean => typed.length <= LONGEST_TYPED;
@@ -76,13 +84,16 @@ export function showsPrompt(draft: string | null, typed: string): boolean {
   return parts.length > 1 && parts.every((part) => whole.includes(comparable(part)));
 }
 
+/** Stands in for a start that cannot be typed by itself. */
+const OTHER_LETTERS = 'next';
+
 /**
- * A start of the text that fits in the narrowest row. It does not end inside a command or a mention, which would open a list of
- * completions. On a slow redraw Enter would then take the list's entry, in place of our text.
+ * What is typed first: a start of the text that fits in the narrowest row. It ends before a command or a mention, which
+ * would open a list of completions. On a slow redraw Enter would then take the list's entry, in place of our text.
  */
 export function firstLetters(text: string): string {
   const letters = /^[^\n\t]{1,8}/u.exec(text)?.[0] ?? '';
-  const openAt = letters.search(/(?:(?<=^|\s)[/@]|(?<=[。、？！])@)\S*$/);
-  if (openAt < 0) return letters;
-  return letters.slice(0, openAt) || (/^\S{1,24} /u.exec(text)?.[0] ?? letters);
+  if (letters.startsWith('/')) return OTHER_LETTERS;
+  const start = letters.replace(OPENS_COMPLETIONS, '');
+  return start.trim() === '' ? OTHER_LETTERS : start;
 }

@@ -4,6 +4,7 @@ import { fingerprintOf, NOTHING_SEEN } from '../../src/core/observation';
 import { KeyboardJob } from '../../src/drivers/terminal/keyboard/keyboardJob';
 
 const VISIBLE_ROWS = 4;
+const COMPLETED = /(?:^\/(?:add-dir )?|(?:^|[\s。])@)\S*$/;
 const DEFAULT_ACTIONS = { enter: 'chat:submit', 'ctrl+s': 'chat:stash', escape: 'chat:cancel' };
 
 /** Claude Code's prompt as the keyboard meets it, on a clock of its own. It reads its input in order, unless it is frozen. */
@@ -19,6 +20,8 @@ export class FakeClaude {
   hookMs = 50;
   /** How long the screen still shows a prompt that has been submitted. */
   redrawMs = 0;
+  /** How long a list of completions stays open, once the text has moved past the word that it is for. */
+  completionsMs = 0;
   /** Called after each of our writes, with their count. */
   onPress = () => {};
   pressed = [];
@@ -96,6 +99,7 @@ export class FakeClaude {
         if (index % 2 === 1) this.text += part;
         else for (const stroke of decodeKeystrokes(part)) this.onKey(stroke);
       }
+      if (COMPLETED.test(this.text)) this.completionsUntil = this.time + this.completionsMs;
     }
   }
 
@@ -103,6 +107,7 @@ export class FakeClaude {
     const action = this.actions[stroke];
     if (this.surface === 'limit-menu' && stroke === 'escape') this.surface = 'prompt';
     else if (this.surface !== 'prompt') throw new Error(`${stroke} was pressed at a dialog`);
+    else if (action === 'chat:submit' && this.time < this.completionsUntil) throw new Error('a completion was taken');
     else if (action === 'chat:submit' && this.text) this.beginHook();
     else if (action === 'chat:stash') [this.text, this.stash] = this.text ? ['', this.text] : [this.stash ?? '', null];
     else if (action === 'chat:cancel') this.waitArmed &&= this.text !== '';

@@ -24,7 +24,7 @@ describe('the keyboard', () => {
   it('does not take the last prompt for a draft, where the screen trails the transcript', async () => {
     const claude = Object.assign(new FakeClaude(), { redrawMs: 300 });
     for (const text of ['/clear', 'next']) assert.equal((await claude.submit(text)).type, 'accepted');
-    assert.deepEqual(claude.pressed, [paste('/clear '), '\r', paste('next'), '\r']);
+    assert.deepEqual(claude.pressed, [paste('next'), '\x15', paste('/clear '), '\r', paste('next'), '\r']);
   });
 
   it('does not keep the user waiting where their draft looks like the end of our text', async () => {
@@ -34,18 +34,21 @@ describe('the keyboard', () => {
     assert.ok(claude.time - since < 1000);
   });
 
-  it('never stops typing inside a command or a mention, where a list of completions would open', async () => {
-    for (const [text, first] of [
-      ['/review-all now', '/review-all '],
-      ['Fix @src/parser.ts now', 'Fix '],
-      ['@src/parser.ts is slow', '@src/parser.ts '],
-      ['Fix a/b@c now', 'Fix a/b@'],
-    ]) {
-      const claude = new FakeClaude();
+  for (const text of [
+    '/review-all now',
+    '/review-everything-that-has-changed now',
+    '/add-dir ../shared',
+    '@src/drivers/terminal/keyboard/keyboard.ts is slow',
+    'Fix @src/parser.ts now',
+    '先看。@src/parser.ts 吧',
+    'Fix a/b@c now',
+  ]) {
+    it(`opens no list of completions, which a slow redraw would leave under Enter, for "${text}"`, async () => {
+      const claude = Object.assign(withDraft('my draft'), { completionsMs: 500 });
       await claude.submit(text);
-      assert.deepEqual([claude.pressed[0], claude.submitted], [paste(first), [text]]);
-    }
-  });
+      assertLeft(claude, { submitted: [text], text: 'my draft' });
+    });
+  }
 
   for (const [pasted, text] of [
     ['👍🎉', 'continue'],

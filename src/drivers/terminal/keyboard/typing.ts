@@ -58,8 +58,9 @@ export async function typeAlone(port: KeyboardPort, text: string): Promise<Typed
     return 'in-the-way';
   }
   // A long text becomes one attachment, which must have its first word too.
-  if (!isShownWhole(text) && !(await clearPrompt(port))) return 'failed';
-  const rest = isShownWhole(text) ? text.slice(start.length) : text;
+  const goesOn = isShownWhole(text) && text.startsWith(start);
+  if (!goesOn && !(await clearPrompt(port))) return 'failed';
+  const rest = goesOn ? text.slice(start.length) : text;
   if (rest !== '') await pressAndSee(port, pasteKeys(rest));
   if (await until(port, (seen) => showsText(seen, text), PASTE_MS + Math.min(text.length, LONGEST_PASTE_MS)))
     return 'shown';
@@ -73,8 +74,6 @@ export const showsText = (seen: TerminalState | undefined, text: string): boolea
 function standsAlone({ draft, box }: TerminalState, start: string): boolean {
   if (draft === null || box?.rows.length !== 1 || box.above + box.below > 0) return false;
   if (box.cursor.column > widestOf(start)) return false;
-  // A slash command may be followed by a hint.
-  if (start.startsWith('/') && draft.startsWith(start.trim())) return true;
   return comparable(draft) === comparable(start) && symbolsIn(draft).length <= symbolsIn(start).length;
 }
 

@@ -1,6 +1,15 @@
 import path from 'node:path';
 import { findFlag } from './args';
 
+/** The first version of Claude Code that has every event which the plugin listens to. A test runs it. */
+export const FIRST_WITH_PLUGIN = '2.1.333';
+
+/** Whether what `claude --version` printed is of an earlier one. */
+export function isTooOldForPlugin(version: string): boolean {
+  const number = /^\d+\.\d+\.\d+/.exec(version)?.[0];
+  return number !== undefined && number.localeCompare(FIRST_WITH_PLUGIN, 'en', { numeric: true }) < 0;
+}
+
 /** Why a `claude` with these arguments will not load a plugin. */
 export function barOnPlugins(args: readonly string[]): string | undefined {
   const flag = findFlag(args, '--bare', '--safe-mode')?.flag;

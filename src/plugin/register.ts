@@ -12,6 +12,9 @@ let link: Link | undefined;
 let menuSeenForTurn = 0;
 
 async function start($: Engine, isInteractive: boolean): Promise<void> {
+  // Claude Auto is only asking whether this `claude` loads the plugin.
+  const trial = await $.env.get('CLAUDE_AUTO_TRIAL');
+  if (trial) return $.fs.write(trial, '');
   link = await openLink($, isInteractive).catch(() => undefined);
   if (!link) return;
   void report($, link);

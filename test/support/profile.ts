@@ -6,7 +6,7 @@ import path from 'node:path';
 export const ROOT = process.env.TEST_ROOT ?? process.cwd();
 export const DIST = path.join(ROOT, 'dist');
 
-/** `current` or `old`, as pinned in test/claude. */
+/** `current`, `first-with-plugin` or `old`, as pinned in test/claude. */
 export function claudeProgram(version = 'current') {
   const wrapper = createRequire(path.join(ROOT, 'test/claude/node_modules', `claude-${version}`, 'package.json'));
   const binaries = path.dirname(

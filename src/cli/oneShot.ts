@@ -48,7 +48,7 @@ export function oneShotCommand(program: string, args: string[], invocation: Invo
     let over = false;
     const leave = (code: number, before: Promise<unknown>): void => {
       over = true;
-      supervisor.stop();
+      void supervisor.stop();
       leaving.abort();
       keepAwake.set(false);
       countdown.clear();

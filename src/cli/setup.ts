@@ -1,4 +1,4 @@
-import { hasPendingWork } from '../core/recovery/status';
+import { hasPendingWork } from '../core/recovery/state';
 import type { Result } from '../core/result';
 import { installLoginItem, uninstallLoginItem } from '../platform/install/loginItem';
 import { installPlugin, pluginFolder, uninstallPlugin } from '../sessions/link/install';

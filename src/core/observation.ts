@@ -1,3 +1,4 @@
+import * as z from 'zod/mini';
 import type { Quota } from './quota';
 import type { Stop } from './stop';
 
@@ -24,14 +25,22 @@ export function isPrompt(found: Fingerprint, text: string): boolean {
   return found.head.includes(whole.slice(0, COMPARED)) && found.tail.includes(whole.slice(-COMPARED));
 }
 
+/** The id reaches a command line and a file name. */
+export const Conversation = z.object({ id: z.string().check(z.regex(/^\w[\w-]*$/)), cwd: z.string() });
+export type Conversation = z.infer<typeof Conversation>;
+
 /** Who began a turn. `claude` is the CLI itself: its own wait, or a background task that has ended. */
 export type Actor = 'user' | 'us' | 'claude';
 
 export type Progress = 'none' | 'answering' | 'tool';
 
-/** Whether a prompt can be handed over. `in-use` passes by itself, at `until` if that is known; `blocked` lasts until the user acts. */
+/** Whether a prompt can be handed over. `in-use` and `absent` pass by themselves; `blocked` lasts until the user acts. */
 export type Input =
-  { state: 'ready' } | { state: 'in-use'; typing: boolean; until?: number } | { state: 'blocked'; obstacle: string };
+  | { state: 'ready' }
+  | { state: 'in-use'; typing: boolean }
+  /** There is no `claude` until then. */
+  | { state: 'absent'; why: 'window-closed' | 'restart'; until: number }
+  | { state: 'blocked'; obstacle: string };
 
 /** A prompt or slash command that the transcript holds. */
 export interface Received extends Fingerprint {

@@ -1,5 +1,7 @@
 import * as z from 'zod/mini';
 import { Instant } from './time/clockTime';
+import { formatMinutes, MINUTE } from './time/durations';
+import { formatTime } from './wording/notices';
 
 const Window = z.nullable(z.object({ usedPercent: z.number(), resetAt: z.nullable(Instant) }));
 
@@ -14,4 +16,18 @@ export function currentQuota(quota: Quota | null, now: number): Quota | null {
     (window?.resetAt ?? Infinity) > now ? window : null,
   );
   return fiveHour || weekly ? { ...quota, fiveHour, weekly } : null;
+}
+
+/** The figures that still hold, with their age. Undefined where there are none. */
+export function quotaWords(quota: Quota | null, now: number, locale?: string): string | undefined {
+  const current = currentQuota(quota, now);
+  if (!current) return undefined;
+  const windows = [['five-hour', current.fiveHour] as const, ['weekly', current.weekly] as const];
+  const parts = windows.flatMap(([name, window]) => {
+    if (!window) return [];
+    const reset = window.resetAt === null ? '' : ` (resets ${formatTime(window.resetAt, now, locale)})`;
+    return [`${name} ${Math.round(window.usedPercent)}% used${reset}`];
+  });
+  const age = now - current.seenAt;
+  return `${parts.join(', ')}, as of ${age < MINUTE ? 'under a minute' : formatMinutes(age)} ago`;
 }

@@ -1,8 +1,8 @@
-/** An expected failure is a value. `problem` is a sentence for the user. */
-export type Result<T> = { ok: true; value: T } | { ok: false; problem: string };
+/** An expected failure is a value. `problem` is a sentence for the user, and `code` is for a caller that must tell failures apart. */
+export type Result<T> = { ok: true; value: T } | { ok: false; problem: string; code?: string };
 
 export const succeed = <T>(value: T): Result<T> => ({ ok: true, value });
-export const fail = (problem: string): Result<never> => ({ ok: false, problem });
+export const fail = (problem: string, code?: string): Result<never> => ({ ok: false, problem, ...(code && { code }) });
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 

@@ -1,5 +1,4 @@
-import type { Conversation } from '../claude/files/conversations';
-import type { Observation } from '../core/observation';
+import type { Conversation, Observation } from '../core/observation';
 import type { Delivery, RetryRules } from '../core/recovery/events';
 import type { Status } from '../core/recovery/status';
 import type { Stop } from '../core/stop';

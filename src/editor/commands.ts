@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { STEERING } from '../core/recovery/commands';
 import {
   choosePrompt,
   clearQueue,
@@ -11,7 +12,7 @@ import {
 } from './queue/queueCommands';
 import { queueTasksFromFile } from './queue/tasksFromFile';
 import type { ReportPages } from './report/reportPages';
-import { ABILITIES, CAN, COMMANDS, type Ability } from './sessions/abilities';
+import { ABILITIES, CAN, type Ability } from './sessions/abilities';
 import { impliedSession, isOffered } from './sessions/choice';
 import { chooseSession, situationOf } from './sessions/chooseSession';
 import type { Session } from './sessions/session';
@@ -39,7 +40,7 @@ export function commandsOf(workbench: Workbench, reports: ReportPages): Record<s
       if (session) await action(session);
     };
   const steering = (ability: 'resumeNow' | 'cancel' | 'pause' | 'unpause'): Handler =>
-    onSession(ability, (session) => steer(session, COMMANDS[ability]));
+    onSession(ability, (session) => steer(session, STEERING[ability]));
   const onPrompt =
     (verb: string, action: (node: PromptNode) => unknown): Handler =>
     async (calledFrom) => {

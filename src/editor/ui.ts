@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { MACHINE_KEYS, type SettingKey } from '../core/settings/policy';
-import { withoutMarkup } from '../core/wording/labels';
 import { pathOf } from './folders';
+import { withoutMarkup } from './sessions/labels';
 
 export type Buttons = Record<string, () => unknown>;
 

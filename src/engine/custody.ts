@@ -2,8 +2,9 @@ import fs from 'node:fs';
 import { configDirOf } from '../claude/environment';
 import { findTranscript } from '../claude/files/conversations';
 import { READY, SETTLING, type Input } from '../core/observation';
-import { isQueueHeld, jobOf, stopOf } from '../core/recovery/state';
+import { jobOf, stopOf } from '../core/recovery/state';
 import type { Stop } from '../core/stop';
+import { queueOf } from '../core/tasks/task';
 import { SECOND } from '../core/time/durations';
 import { notice } from '../core/wording/notices';
 import { LinkDriver } from '../drivers/link/linkDriver';
@@ -153,7 +154,7 @@ export class Custody {
     this.isMoving = false;
     this.where = undefined;
     journal.update({ conversation: moved, outside });
-    const isHeld = isQueueHeld(this.record.recovery) && this.record.recovery.queue.length > 0;
+    const isHeld = this.record.recovery.queueBlock !== null && queueOf(this.record.recovery).length > 0;
     const text = `The conversation has moved to the background${where.in === 'link' ? ', and is followed there' : ''}.`;
     const held = `${text} Its queue is paused, and Resume Now goes on with it.`;
     journal.notify(isHeld ? notice('needs-user', 'problem', held) : notice('revived', 'quiet', text));
@@ -202,7 +203,7 @@ export class Custody {
     }
     if (bar) return { state: 'blocked', obstacle: `its window has closed, and ${bar}. Open the conversation again` };
     return Math.abs(Date.now() - this.goneAt) < TAKEOVER_GRACE
-      ? { state: 'in-use', typing: false, until: this.goneAt + TAKEOVER_GRACE }
+      ? { state: 'absent', why: 'window-closed', until: this.goneAt + TAKEOVER_GRACE }
       : READY;
   }
 

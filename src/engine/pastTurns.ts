@@ -1,7 +1,8 @@
-import { conversationsChangedSince, locate, type Conversation } from '../claude/files/conversations';
+import { conversationsChangedSince, locate } from '../claude/files/conversations';
 import type { Transcript } from '../claude/files/transcript';
 import { TranscriptTail } from '../claude/files/transcriptTail';
-import { hasReceived } from '../core/observation';
+import { hasReceived, type Conversation } from '../core/observation';
+import { queueOf } from '../core/tasks/task';
 import { isSlashCommand } from '../core/text';
 import type { SessionRecord } from '../sessions/record';
 
@@ -18,8 +19,9 @@ export function readPast({ conversation: stored, cwd, recovery, watchedAt }: Ses
   const read = (conversation: Conversation): Transcript => new TranscriptTail(configDir, conversation).read() ?? {};
   let conversation = stored && locate(configDir, stored);
   let transcript = conversation ? read(conversation) : {};
-  const { queue, phase } = recovery;
-  const texts = [...('job' in phase && phase.job.type === 'prompt' ? [phase.job.prompt] : []), ...queue];
+  const { phase } = recovery;
+  const queue = queueOf(recovery);
+  const texts = [...('job' in phase && phase.job.type === 'prompt' ? [phase.job] : []), ...queue];
   const mayHaveMoved = !stored || queue.some(({ fresh, text }) => fresh || isSlashCommand(text));
   if (!mayHaveMoved || texts.length === 0) return { conversation, transcript };
 

@@ -6,23 +6,25 @@ import { historyOf } from '../claude/files/history';
 import type { Transcript } from '../claude/files/transcript';
 import { SETTLING, type Observation } from '../core/observation';
 import type { Event } from '../core/recovery/events';
-import { stopOf, type Job, type Recovery } from '../core/recovery/state';
-import { hasPendingWork, type Status } from '../core/recovery/status';
+import { hasPendingWork, stopOf, type Recovery } from '../core/recovery/state';
+import type { Status } from '../core/recovery/status';
 import { messageOf } from '../core/result';
+import { queueOf } from '../core/tasks/task';
 import { MINUTE, SECOND } from '../core/time/durations';
 import { notice, type Notice } from '../core/wording/notices';
+import { reasonOf } from '../core/wording/reasons';
 import type { ClaudeProcess, Exit } from '../drivers/driver';
 import { lostAccessTo } from '../platform/files';
 import { identify } from '../platform/processes/processes';
 import { resultPath, writablePath } from '../platform/stateFolder';
 import { MODES } from '../sessions/modes';
+import { Chores } from './chores';
 import { DraftKeeper } from './draftKeeper';
 import type { Journal } from './journal';
 import { readPast } from './pastTurns';
 import type { Settings } from './settings';
 import { latestQuota } from './sharedQuota';
 import { Supervisor } from './supervisor';
-import { TaskNotes } from './taskNotes';
 
 /** The wait before each restart in a row. An update can take the program away for a while. */
 const RESTART_DELAYS = [0, 2 * SECOND, 4 * SECOND, 8 * SECOND, 30 * SECOND, MINUTE, 2 * MINUTE, 5 * MINUTE];
@@ -60,7 +62,7 @@ interface Options {
 export class Runner {
   claude?: ClaudeProcess;
   private readonly supervisor: Supervisor;
-  private readonly notes: TaskNotes;
+
   private drafts?: DraftKeeper;
   private startedAt = 0;
   private restart?: { at: number; crash: string };
@@ -70,11 +72,12 @@ export class Runner {
 
   constructor(private readonly options: Options) {
     const { journal, settings } = options;
-    this.notes = new TaskNotes(journal);
+
     this.supervisor = new Supervisor(journal.record.recovery, {
       policy: () => settings.policy,
       onStep: (...step) => this.onStep(...step),
-      beforeJob: (job) => this.beforeJob(job),
+      beforeJob: () => this.beforeJob(),
+      chores: new Chores(journal),
       enrich: (seen) => ({
         ...(this.drafts?.enrich(seen) ?? seen),
         ...(options.holdsBack() && seen.input.state === 'ready' && { input: SETTLING }),
@@ -150,10 +153,9 @@ export class Runner {
     this.supervisor.dispatch(event);
   }
 
-  stop(): Promise<void> {
+  async stop(): Promise<void> {
     this.stopped = true;
-    this.supervisor.stop();
-    return this.notes.settled();
+    this.options.journal.update({ recovery: await this.supervisor.stop() });
   }
 
   private async reopen(crash: string | undefined): Promise<void> {
@@ -161,7 +163,8 @@ export class Runner {
     const { journal } = this.options;
     // One word is enough while it keeps failing.
     const level = crash && journal.record.crashes === 1 ? 'info' : 'quiet';
-    journal.notify(notice('revived', level, crash ? `Claude was restarted. ${crash}.` : 'The session was reopened.'));
+    const restarted = { ...notice('revived', level, `Claude was restarted. ${crash}.`), code: 'restart' as const };
+    journal.notify(crash ? restarted : notice('revived', level, 'The session was reopened.'));
     this.resume();
   }
 
@@ -191,12 +194,11 @@ export class Runner {
     }
   }
 
-  private async beforeJob(job: Job): Promise<string | undefined> {
+  private beforeJob(): Promise<string | undefined> {
     const lostAccess = lostAccessTo(this.options.journal.record.cwd);
     if (lostAccess && lostAccess !== this.lostAccess) this.options.journal.warn(lostAccess);
     this.lostAccess = lostAccess;
-    const [obstacle] = await Promise.all([this.options.barOnSending(), this.notes.before(job)]);
-    return obstacle;
+    return this.options.barOnSending();
   }
 
   private notify(added: Notice): void {
@@ -212,7 +214,7 @@ export class Runner {
     if (!claude) return this.awaitRestart(status, seen);
     const stable = seen.outcome === 'finished' || (!seen.busy && Date.now() - this.startedAt > STABLE_AFTER);
     // What the user does by hand in a `claude` of their own is not our work.
-    const isByHand = seen.startedBy === 'user' && !seen.awaitsCause && recovery.queue.length === 0;
+    const isByHand = seen.startedBy === 'user' && !seen.awaitsCause && queueOf(recovery).length === 0;
     const isOurWork = MODES[record.mode].ownsClaude || !isByHand;
     journal.update({
       args: withoutPrompts(record.args, seen.received),
@@ -222,10 +224,10 @@ export class Runner {
       watchedAt: recovery.handled === record.recovery.handled ? record.watchedAt : Date.now(),
     });
     this.identify(claude.pid);
-    this.notes.follow();
+
     this.drafts?.follow(seen);
     const allowsBuiltInContinue = (): boolean => this.supervisor.allowsBuiltInContinue();
-    claude.plan?.({ status, hasQueue: recovery.queue.length > 0, allowsBuiltInContinue });
+    claude.plan?.({ status, hasQueue: queueOf(recovery).length > 0, allowsBuiltInContinue });
     this.options.onStatus(status, seen);
     const over =
       recovery.phase.name === 'needs-user' || (!hasPendingWork(recovery, seen.busy) && !stopOf(recovery.phase));
@@ -235,7 +237,12 @@ export class Runner {
 
   private awaitRestart(status: Status, seen: Observation): void {
     const { restart } = this;
-    const waiting = restart && { state: 'waiting' as const, reason: 'Claude is being restarted', resumeAt: restart.at };
+    const waiting = restart && {
+      state: 'waiting' as const,
+      why: 'restart' as const,
+      reason: reasonOf({ type: 'restart' }),
+      resumeAt: restart.at,
+    };
     this.options.onStatus({ ...status, ...waiting }, seen);
     if (!restart || Date.now() < restart.at) return;
     this.restart = undefined;
@@ -272,7 +279,9 @@ export class Runner {
       writablePath('results');
       fs.writeFileSync(resultPath(journal.record.id), result, { mode: 0o600 });
       const text = `The background run has ${failure ? 'failed' : 'finished'}.`;
-      journal.notify(notice('result', failure ? 'quiet' : 'info', text));
+      journal.notify(
+        failure ? { ...notice('result', 'quiet', text), code: 'failure' } : notice('result', 'info', text),
+      );
     } catch (error) {
       journal.warn(`The result could not be saved (${messageOf(error)}). It is still in the conversation.`);
     }

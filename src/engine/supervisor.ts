@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { NOTHING_SEEN, type Observation } from '../core/observation';
-import { allowsBuiltInContinue, isStillWanted } from '../core/recovery/act';
-import type { Context, Delivery, Effect, Event } from '../core/recovery/events';
+import { allowsBuiltInContinue } from '../core/recovery/act';
+import type { Chore, Context, Delivery, Effect, Event } from '../core/recovery/events';
+import { isStillWanted } from '../core/recovery/next';
 import { reduce } from '../core/recovery/reduce';
-import { jobOf, stopOf, type Job, type Recovery } from '../core/recovery/state';
+import { stopOf, type Recovery } from '../core/recovery/state';
 import { statusOf, type Status } from '../core/recovery/status';
 import { messageOf } from '../core/result';
 import type { Policy } from '../core/settings/policy';
@@ -23,24 +24,49 @@ interface Options {
   /** Called after every step and before anything is sent, so that the intent is saved first. */
   onStep(recovery: Recovery, status: Status, seen: Observation): void;
   /** Awaited before a job is handed to the driver. It may give an obstacle. */
-  beforeJob?(job: Job): Promise<string | undefined>;
+  beforeJob?(): Promise<string | undefined>;
+  /** A session that takes no tasks has none. */
+  chores?: { run(chore: Chore): Promise<Event> };
   /** Completes what the driver has seen. */
   enrich?(seen: Observation): Observation;
   notify(notice: Notice): void;
   log(line: string): void;
 }
 
+/** Time and chance. `steady` counts milliseconds, and is never set. */
+export interface Clock {
+  now(): number;
+  steady(): number;
+  chance(): number;
+  zone: string;
+  /** Calls `then` after `ms`, and returns what cancels that. */
+  after(ms: number, then: () => void): () => void;
+}
+
+const SYSTEM_CLOCK: Clock = {
+  now: () => Date.now(),
+  steady: () => performance.now(),
+  chance: Math.random,
+  zone: LOCAL_ZONE,
+  after: (ms, then) => {
+    const timer = setTimeout(then, ms);
+    return () => clearTimeout(timer);
+  },
+};
+
 /** Runs the reducer for one session: gives it the time, chance and what is seen, and carries out its effects. */
 export class Supervisor {
   private driver?: Driver;
-  private timer?: NodeJS.Timeout;
+  private cancelTimer?: () => void;
   private driverBusy = false;
+  private chore?: Promise<void>;
   private stopped = false;
-  private quiet = { mark: '', ms: 0, checkedAt: performance.now() };
+  private quiet = { mark: '', ms: 0, checkedAt: 0 };
 
   constructor(
     private state: Recovery,
     private readonly options: Options,
+    private readonly clock: Clock = SYSTEM_CLOCK,
   ) {}
 
   /** While there is no driver, commands are taken but nothing is followed or sent. */
@@ -51,6 +77,8 @@ export class Supervisor {
 
   /** Applies an event, then looks at where that leaves things. */
   dispatch(event: Event): void {
+    if (event.type === 'delivery' || event.type === 'waitStopped') this.driverBusy = false;
+    if (event.type === 'closed') this.chore = undefined;
     if (event.type !== 'look') this.step(event);
     const stop = stopOf(this.state.phase);
     if (event.type === 'revived' && stop) this.driver?.adopt(stop);
@@ -61,29 +89,34 @@ export class Supervisor {
     return allowsBuiltInContinue(this.state, this.context());
   }
 
-  stop(): void {
+  /** Resolves when a chore that is under way has ended, with the state that holds its result. */
+  async stop(): Promise<Recovery> {
     this.stopped = true;
-    clearTimeout(this.timer);
+    this.cancelTimer?.();
+    await this.chore;
+    return this.state;
   }
 
-  private context(): Context {
+  protected context(): Context {
     const looked = this.driver?.look() ?? NOTHING_SEEN;
     const seen = this.options.enrich?.(looked) ?? looked;
     return {
       ...this.driver?.retryRules,
       seen,
-      now: Date.now(),
-      zone: LOCAL_ZONE,
-      chance: Math.random(),
+      now: this.clock.now(),
+      zone: this.clock.zone,
+      chance: this.clock.chance(),
       policy: this.options.policy(),
       quietMs: this.quietFor(seen),
+      conversation: this.driver?.conversation ?? null,
       driverBusy: this.driverBusy,
+      choreBusy: this.chore !== undefined,
     };
   }
 
   private quietFor({ busy, dialog, turn, activity }: Observation): number {
     const mark = `${turn} ${activity.mark}`;
-    const checkedAt = performance.now();
+    const checkedAt = this.clock.steady();
     const moved = !busy || dialog || mark !== this.quiet.mark;
     const ms = moved ? 0 : this.quiet.ms + Math.min(checkedAt - this.quiet.checkedAt, LONGEST_GAP_MS);
     this.quiet = { mark, ms, checkedAt };
@@ -100,29 +133,38 @@ export class Supervisor {
     const status = statusOf(state, context);
     if (state.phase.name !== before.phase.name) this.options.log(describeStep(before, state, event, status, context));
 
-    clearTimeout(this.timer);
+    this.cancelTimer?.();
     const untilDue = (status.resumeAt ?? Infinity) - context.now;
     const active = status.state === 'working' || untilDue <= 0;
-    this.timer = setTimeout(
-      () => this.step({ type: 'look' }),
-      active ? ACTIVE_CHECK_MS : Math.min(untilDue, CLOCK_CHECK_MS),
+    this.cancelTimer = this.clock.after(active ? ACTIVE_CHECK_MS : Math.min(untilDue, CLOCK_CHECK_MS), () =>
+      this.step({ type: 'look' }),
     );
 
     for (const effect of effects) if (effect.type === 'notify') this.options.notify(effect.notice);
     this.options.onStep(this.state, status, context.seen);
-    for (const effect of effects) if (driver && effect.type !== 'notify') void this.drive(driver, effect);
+    for (const effect of effects) {
+      if (effect.type === 'run') this.chore = this.run(effect.chore);
+      else if (driver && effect.type !== 'notify') {
+        this.driverBusy = true;
+        void this.drive(driver, effect);
+      }
+    }
   }
 
-  private async drive(driver: Driver, effect: Exclude<Effect, { type: 'notify' }>): Promise<void> {
-    this.driverBusy = true;
+  protected async run(chore: Chore): Promise<void> {
+    const result = await this.options.chores?.run(chore);
+    if (!result) return;
+    if (this.stopped) this.state = reduce(this.state, result, this.context()).state;
+    else this.dispatch(result);
+  }
+
+  protected async drive(driver: Driver, effect: Exclude<Effect, { type: 'notify' | 'run' }>): Promise<void> {
     const event: Event =
       effect.type === 'stopBuiltInWait'
         ? { type: 'waitStopped', obstacle: await this.stopBuiltInWait(driver) }
         : { type: 'delivery', delivery: await this.deliver(driver, effect) };
     // What became of a job under a `claude` that has gone since is for the transcript to say.
-    if (this.driver !== driver) return;
-    this.driverBusy = false;
-    this.dispatch(event);
+    if (this.driver === driver) this.dispatch(event);
   }
 
   private stopBuiltInWait(driver: Driver): Promise<string | undefined> {
@@ -136,9 +178,13 @@ export class Supervisor {
   ): Promise<Delivery> {
     const isWanted = (): boolean =>
       !this.stopped && this.driver === driver && isStillWanted(this.state, this.context());
-    const job = jobOf(this.state.phase);
+    const first = effect.type === 'submit' ? effect.first : undefined;
     try {
-      const obstacle = job && (await this.options.beforeJob?.(job));
+      const [obstacle, opened] = await Promise.all([
+        this.options.beforeJob?.(),
+        first && this.options.chores?.run(first),
+      ]);
+      if (opened) this.step(opened);
       if (obstacle) return { type: 'not-sent', obstacle };
       this.options.log(effect.type === 'submit' ? 'sending a prompt' : 'beginning a new conversation');
       if (effect.type === 'newConversation') return await driver.newConversation(isWanted);

@@ -2,8 +2,7 @@
 import fs from 'node:fs';
 import { findClaude } from '../claude/findClaude';
 import { permissionArgs, takeoverArgs, withoutPermissionMode } from '../claude/takeover';
-import { isQueueHeld } from '../core/recovery/state';
-import { hasPendingWork } from '../core/recovery/status';
+import { hasPendingWork } from '../core/recovery/state';
 import { notice, type Notice } from '../core/wording/notices';
 import { commandLineOf } from '../platform/processes/commandLineOf';
 import type { Outside, SessionRecord } from '../sessions/record';
@@ -40,7 +39,7 @@ export function closedWindowNotice({ recovery, working }: SessionRecord, outside
   if (!hasPendingWork(recovery, working) || outside.barOnTakeover || recovery.phase.name === 'cancelled')
     return undefined;
   const closed = `${WINDOWS[outside.place]} has closed`;
-  if (isQueueHeld(recovery) && recovery.phase.name !== 'waiting')
+  if (recovery.queueBlock && recovery.phase.name !== 'waiting')
     return notice('needs-user', 'problem', `${closed}, and the queue is paused. Resume Now goes on with it.`);
   const text = `${closed}. Claude Auto will go on with the conversation in a session of its own, unless you cancel.`;
   return notice('takeover', 'problem', outside.place === 'panel' ? `${text} ${TRUST_HINT}` : text);

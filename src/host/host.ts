@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Observation } from '../core/observation';
+import { refusalOf } from '../core/recovery/commands';
 import type { Command } from '../core/recovery/events';
-import { refusalOf } from '../core/recovery/refusal';
-import { stopOf } from '../core/recovery/state';
-import { hasPendingWork, STALLED, type Status } from '../core/recovery/status';
+import { hasPendingWork, stopOf, taskInHand } from '../core/recovery/state';
+import { IDLE, type Status } from '../core/recovery/status';
 import type { RawSettings } from '../core/settings/policy';
+import { isQueued, queueOf } from '../core/tasks/task';
 import { MINUTE, SECOND } from '../core/time/durations';
 import { screenAsCast } from '../drivers/terminal/screen/mirror';
 import { Custody } from '../engine/custody';
@@ -40,6 +41,7 @@ export class Host {
   private readonly custody: Custody;
   private readonly lease: Lease;
   private readonly keepAwake: KeepAwake;
+  private status = IDLE;
   private live: Partial<SessionView> = {};
   private view?: SessionView;
   private neededAt = Date.now();
@@ -161,10 +163,11 @@ export class Host {
 
   private onStatus(status: Status, { message, activity, linked, quota }: Observation): void {
     const { claude } = this.runner;
-    const isStalled = status.reason === STALLED;
+    const isStalled = status.why === 'stalled';
     const { unlinkedReason = null, permissionMode = null } = claude ?? {};
     const words = isStalled ? (activity.detail ?? activity.tool) : message;
-    this.live = { ...status, message: words?.slice(0, 300) ?? null, linked, quota, unlinkedReason, permissionMode };
+    this.status = status;
+    this.live = { message: words?.slice(0, 300) ?? null, linked, quota, unlinkedReason, permissionMode };
     const { pending, attached } = this.publish();
     this.lease.follow();
     const isAtWork = status.state === 'working' || status.state === 'waiting' || isStalled;
@@ -177,7 +180,7 @@ export class Host {
 
   private publish(): SessionView {
     this.journal.save();
-    const view = { ...viewOf(this.record), ...this.live, attached: this.display.attached };
+    const view = { ...viewOf(this.record, this.status), ...this.live, attached: this.display.attached };
     if (!isDeepStrictEqual(view, this.view)) this.clients.broadcast({ type: 'view', view });
     return (this.view = view);
   }
@@ -185,18 +188,19 @@ export class Host {
   private onDone(): void {
     const { mode, recovery } = this.record;
     // Leaving Claude drops work that is pending, but not the report of work that is done.
-    const lastTask = recovery.tasks.at(-1);
-    const hasOnlyReport = lastTask && !hasPendingWork(recovery, lastTask.outcome === 'running');
+    const hasOnlyReport =
+      recovery.tasks.length > 0 && !hasPendingWork(recovery, taskInHand(recovery)?.outcome === 'running');
     this.journal.update({ working: false });
     void this.finish(MODES[mode].hasResult ? 'finished' : hasOnlyReport ? 'closed' : 'ended', 'Claude is done');
   }
 
   private fail(problem: string, exitCode: number): void {
     const { conversation, recovery } = this.record;
+    this.status = IDLE;
     this.live = { message: conversation ? null : this.display.mirror.lastLine() };
     this.journal.warn(problem);
     this.journal.update({ failure: problem });
-    const nothingToKeep = this.display.attached && !conversation && recovery.queue.length === 0;
+    const nothingToKeep = this.display.attached && !conversation && queueOf(recovery).length === 0;
     void this.finish(nothingToKeep ? 'ended' : 'closed', 'it has failed', exitCode, problem);
   }
 
@@ -222,7 +226,9 @@ export class Host {
     this.journal.close();
     this.display.catchUp();
     const { recovery } = this.record;
-    const tasks = recovery.tasks.map((task) => ({ ...task, text: task.text.slice(0, TASK_TEXT_AT_END) }));
+    const tasks = recovery.tasks.map((task) =>
+      isQueued(task) ? task : { ...task, text: task.text.slice(0, TASK_TEXT_AT_END) },
+    );
     this.clients.broadcast({
       type: 'ended',
       exitCode,
@@ -241,7 +247,7 @@ export class Host {
   }
 
   private onJoin(client: Client): void {
-    client.send({ type: 'view', view: this.view ?? viewOf(this.record) });
+    client.send({ type: 'view', view: this.view ?? viewOf(this.record, IDLE) });
     if (!this.start.awaitTerminal) void this.begin();
   }
 
@@ -260,7 +266,7 @@ export class Host {
     if (this.stage === 'opening' || this.stage === 'beginning') await this.begin();
     if (this.stage === 'ending') return 'the session has just closed';
     this.neededAt = Date.now();
-    const refusal = refusalOf(command, this.publish());
+    const refusal = refusalOf(command, this.record.recovery, this.status);
     if (!refusal) this.runner.dispatch(command);
     return refusal;
   }

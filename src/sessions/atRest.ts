@@ -1,33 +1,97 @@
 import { NOTHING_SEEN } from '../core/observation';
+import { currentQuota } from '../core/quota';
+import { refusalOf } from '../core/recovery/commands';
 import type { Command, Context } from '../core/recovery/events';
 import { reduce } from '../core/recovery/reduce';
-import { refusalOf } from '../core/recovery/refusal';
 import { cutTurn } from '../core/recovery/revive';
 import { jobOf, stopOf } from '../core/recovery/state';
-import { statusOf } from '../core/recovery/status';
+import { IDLE, Status, statusOf } from '../core/recovery/status';
 import { fail, succeed, type Result } from '../core/result';
 import { entryAfter, TIMELINE_LIMIT, type Notice } from '../core/wording/notices';
 import { takeLock } from '../platform/locks';
-import { restingSnapshot, type Snapshot } from './listing';
+import { quotaOfLink, type OutsideLink } from './link/outside';
 import { hasNoHost } from './probe';
 import { needsRevival, policyOf, type SessionRecord } from './record';
 import { readRecord, writeRecord } from './store';
-import { viewOf } from './view';
+import { viewOf, type SessionView } from './view';
+
+/** A session that is stored, or that only the plugin knows of. Nothing is stored for the latter until it has a host. */
+export interface Listed {
+  record: SessionRecord;
+  /** The `claude` outside that has its conversation open. */
+  link?: OutsideLink;
+  /** Its host is known to be gone, whatever the record says. */
+  isHostGone?: boolean;
+}
+
+/** How the reducer would find a session that has no host. Whatever is due goes out as soon as it has one. */
+function situationOf({ record, link }: Listed): { record: SessionRecord; context: Context; status: Status } {
+  const now = Date.now();
+  const { status: activity } = link?.state ?? {};
+  const input = { state: 'absent', why: 'restart', until: now } as const;
+  const seen = {
+    ...NOTHING_SEEN,
+    input,
+    quota: record.quota,
+    busy: activity === 'busy',
+    dialog: activity === 'waiting',
+  };
+  const idle = { quietMs: 0, conversation: null, driverBusy: false, choreBusy: false };
+  const context = { ...idle, now, zone: 'system', chance: Math.random(), policy: policyOf(record), seen };
+  const current = link && !needsRevival(record) ? withoutPastStop(record, link) : withCutTurnAsWait(record, context);
+  return { record: current, context, status: statusOf(current.recovery, context) };
+}
+
+/** A turn that was cut short, or may have begun, would be continued. So there is a resume to cancel. */
+function withCutTurnAsWait(record: SessionRecord, { now, chance }: Context): SessionRecord {
+  const stood = record.recovery.phase;
+  const mayHaveBegun = stood.name === 'confirming' || jobOf(stood)?.type === 'resume';
+  if (!mayHaveBegun && !(record.working && !stopOf(stood))) return record;
+  const phase = { name: 'waiting' as const, wait: { stop: cutTurn(now), chance, chosen: null } };
+  return { ...record, working: false, recovery: { ...record.recovery, phase } };
+}
+
+function withoutPastStop(record: SessionRecord, { state }: OutsideLink): SessionRecord {
+  const stands = record.outside?.link === state.link && record.recovery.handled.turn === state.turn.number;
+  return stands ? record : { ...record, recovery: { ...record.recovery, phase: { name: 'watching' } } };
+}
+
+/** How a session stands while it has no host. */
+export function restingView(session: Listed): SessionView {
+  const { record, link } = session;
+  const { record: current, status } = situationOf(session);
+  const view = { ...viewOf(current, status), hasHost: false, quota: currentQuota(record.quota, Date.now()) };
+  const stop = stopOf(record.recovery.phase);
+  const resting = {
+    ...view,
+    ...IDLE,
+    kind: stop?.kind ?? null,
+    resetAt: stop?.resetAt ?? null,
+    reason: record.failure,
+  };
+  if (needsRevival(record)) return { ...resting, state: 'lost', linked: link !== undefined };
+  // With no host, nothing is being waited for.
+  const shown = status.state === 'waiting' ? IDLE : status;
+  if (link) return { ...view, ...shown, mode: 'outside', linked: true, quota: quotaOfLink(link.state, Date.now()) };
+  if (record.life === 'finished') return { ...resting, state: 'finished' };
+  const stopped = status.why === 'gave-up' ? `Claude had stopped, since ${status.reason}.` : null;
+  return { ...resting, state: 'closed', reason: record.failure ?? stopped };
+}
+
+/** Why a command would do nothing to a session that has no host. */
+export function refusalAtRest(session: Listed, command: Command): string | undefined {
+  const { record, status } = situationOf(session);
+  return refusalOf(command, record.recovery, status);
+}
 
 function holdsWorkBack(command: Command): boolean {
   if (command.type === 'pause') return command.paused;
-  if (command.type === 'enqueueAll') return command.restores === 'cancelled';
-  return /^(?:cancel|clearQueue|(?:edit|move|remove)Prompt)$/.test(command.type);
-}
-
-function contextOf(record: SessionRecord): Context {
-  const policy = policyOf(record);
-  const seen = { ...NOTHING_SEEN, quota: record.quota };
-  return { now: Date.now(), zone: 'system', chance: Math.random(), policy, seen, quietMs: 0, driverBusy: false };
+  if (command.type === 'enqueue') return command.restores === 'cancelled';
+  return command.type === 'cancel' || command.type === 'clearQueue' || command.type === 'editQueue';
 }
 
 /** Applies a command to the record of a session that has no host. Undefined where a host must do it. */
-export async function commandAtRest(id: string, command: Command): Promise<Result<Snapshot> | undefined> {
+export async function commandAtRest(id: string, command: Command): Promise<Result<SessionView> | undefined> {
   if (!holdsWorkBack(command) || !readRecord(id)) return undefined;
   // The lock under which a host is brought back, so none can start on the record meanwhile.
   const release = await takeLock(id);
@@ -40,29 +104,17 @@ export async function commandAtRest(id: string, command: Command): Promise<Resul
   }
 }
 
-/** A turn that was cut short, or may have begun, would be continued. So there is a resume to cancel. */
-function withCutTurnAsWait(record: SessionRecord, { now, chance }: Context): SessionRecord {
-  const stood = record.recovery.phase;
-  const mayHaveBegun = stood.name === 'confirming' || jobOf(stood)?.type === 'resume';
-  const wasCut = mayHaveBegun || (record.working && !stopOf(stood));
-  if (!wasCut || !needsRevival(record)) return record;
-  const phase = { name: 'waiting' as const, wait: { stop: cutTurn(now), chance, chosen: null } };
-  return { ...record, working: false, recovery: { ...record.recovery, phase } };
-}
-
-function apply(stored: SessionRecord, command: Command): Result<Snapshot> {
-  const context = contextOf(stored);
-  const before = command.type === 'cancel' ? withCutTurnAsWait(stored, context) : stored;
-  const status = statusOf(before.recovery, context);
-  // A queue that is ready goes on as soon as the session is brought back, so it is as good as pending.
-  const goesOn = needsRevival(before) && status.state === 'working' && before.recovery.phase.name === 'watching';
-  const refusal = refusalOf(command, { ...viewOf(before), ...status, ...(goesOn && { resumeAt: context.now }) });
+function apply(stored: SessionRecord, command: Command): Result<SessionView> {
+  const { record: current, context, status } = situationOf({ record: stored });
+  const refusal = refusalOf(command, current.recovery, status);
   if (refusal) return fail(refusal);
+  // Only a cancel settles a turn that was cut short. After anything else the transcript is still to be asked.
+  const before = command.type === 'cancel' ? current : stored;
   const { state: recovery, effects } = reduce(before.recovery, command, context);
   const notices = effects.flatMap((effect) => (effect.type === 'notify' ? [effect.notice] : []));
   const record = withNotices({ ...before, recovery }, notices);
   writeRecord(record);
-  return succeed(restingSnapshot({ record }));
+  return succeed(restingView({ record }));
 }
 
 function withNotices(record: SessionRecord, notices: readonly Notice[]): SessionRecord {

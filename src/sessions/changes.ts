@@ -1,12 +1,9 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { Baseline, Changes } from '../core/tasks/task';
 import { oneLine } from '../core/text';
 import { commitsBetween, repositoryOf, statusOf } from '../platform/git/git';
-import type { TaskNote } from './record';
-
-export type Baseline = NonNullable<TaskNote['baseline']>;
-export type Changes = NonNullable<TaskNote['changes']>;
 
 /** How a working tree stood at one moment. Files are named by their whole paths, as a task can move to a worktree. */
 export interface TreeState {

@@ -1,11 +1,9 @@
 import { EventEmitter } from 'node:events';
 import net from 'node:net';
 import type { Command } from '../core/recovery/events';
-import { refusalOf } from '../core/recovery/refusal';
-import { fail, type Result, succeed } from '../core/result';
+import { fail, succeed, type Result } from '../core/result';
 import { Channel, FRAME_LIMIT } from './channel';
-import { forOldHost } from './oldHost';
-import { type Ended, PROTOCOL_VERSION, HostMessage, type Request } from './protocol';
+import { HostMessage, PROTOCOL_VERSION, type Ended, type Request } from './protocol';
 import type { Endpoint } from './record';
 import type { SessionView } from './view';
 
@@ -64,7 +62,6 @@ export class HostClient extends EventEmitter<Events> {
 
   /** Resolves once the host has stored the command's effect, and `view` shows it. A problem is a clause. */
   async command(command: Command): Promise<Result<void>> {
-    if (this.view?.mode === null) return this.commandOldHost(command, this.view);
     const requestId = ++this.requests;
     this.channel.send({ type: 'command', command, requestId });
     return this.awaitReport((report) =>
@@ -91,16 +88,6 @@ export class HostClient extends EventEmitter<Events> {
     this.removeAllListeners();
     this.channel.end();
     this.channel.socket.unref();
-  }
-
-  /** A host of 0.1.0 replies to no command. But it takes requests in order, and answers one for its screen. */
-  private async commandOldHost(command: Command, view: SessionView): Promise<Result<void>> {
-    const refusal = refusalOf(command, view);
-    const commands = refusal ? fail(refusal) : forOldHost(command, view);
-    if (!commands.ok) return commands;
-    for (const each of commands.value) this.send({ type: 'command', command: each });
-    this.send({ type: 'saveScreen' });
-    return this.awaitReport((report) => (report.type === 'screen' ? null : undefined));
   }
 
   /** `problemIn` gives null for the report that says all is well, and undefined for one that is not awaited. */

@@ -3,18 +3,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { providerVariables } from '../claude/environment';
 import { findClaude } from '../claude/findClaude';
 import type { Command } from '../core/recovery/events';
-import { hasPendingWork } from '../core/recovery/status';
+import { hasPendingWork } from '../core/recovery/state';
 import { fail, succeed, type Result } from '../core/result';
 import { readPolicy, type RawSettings } from '../core/settings/policy';
 import { takeLock } from '../platform/locks';
 import { endProcessTree, livenessOf } from '../platform/processes/processes';
 import { stateHomeProblem } from '../platform/stateFolder';
-import { commandAtRest } from './atRest';
+import { commandAtRest, restingView } from './atRest';
 import type { HostClient } from './client';
 import { writeOrders } from './link/files';
 import type { LinkState } from './link/messages';
 import { isSessionOf, outsideLinks, pidOfLink, recordOfLink, type OutsideLink } from './link/outside';
-import type { Snapshot } from './listing';
 import { MODES } from './modes';
 import { hasNoHost, probeHost } from './probe';
 import type { HostStart } from './protocol';
@@ -22,7 +21,7 @@ import { isOfThisMachine, type SessionRecord } from './record';
 import { missingVariables } from './revival';
 import { spawnHost } from './spawnHost';
 import { readRecord, readRecords, removeRecord } from './store';
-import { viewOf } from './view';
+import type { SessionView } from './view';
 
 /** What the editor, the command or the login item knows that a host needs. */
 export interface Surroundings extends Pick<HostStart, 'logFile' | 'verbose' | 'warnings'> {
@@ -72,7 +71,7 @@ export class SessionManager {
    * Has a session carry out a command, and says how it stands then. A command that only holds work back starts nothing,
    * so that an overdue resume cannot slip out ahead of it. A problem is a clause or a sentence.
    */
-  async command(record: SessionRecord, command: Command): Promise<Result<Snapshot>> {
+  async command(record: SessionRecord, command: Command): Promise<Result<SessionView>> {
     const atRest = await commandAtRest(record.id, command);
     if (atRest) return atRest;
     const revivesWork =
@@ -81,7 +80,7 @@ export class SessionManager {
     if (!client.ok) return client;
     const done = await client.value.command(command);
     client.value.close();
-    const view = client.value.view ?? viewOf(record);
+    const view = client.value.view ?? restingView({ record });
     // Work that is ready goes on as its session comes back, which is all that was asked.
     return done.ok || (revivesWork && view.state === 'working') ? succeed(view) : done;
   }
@@ -143,7 +142,7 @@ export class SessionManager {
         fs.existsSync(record.program) || !ownsClaude
           ? succeed(record.program)
           : findClaude(readPolicy(settings).policy.claudePath, env);
-      if (!program.ok) return fail(`${program.problem} Install it, or set claudeAuto.claudePath.`);
+      if (!program.ok) return fail(`${program.problem} Install it, or set claudeAuto.claudePath.`, 'no-claude');
       const isOwnEnvironment = how === 'new' || how === 'link';
       // An outside conversation is given work by whoever names it, from any shell.
       const keepsAccount =

@@ -1,9 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod/mini';
-import { Conversation } from '../claude/files/conversations';
+import { Conversation } from '../core/observation';
 import { Quota } from '../core/quota';
-import { initialRecovery, Recovery } from '../core/recovery/state';
-import { hasPendingWork } from '../core/recovery/status';
+import { hasPendingWork, initialRecovery, Recovery } from '../core/recovery/state';
 import { RawSettings, readPolicy, type Policy } from '../core/settings/policy';
 import { Instant } from '../core/time/clockTime';
 import { TimelineEntry } from '../core/wording/notices';
@@ -12,30 +11,12 @@ import { ProcessIdentity } from '../platform/processes/processList';
 import { Mode, MODES } from './modes';
 
 /** docs/records.md describes this format. A change that an older record does not satisfy needs a new version. */
-export const RECORD_VERSION = 2;
+export const RECORD_VERSION = 3;
 
 export const Endpoint = z.object({ socket: z.string(), token: z.string() });
 export type Endpoint = z.infer<typeof Endpoint>;
 
 export const SessionId = z.string().check(z.regex(/^[\da-f]{8}$/));
-
-/** What is known of a task beyond what the reducer keeps. */
-export const TaskNote = z.object({
-  conversation: z.nullable(Conversation),
-  /** What changed in git while it ran; null outside git, and until it has ended. */
-  changes: z.nullable(
-    z.object({
-      commits: z.number(),
-      files: z.number(),
-      /** The first of each, for the report's page. */
-      subjects: z.array(z.string()),
-      paths: z.array(z.string()),
-    }),
-  ),
-  /** How the repository stood as the task began, until `changes` is known. */
-  baseline: z.nullable(z.object({ head: z.nullable(z.string()), dirty: z.record(z.string(), z.string()) })),
-});
-export type TaskNote = z.infer<typeof TaskNote>;
 
 /** The `claude` of an outside session, or the one that a session was taken over from. */
 export const Outside = z.object({
@@ -65,7 +46,7 @@ export const SessionRecord = z.object({
   settings: z.nullable(RawSettings),
   /** Settings given as flags or variables, which win over the workspace's. */
   overrides: RawSettings,
-  trusted: z.boolean(),
+
   machine: z.nullable(z.string()),
   /** The names of the variables that chose its account. Null if they were never stored. */
   providerVariables: z.nullable(z.array(z.string())),
@@ -83,8 +64,7 @@ export const SessionRecord = z.object({
   draft: z.nullable(z.string()),
   quota: z.nullable(Quota),
   recovery: Recovery,
-  /** By the task's id. */
-  taskNotes: z.record(z.string(), TaskNote),
+
   timeline: z.array(TimelineEntry),
   createdAt: Instant,
   updatedAt: Instant,
@@ -102,7 +82,7 @@ export function newRecord(particulars: Particulars & Partial<SessionRecord>): Se
     id: randomBytes(4).toString('hex'),
     settings: null,
     overrides: {},
-    trusted: true,
+
     machine: machineName(),
     providerVariables: null,
     conversation: null,
@@ -116,7 +96,7 @@ export function newRecord(particulars: Particulars & Partial<SessionRecord>): Se
     draft: null,
     quota: null,
     recovery: initialRecovery(now),
-    taskNotes: {},
+
     timeline: [],
     createdAt: now,
     updatedAt: now,

@@ -1,45 +1,46 @@
 import { configDirOf } from '../claude/environment';
 import { lastAnswers } from '../claude/files/answers';
 import { findTranscript } from '../claude/files/conversations';
-import { spentUntil } from '../core/recovery/spent';
-import type { QueuedPrompt, Task } from '../core/recovery/state';
-import { AT_DIALOG } from '../core/recovery/status';
+import { spentUntil } from '../core/recovery/status';
 import type { Report, ReportedTask } from '../core/tasks/report';
-import { SECOND } from '../core/time/durations';
-import { wordingOf } from '../core/wording/notices';
+import type { Task } from '../core/tasks/task';
+import type { Listed } from './atRest';
 import { changesBetween, treeStateOf } from './changes';
-import { snapshotOf, type Listed, type Snapshot } from './listing';
+import { currentView } from './listing';
 import type { SessionRecord } from './record';
 import { readRecord } from './store';
+import type { SessionView } from './view';
 
 /** What a session has done with its queue, from its record, its transcripts and git. It starts no host. */
 export async function reportOf(session: Listed): Promise<Report> {
-  const snapshot = await snapshotOf(session);
+  const view = await currentView(session);
   const stored = readRecord(session.record.id);
   const record = stored?.ok ? stored.value : session.record;
   const { id, name, cwd, recovery } = record;
   const now = Date.now();
   const answers = await answersOf(record);
-  const begun = await Promise.all(recovery.tasks.map((task) => begunTask(task, record, answers.get(task.id) ?? null)));
+  const tasks = await Promise.all(
+    recovery.tasks.map((task) => reportedTask(task, record, answers.get(task.id) ?? null)),
+  );
   // A limit is waited out only until its reset, however long the session then lies lost.
-  const isLostWait = snapshot.state === 'lost' && recovery.spent.current?.on === 'waitedMs';
+  const isLostWait = view.state === 'lost' && recovery.spent.current?.on === 'waitedMs';
   return {
     id,
     name,
     cwd,
-    needs: needsOf(snapshot, record),
-    resumeAt: snapshot.state === 'waiting' ? snapshot.resumeAt : null,
-    waitsFor: snapshot.state === 'waiting' ? snapshot.reason : null,
-    ...spentUntil(recovery.spent, isLostWait ? Math.min(now, snapshot.resetAt ?? now) : now),
-    tasks: [...begun, ...recovery.queue.map(queuedTask)],
+    needs: needsOf(view, record),
+    resumeAt: view.state === 'waiting' ? view.resumeAt : null,
+    waitsFor: view.state === 'waiting' ? view.reason : null,
+    ...spentUntil(recovery.spent, isLostWait ? Math.min(now, view.resetAt ?? now) : now),
+    tasks,
   };
 }
 
 function needsOf(
-  { state, reason, message, pending }: Snapshot,
+  { state, why, reason, message, pending }: SessionView,
   { recovery: { phase }, failure }: SessionRecord,
 ): string[] {
-  if (reason === AT_DIALOG) return ['Claude is waiting for you: it has asked something, such as a permission.'];
+  if (why === 'dialog') return ['Claude is waiting for you: it has asked something, such as a permission.'];
   if (state === 'needs-user') return [`Claude is waiting for you: ${reason}.`, ...(message ? [message] : [])];
   if (state === 'held') return [`Nothing goes on until you say so: ${reason}.`];
   if (state === 'lost')
@@ -52,13 +53,13 @@ function needsOf(
 }
 
 /** By the task's id. Tasks that share a conversation are told apart by their times. */
-async function answersOf({ recovery, taskNotes, configDir }: SessionRecord): Promise<Map<string, string | null>> {
+async function answersOf({ recovery, configDir }: SessionRecord): Promise<Map<string, string | null>> {
   const config = configDir ?? configDirOf({ HOME: process.env.HOME });
   const byFile = new Map<string, Task[]>();
   const files = new Map<string, string | undefined>();
   // The latest task of a conversation knows where its transcript has moved to.
   for (const task of recovery.tasks.toReversed()) {
-    const conversation = taskNotes[task.id]?.conversation;
+    const { conversation } = task;
     if (!conversation) continue;
     const file = files.get(conversation.id) ?? findTranscript(config, conversation);
     files.set(conversation.id, file);
@@ -66,32 +67,20 @@ async function answersOf({ recovery, taskNotes, configDir }: SessionRecord): Pro
   }
   const answers = new Map<string, string | null>();
   for (const [file, tasks] of byFile) {
-    const spans = tasks.map(({ startedAt, endedAt }) => ({ from: startedAt, to: endedAt ?? Infinity }));
+    const spans = tasks.map(({ startedAt, endedAt }) => ({ from: startedAt ?? Infinity, to: endedAt ?? Infinity }));
     const found = await lastAnswers(file, spans);
     tasks.forEach((task, index) => answers.set(task.id, found[index] ?? null));
   }
   return answers;
 }
 
-async function begunTask(task: Task, record: SessionRecord, answer: string | null): Promise<ReportedTask> {
-  const { conversation = null, changes = null, baseline = null } = record.taskNotes[task.id] ?? {};
+async function reportedTask(task: Task, record: SessionRecord, answer: string | null): Promise<ReportedTask> {
+  const { conversation, changes, baseline, startedAt } = task;
   const folder = conversation?.cwd ?? record.cwd;
   const soFar =
-    baseline && !changes && (await changesBetween(baseline, task.startedAt, await treeStateOf(folder, baseline)));
-  return { ...task, conversation, answer, cause: causeOf(task, record), changes: soFar || changes };
-}
-
-/** What the user was told as the task stopped. */
-function causeOf({ outcome, endedAt }: Task, { timeline }: SessionRecord): string | null {
-  if (outcome !== 'stopped' || endedAt === null) return null;
-  const told = timeline.find(
-    ({ at, type, level }) =>
-      at >= endedAt && at < endedAt + 5 * SECOND && (level === 'problem' || type === 'cancelled' || type === 'paused'),
-  );
-  return told ? wordingOf(told, Date.now()) : null;
-}
-
-function queuedTask({ id, text }: QueuedPrompt): ReportedTask {
-  const unknown = { startedAt: null, endedAt: null, conversation: null, answer: null, cause: null, changes: null };
-  return { id, text, outcome: 'queued', ...unknown };
+    baseline &&
+    !changes &&
+    startedAt !== null &&
+    (await changesBetween(baseline, startedAt, await treeStateOf(folder, baseline)));
+  return { ...task, answer, changes: soFar || changes };
 }

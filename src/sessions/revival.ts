@@ -6,11 +6,11 @@ import type { Environment } from '../platform/environment';
 import { isOfThisMachine, policyOf, type SessionRecord } from './record';
 
 /** Why a session with work pending is brought back only if the user asks for that very session. */
-export type RevivalBar = { type: 'untrusted' } | { type: 'other-machine' } | { type: 'late'; byMs: number };
+export type RevivalBar = { type: 'other-machine' } | { type: 'late'; byMs: number };
 
 export function barOnRevival(record: SessionRecord, now: number): RevivalBar | undefined {
   if (!isOfThisMachine(record)) return { type: 'other-machine' };
-  if (!record.trusted) return { type: 'untrusted' };
+
   const { phase, queueStart, reserveWaived } = record.recovery;
   const reserveEnd = reserveWaived ? undefined : reservedUntil(record.quota, policyOf(record));
   const times = [record.updatedAt, stopOf(phase)?.resetAt, waitOf(phase)?.chosen?.at, queueStart, reserveEnd];

@@ -43,7 +43,7 @@ export function readRecords(): { records: SessionRecord[]; problems: string[] } 
 export function writeRecord(record: SessionRecord): void {
   const file = writablePath('sessions', `${record.id}.json`);
   // A session that has yet to start loses nothing in a power cut, and its start need not wait for the disk.
-  const hasHistory = record.conversation !== null || record.recovery.queue.length > 0;
+  const hasHistory = record.conversation !== null || record.recovery.tasks.length > 0;
   withLongTextsAside(record, (json) => replaceFile(file, json, { fsync: hasHistory }));
 }
 

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { hasPendingWork } from '../core/recovery/status';
+import { hasPendingWork } from '../core/recovery/state';
 import { DAY, MINUTE } from '../core/time/durations';
 import { namesIn } from '../platform/files';
 import { isNeededByLauncher } from '../platform/install/launcher';

@@ -1,53 +1,94 @@
 import * as z from 'zod/mini';
 import { Quota } from '../core/quota';
-import { isQueueHeld, QueuedPrompt, stopOf } from '../core/recovery/state';
-import { hasPendingWork, IDLE, Status } from '../core/recovery/status';
+import { refusalOf, STEERING } from '../core/recovery/commands';
+import { hasPendingWork } from '../core/recovery/state';
+import { Status } from '../core/recovery/status';
+import { isQueued, Problem, Task } from '../core/tasks/task';
 import { TimelineEntry } from '../core/wording/notices';
 import { Mode } from './modes';
-import type { SessionRecord } from './record';
+import { SessionId, SessionRecord } from './record';
 
 /** A view is sent at every change, so it holds only the start of each prompt. The record has the whole. */
 export const PREVIEW_LENGTH = 300;
 
-/** What a host tells its clients of the session. A host of 0.1.0 leaves out the fields that have a default. */
+/** A session with no host is `lost` if it has work pending. One that is `unreachable` may have a host, which does not answer. */
+const RESTING = ['starting', 'lost', 'closed', 'finished', 'unreachable'] as const;
+export type Steering = keyof typeof STEERING;
+
+/** The one shape in which a session is shown, with a host or without. */
 export const SessionView = z.extend(Status, {
+  state: z.enum([...Status.shape.state.options, ...RESTING]),
+  id: SessionId,
+  name: z.string(),
+  cwd: z.string(),
+  /** It changes when we take an outside conversation over, or hand it back. */
+  mode: Mode,
+  hasHost: z.boolean(),
+  /** The commands that would do something now. */
+  commands: z.array(z.enum(Object.keys(STEERING) as Steering[])),
   paused: z.boolean(),
   pending: z.boolean(),
   /** Some terminal shows the session. */
   attached: z.boolean(),
   /** The stop in the CLI's own words, or what a stalled turn was doing. */
   message: z.nullable(z.string()),
-  queue: z.array(QueuedPrompt),
+  /** The latest batch, and anything else that is queued. */
+  tasks: z.array(
+    z.extend(z.pick(Task, { id: true, text: true, title: true, fresh: true, outcome: true, check: true }), {
+      problems: z.array(Problem.shape.type),
+    }),
+  ),
+  /** The queue goes on only when the user says so, also where `why` names something that comes first. */
   queueHeld: z.boolean(),
+  queueStart: z.nullable(z.number()),
+  hasDraft: z.boolean(),
   timeline: z.array(TimelineEntry),
-  /** It changes when we take an outside conversation over, or hand it back. Null from a host that does not reply. */
-  mode: z._default(z.nullable(Mode), null),
-  queueStart: z._default(z.nullable(z.number()), null),
-  linked: z._default(z.boolean(), false),
+  linked: z.boolean(),
   /** Why prompts are typed, while they are. */
-  unlinkedReason: z._default(z.nullable(z.string()), 'the session was started by Claude Auto 0.1.0'),
-  quota: z._default(z.nullable(Quota), null),
+  unlinkedReason: z.nullable(z.string()),
+  quota: z.nullable(Quota),
   /** Claude's permission mode, once a prompt has shown it. */
-  permissionMode: z._default(z.nullable(z.string()), null),
+  permissionMode: z.nullable(z.string()),
 });
 export type SessionView = z.infer<typeof SessionView>;
 
-/** The part of the view that the record alone gives. */
-export function viewOf({ recovery, working, timeline, mode, quota }: SessionRecord): SessionView {
-  const stop = stopOf(recovery.phase);
+export const isRunning = ({ state }: Pick<SessionView, 'state'>): boolean => !RESTING.some((each) => each === state);
+
+/** Its `claude` is running, or is watched over. An outside one needs no host for that. */
+export const isOpen = ({ hasHost, linked }: SessionView): boolean => hasHost || linked;
+
+/** The view of a session that has a host, before what only its `claude` shows is added. */
+export function viewOf(record: SessionRecord, status: Status): SessionView {
+  const { id, name, cwd, mode, recovery, working, timeline, quota, draft } = record;
+  const steering = Object.keys(STEERING) as Steering[];
+  const batch = recovery.tasks.at(-1)?.batch;
   return {
-    ...IDLE,
-    kind: stop?.kind ?? null,
-    resetAt: stop?.resetAt ?? null,
+    ...status,
+    id,
+    name,
+    cwd,
+    mode,
+    hasHost: true,
+    commands: steering.filter((each) => refusalOf(STEERING[each], recovery, status) === undefined),
     paused: recovery.paused,
     pending: hasPendingWork(recovery, working),
     attached: false,
     message: null,
-    queue: recovery.queue.map((prompt) => ({ ...prompt, text: prompt.text.slice(0, PREVIEW_LENGTH) })),
-    queueHeld: isQueueHeld(recovery),
-    timeline,
-    mode,
+    tasks: recovery.tasks
+      .filter((task) => task.batch === batch || isQueued(task))
+      .map(({ id, text, title, fresh, outcome, check, problems }) => ({
+        id,
+        text: text.slice(0, PREVIEW_LENGTH),
+        title,
+        fresh,
+        outcome,
+        check,
+        problems: problems.map(({ type }) => type),
+      })),
+    queueHeld: recovery.queueBlock !== null,
     queueStart: recovery.queueStart,
+    hasDraft: draft !== null,
+    timeline,
     linked: false,
     unlinkedReason: null,
     quota,

@@ -1,5 +1,7 @@
 import { fingerprintOf, NOTHING_SEEN, READY } from '../../src/core/observation';
-import { reduce } from '../../src/core/recovery/reduce';
+import { refusalOf } from '../../src/core/recovery/commands';
+import { queueOf } from '../../src/core/tasks/task';
+import { Supervisor } from '../../src/engine/supervisor';
 import { initialRecovery } from '../../src/core/recovery/state';
 import { statusOf } from '../../src/core/recovery/status';
 import { readPolicy } from '../../src/core/settings/policy';
@@ -9,23 +11,69 @@ export const START = Date.parse('2027-01-10T22:00Z');
 export const BLOCKED = { state: 'blocked', obstacle: 'a dialog is open' };
 export const received = (text, at) => ({ at, ...fingerprintOf(text) });
 
-/** The reducer with a made-up Claude and clock. */
+/** The supervisor, with the test in the place of its driver and its chores. */
+class Steered extends Supervisor {
+  drive(_driver, effect) {
+    this.options.onEffect(effect);
+  }
+
+  run(chore) {
+    this.options.onChore(chore);
+    return new Promise(() => {});
+  }
+}
+
+/** A session with a made-up Claude and clock. */
 export class Simulation {
   now = START;
-  state = initialRecovery(START);
+  steady = 0;
   seen = { ...NOTHING_SEEN, input: READY };
-  quietMs = 0;
+  conversation = null;
   oneShot = false;
   chance = 0.5;
   effects = [];
+  chores = [];
 
   constructor(settings = {}) {
     this.policy = readPolicy(settings).policy;
+    this.restart(initialRecovery(START));
+  }
+
+  /** Goes on from a stored state, as a new host does. */
+  restart(state) {
+    const { driver } = this;
+    this.state = state;
+    this.chore = undefined;
+    const options = {
+      policy: () => this.policy,
+      onStep: (recovery) => (this.state = Object.freeze(recovery)),
+      onEffect: (effect) => this.effects.push(effect),
+      onChore: (chore) => this.chores.push((this.chore = chore)),
+      notify: (notice) => this.effects.push({ type: 'notify', notice }),
+      log() {},
+    };
+    const clock = {
+      now: () => this.now,
+      steady: () => this.steady,
+      chance: () => this.chance,
+      zone: 'UTC',
+      after: () => () => {},
+    };
+    this.supervisor = new Steered(state, options, clock);
+    this.supervisor.use(driver);
+    return this;
+  }
+
+  get driver() {
+    const adopt = (stop) => (this.seen = { ...this.seen, stop, outcome: 'stopped' });
+    return Object.defineProperties(
+      { look: () => this.seen, adopt },
+      { retryRules: { get: () => ({ oneShot: this.oneShot }) }, conversation: { get: () => this.conversation } },
+    );
   }
 
   get context() {
-    const { now, seen, policy, chance, quietMs, oneShot } = this;
-    return { now, seen, policy, chance, quietMs, oneShot, zone: 'UTC', driverBusy: false };
+    return this.supervisor.context();
   }
 
   get status() {
@@ -40,15 +88,29 @@ export class Simulation {
     return this.effects.filter(({ type }) => type === 'submit').map(({ text }) => text);
   }
 
-  reduce(event) {
-    const { state, effects } = reduce(Object.freeze(this.state), event, this.context);
-    this.state = state;
-    this.effects.push(...effects);
-    return this;
+  get queued() {
+    return queueOf(this.state).map(({ text }) => text);
+  }
+
+  refusalOf(command) {
+    return refusalOf(command, this.state, this.status);
   }
 
   dispatch(event) {
-    return (event.type === 'look' ? this : this.reduce(event)).reduce({ type: 'look' });
+    this.supervisor.dispatch(event);
+    return this.chore?.type === 'close' ? this.endChore({ type: 'closed', changes: null, range: null }) : this;
+  }
+
+  endChore(result) {
+    const taskId = this.chore.task?.id;
+    this.chore = undefined;
+    return this.dispatch({ taskId, ...result });
+  }
+
+  /** Lets the turn stand still for so long. */
+  stall(ms) {
+    for (const end = this.steady + ms; this.steady < end; this.see()) this.steady += 2000;
+    return this;
   }
 
   deliver(type = 'accepted', fields = {}) {
@@ -56,7 +118,7 @@ export class Simulation {
   }
 
   queue(...texts) {
-    return this.dispatch({ type: 'enqueueAll', prompts: texts.map((text) => ({ id: text, text })) });
+    return this.dispatch({ type: 'enqueue', prompts: texts.map((text) => ({ id: text, text })) });
   }
 
   see(changes = {}) {

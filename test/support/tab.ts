@@ -1,3 +1,4 @@
+import { queueOf } from '../../src/core/tasks/task';
 import { Terminal } from '@xterm/headless';
 import { until } from './wait';
 
@@ -81,7 +82,11 @@ export class Tab extends Screen {
   }
 
   queue(...texts) {
-    for (const text of texts) this.command('enqueue', { id: crypto.randomUUID(), text });
+    for (const text of texts) this.command('enqueue', { prompts: [{ id: crypto.randomUUID(), text }] });
+  }
+
+  get queued() {
+    return queueOf(this.view);
   }
 
   reaches(state) {

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
+import { Conversation } from '../../core/observation';
 import { namesIn } from '../../platform/files';
 import { processTree } from '../../platform/processes/processes';
-import { Conversation } from './conversations';
 import type { Transcript } from './transcript';
 import { TranscriptTail } from './transcriptTail';
 

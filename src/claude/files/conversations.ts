@@ -1,13 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
+import { Conversation } from '../../core/observation';
 import { parseJson } from '../../core/result';
 import { namesIn, realPath } from '../../platform/files';
 import { JsonLines, withFile } from './jsonLines';
-
-/** The id reaches a command line and a file name. */
-export const Conversation = z.object({ id: z.string().check(z.regex(/^\w[\w-]*$/)), cwd: z.string() });
-export type Conversation = z.infer<typeof Conversation>;
 
 /** Claude Code cuts a longer folder name short, and adds a hash of its own. */
 const LONGEST_NAME = 200;

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import * as z from 'zod/mini';
+import { Conversation } from '../../core/observation';
 import { parseJson } from '../../core/result';
-import { Conversation } from './conversations';
 import { withFile } from './jsonLines';
 
 const ContinuedIn = z.object({

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
+import type { Conversation } from '../../core/observation';
 import { DAY } from '../../core/time/durations';
-import { findTranscript, type Conversation } from './conversations';
+import { findTranscript } from './conversations';
 import { JsonLines, withFile } from './jsonLines';
 import { withLine, type Transcript } from './transcript';
 

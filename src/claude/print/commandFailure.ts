@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
+import type { Conversation } from '../../core/observation';
 import { parseJson } from '../../core/result';
 import { namesIn } from '../../platform/files';
-import { findTranscript, type Conversation } from '../files/conversations';
+import { findTranscript } from '../files/conversations';
 import { withLine, type Transcript } from '../files/transcript';
 import { flatten, type CustomRules } from '../stops/catalogue';
 import { lastPrintedError } from '../stops/printed';

@@ -1,5 +1,6 @@
+import type { Conversation } from '../../core/observation';
 import { ClaudeFiles } from '../files/claudeFiles';
-import { conversationsChangedSince, isResumable, locate, type Conversation } from '../files/conversations';
+import { conversationsChangedSince, isResumable, locate } from '../files/conversations';
 
 /** The session file goes with its process, and a run that meets a limit names its conversation for only some 100 ms. */
 const LOOK_MS = 15;

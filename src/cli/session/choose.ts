@@ -1,7 +1,8 @@
 import { fail, succeed, type Result } from '../../core/result';
 import { oneLine } from '../../core/text';
 import { isWithin } from '../../platform/files';
-import { listSessions, type Listed } from '../../sessions/listing';
+import type { Listed } from '../../sessions/atRest';
+import { listSessions } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { isOfThisMachine, needsRevival, type SessionRecord } from '../../sessions/record';
 import { sweep } from '../../sessions/sweep';
@@ -96,8 +97,7 @@ export function nearestSession(sessions: Listed[], folder: string, prefer: Test 
 
 /** Our own session in this folder that takes tasks, or undefined where there is none. */
 export function sessionForTasks(sessions: Listed[], folder: string): Result<Listed | undefined> {
-  const takesTasks: Test = (session) =>
-    !isOutside(session) && MODES[session.record.mode].takesTasks && session.record.trusted;
+  const takesTasks: Test = (session) => !isOutside(session) && MODES[session.record.mode].takesTasks;
   const candidates = current(sessions.filter(isIn(folder)).filter(takesTasks));
   return candidates.length === 0 ? succeed(undefined) : onlyOne(candidates);
 }

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
-import { PROMPT_LIMIT } from '../../core/recovery/state';
 import { fail, succeed, type Result } from '../../core/result';
+import { PROMPT_LIMIT } from '../../core/tasks/task';
 import type { Split } from '../../core/tasks/taskFile';
 import { counted, isSlashCommand, oneLine } from '../../core/text';
 import { readTaskFile } from '../../sessions/readTaskFile';

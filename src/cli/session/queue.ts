@@ -2,15 +2,17 @@ import { createHash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findClaude } from '../../claude/findClaude';
 import type { Command } from '../../core/recovery/events';
-import { titlesOf } from '../../core/tasks/task';
+import { queueOf, titlesOf } from '../../core/tasks/task';
 import { counted } from '../../core/text';
 import { SECOND } from '../../core/time/durations';
 import { realPath } from '../../platform/files';
 import { takeLock } from '../../platform/locks';
+import type { Listed } from '../../sessions/atRest';
 import { lastWrittenSettings } from '../../sessions/folderSettings';
-import { snapshotOf, type Listed, type Snapshot } from '../../sessions/listing';
+import { currentView } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { readRecord } from '../../sessions/store';
+import type { SessionView } from '../../sessions/view';
 import { managerOf, shellRecord, type Invocation } from '../invocation';
 import { EXIT, print, refuse, say } from '../output';
 import { timeOf, type Arguments } from './arguments';
@@ -20,7 +22,7 @@ import { adviceOnQueue, whyQueueWaits } from './queueAdvice';
 import { isOfOtherAccount, isOver, keptFromEarlier, staleWorkIn, withPresentSettings } from './reuse';
 import { send, steer } from './steer';
 
-type Enqueue = Extract<Command, { type: 'enqueueAll' }>;
+type Enqueue = Extract<Command, { type: 'enqueue' }>;
 
 export async function queueCommand(args: Arguments, invocation: Invocation): Promise<number> {
   const { word: text, values, switches } = args;
@@ -34,8 +36,14 @@ export async function queueCommand(args: Arguments, invocation: Invocation): Pro
     return fresh ? refuse('--fresh needs a text or --file.', EXIT.usage) : listOrSchedule(id, at.value, invocation);
   if (!texts.ok) return refuse(texts.problem, EXIT.usage);
   if (texts.value.length === 0) return refuse('Nothing was queued.', EXIT.failed);
-  const prompts = texts.value.map((each) => ({ id: randomUUID(), text: each, ...(fresh && { fresh }) }));
-  return enqueue(id, { type: 'enqueueAll', prompts, at: at.value }, invocation);
+  const titles = titlesOf(texts.value);
+  const prompts = texts.value.map((each, index) => ({
+    id: randomUUID(),
+    text: each,
+    title: titles[index],
+    ...(fresh && { fresh }),
+  }));
+  return enqueue(id, { type: 'enqueue', prompts, at: at.value }, invocation);
 }
 
 async function choose(id: string | undefined): Promise<ReturnType<typeof sessionForTasks>> {
@@ -50,20 +58,18 @@ async function listOrSchedule(id: string | undefined, at: number | undefined, in
   const session = chosen.value;
   if (!session) return refuse('There is no session of ours in this folder. Name one with --session.', EXIT.failed);
   if (at !== undefined) return steer(session, { type: 'startQueueAt', at }, invocation);
-  const snapshot = await snapshotOf(session);
-  // A snapshot has only the start of each prompt.
-  const { tasks, queue } = session.record.recovery;
-  const titles = titlesOf([...tasks, ...queue].map(({ text }) => text)).slice(tasks.length);
+  const view = await currentView(session);
+  const queue = queueOf(view);
   const label = labelOf(session.record);
   print(
     queue.length === 0
       ? `The queue of ${label} is empty.`
       : `${counted(queue.length, 'prompt')} in the queue of ${label}:`,
   );
-  queue.forEach(({ fresh }, index) =>
-    print(`${String(index + 1).padStart(4)}. ${titles[index]}${fresh ? ' (in a new conversation)' : ''}`),
+  queue.forEach(({ title, fresh }, index) =>
+    print(`${String(index + 1).padStart(4)}. ${title}${fresh ? ' (in a new conversation)' : ''}`),
   );
-  const why = queue.length > 0 && whyQueueWaits(snapshot, session.record.id);
+  const why = queue.length > 0 && whyQueueWaits(view, session.record.id);
   if (why) print(why);
   return 0;
 }
@@ -84,7 +90,8 @@ async function enqueue(id: string | undefined, command: Enqueue, invocation: Inv
   if (!before) print(`Started the session ${labelOf(record)}. "claude-auto session attach ${record.id}" shows it.`);
   const each = prompts.length > 1 ? 'each ' : '';
   const fresh = prompts[0]?.fresh ? `, ${each}in a new conversation` : '';
-  const ahead = before?.queue.length ? ` ${counted(before.queue.length, 'earlier prompt')} will go first.` : '';
+  const earlier = before ? queueOf(before).length : 0;
+  const ahead = earlier > 0 ? ` ${counted(earlier, 'earlier prompt')} will go first.` : '';
   print(`Queued ${counted(prompts.length, 'prompt')} to ${labelOf(record)}${fresh}.${ahead}`);
 
   const kept = before && isOver(record, before) && keptFromEarlier(record, invocation.env);
@@ -92,9 +99,9 @@ async function enqueue(id: string | undefined, command: Enqueue, invocation: Inv
 
   const isStarting = !before || before.state === 'lost' || before.state === 'closed';
   const after = await (isStarting ? waitForStart(session) : latestOf(session));
-  const why = whyQueueWaits(after.snapshot, record.id);
+  const why = whyQueueWaits(after.view, record.id);
   if (why) print(why);
-  const isFirst = !before || before.queue.length + record.recovery.tasks.length === 0;
+  const isFirst = !before || before.tasks.length === 0;
   for (const advice of adviceOnQueue({ ...after, prompts, isFirst, invocation })) say(advice);
   return 0;
 }
@@ -103,7 +110,7 @@ async function enqueue(id: string | undefined, command: Enqueue, invocation: Inv
 interface Stored {
   type: 'stored';
   session: Listed;
-  before?: Snapshot;
+  before?: SessionView;
 }
 
 interface Refused {
@@ -122,7 +129,7 @@ async function store(id: string | undefined, command: Enqueue, invocation: Invoc
   const notQueued = (problem: string): Refused =>
     refused(`Nothing was queued to ${labelOf(session.record)}: ${problem}.`);
   if (!MODES[session.record.mode].takesTasks) return notQueued('a background run or a demo has no queue');
-  const before = await snapshotOf(session);
+  const before = await currentView(session);
   const hasEnded = isOver(session.record, before);
   const isNamed = id !== undefined;
   if (hasEnded && !isNamed && isOfOtherAccount(session.record, invocation.env)) return start(command, invocation);
@@ -147,10 +154,10 @@ async function start(command: Enqueue, invocation: Invocation): Promise<Stored |
   return refused(`Nothing was queued: ${done.problem}.`);
 }
 
-async function latestOf(listed: Listed): Promise<{ session: Listed; snapshot: Snapshot }> {
+async function latestOf(listed: Listed): Promise<{ session: Listed; view: SessionView }> {
   const stored = readRecord(listed.record.id);
   const session = stored?.ok ? { ...listed, record: stored.value } : listed;
-  return { session, snapshot: await snapshotOf(session) };
+  return { session, view: await currentView(session) };
 }
 
 /** How long to wait for `claude`. With no prompt going out, only the plugin can show that it is up, so the wait is short. */
@@ -163,11 +170,11 @@ async function waitForStart(session: Listed): ReturnType<typeof latestOf> {
   const since = performance.now();
   for (let begunAt = Infinity; ; await sleep(100)) {
     const latest = await latestOf(session);
-    const { state, linked, permissionMode, paused } = latest.snapshot;
+    const { state, linked, permissionMode, paused } = latest.view;
     const now = performance.now();
     if (
       latest.session.record.working ||
-      latest.session.record.recovery.tasks.length > session.record.recovery.tasks.length
+      latest.session.record.recovery.inHand?.taskId !== session.record.recovery.inHand?.taskId
     )
       begunAt = Math.min(begunAt, now);
     const isUp = permissionMode !== null || now - begunAt > MODE_PATIENCE || (linked && state !== 'working');

@@ -3,32 +3,32 @@ import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { asksForPermissions } from '../../claude/args';
 import { mentionsFile } from '../../claude/prompts';
-import { HOLD_REASONS } from '../../core/recovery/schedule';
-import { QUEUE_PAUSED } from '../../core/recovery/status';
 import type { SettingKey } from '../../core/settings/policy';
-import type { Listed, Snapshot } from '../../sessions/listing';
+import { REASONS } from '../../core/wording/reasons';
+import type { Listed } from '../../sessions/atRest';
 import { MODES } from '../../sessions/modes';
 import { policyOf } from '../../sessions/record';
+import type { SessionView } from '../../sessions/view';
 import type { Invocation } from '../invocation';
 import { whenOf } from '../output';
 import { isOutside, restartCommand } from './choose';
 import { isOfOtherAccount } from './reuse';
 
 /** What keeps a queue from going on now, if anything does. */
-export function whyQueueWaits(snapshot: Snapshot, id: string): string | undefined {
-  const { state, reason, resumeAt, queueStart, paused, queueHeld, kind, mode } = snapshot;
+export function whyQueueWaits(view: SessionView, id: string): string | undefined {
+  const { state, why, reason, resumeAt, queueStart, paused, queueHeld, kind, mode } = view;
   const verb = (name: string): string => `"claude-auto session ${name} ${id}"`;
-  const back = `${restartCommand({ id, mode: mode ?? 'interactive' })} goes on with it.`;
+  const back = `${restartCommand({ id, mode })} goes on with it.`;
   if (state === 'lost') return `Claude was stopped by a crash or a reboot. ${back}`;
   if (state === 'closed') return `${reason ?? 'Claude is not running.'} ${back}`;
   if (state === 'unreachable') return reason ?? undefined;
-  if (state === 'needs-user' && reason === QUEUE_PAUSED)
+  if (why === 'queue-paused')
     return `The queue has waited since a turn was interrupted or stopped. ${verb('resume')} lets it go.`;
-  if (state === 'needs-user' && Object.values(HOLD_REASONS).includes(reason ?? ''))
+  if (state === 'needs-user' && why && REASONS[why].remedy === 'resume')
     return `The queue is held: ${reason}. ${verb('resume')} lets it go.`;
   if (state === 'needs-user') {
-    const where = mode && !MODES[mode].hasTerminal ? 'Go to its window' : `${verb('attach')} shows it`;
-    const hasBegun = kind !== null || snapshot.permissionMode !== null || snapshot.linked;
+    const where = !MODES[mode].hasTerminal ? 'Go to its window' : `${verb('attach')} shows it`;
+    const hasBegun = kind !== null || view.permissionMode !== null || view.linked;
     const hint = hasBegun ? '' : ' At its start, Claude may ask whether you trust the folder, or ask you to log in.';
     return `Claude needs you before the queue can go on: ${reason}.${hint} ${where}.`;
   }
@@ -42,7 +42,7 @@ export function whyQueueWaits(snapshot: Snapshot, id: string): string | undefine
 }
 
 /** Whether the session has a reserve that it cannot keep, as it has no figure for the week. */
-export function lacksQuotaForReserve({ record }: Listed, { quota }: Snapshot): boolean {
+export function lacksQuotaForReserve({ record }: Listed, { quota }: SessionView): boolean {
   return policyOf(record).weeklyReserve > 0 && !quota?.weekly;
 }
 
@@ -54,7 +54,7 @@ function settingsIgnored({ record }: Listed, wanted: Invocation['overrides']): s
 
 interface Queued {
   session: Listed;
-  snapshot: Snapshot;
+  view: SessionView;
   prompts: readonly { text: string }[];
   /** The session has never had a prompt queued before. */
   isFirst: boolean;
@@ -62,7 +62,7 @@ interface Queued {
 }
 
 /** What could spoil the night, said while the user is still there. */
-export function adviceOnQueue({ session, snapshot, prompts, isFirst, invocation }: Queued): string[] {
+export function adviceOnQueue({ session, view, prompts, isFirst, invocation }: Queued): string[] {
   const advice: string[] = [];
   const ignored = settingsIgnored(session, invocation.overrides);
   if (ignored.length > 0)
@@ -71,13 +71,13 @@ export function adviceOnQueue({ session, snapshot, prompts, isFirst, invocation 
     advice.push("The session keeps its own account, and does not use this shell's CLAUDE_CONFIG_DIR.");
   if (isOutside(session) && prompts.some(({ text }) => mentionsFile(text)))
     advice.push('An @file mention is not expanded in an outside session. Claude gets the text as it is written.');
-  if (lacksQuotaForReserve(session, snapshot)) {
-    const why = snapshot.linked
+  if (lacksQuotaForReserve(session, view)) {
+    const why = view.linked
       ? 'until Claude reports its weekly quota, as it does with each answer on a subscription'
       : 'while the session cannot see its weekly quota, which it does only through the plugin';
     advice.push(`weeklyReserve is not in force ${why}.`);
   }
-  const asks = asksForPermissions(snapshot.permissionMode, session.record.args);
+  const asks = asksForPermissions(view.permissionMode, session.record.args);
   if (isFirst && asks !== 'no') {
     const page = path.resolve(invocation.dist, '..', 'docs', 'permissions.md');
     const lead = asks === 'yes' ? 'This session asks for permissions, so' : 'If this session asks for a permission,';

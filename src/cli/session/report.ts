@@ -1,5 +1,5 @@
 import { reportAsText, type Report } from '../../core/tasks/report';
-import type { Listed } from '../../sessions/listing';
+import type { Listed } from '../../sessions/atRest';
 import { MODES } from '../../sessions/modes';
 import { reportOf } from '../../sessions/report';
 import { isoOf, print, printJson } from '../output';

@@ -3,13 +3,13 @@ import path from 'node:path';
 import { configDirOf } from '../../claude/environment';
 import { oneLine } from '../../core/text';
 import { lastWrittenSettings } from '../../sessions/folderSettings';
-import type { Snapshot } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import type { SessionRecord } from '../../sessions/record';
 import { barOnRevival } from '../../sessions/revival';
+import type { SessionView } from '../../sessions/view';
 import type { Invocation } from '../invocation';
 
-export const isOver = ({ mode }: SessionRecord, { state, pending }: Snapshot): boolean =>
+export const isOver = ({ mode }: SessionRecord, { state, pending }: SessionView): boolean =>
   state === 'closed' && !pending && MODES[mode].ownsClaude;
 
 /** Whether the shell names another account than the session's. */
@@ -27,7 +27,7 @@ export function withPresentSettings(record: SessionRecord, { overrides }: Invoca
 }
 
 /** Why new tasks must not bring this session back unasked, as a clause. */
-export function staleWorkIn(record: SessionRecord, { state, pending }: Snapshot): string | undefined {
+export function staleWorkIn(record: SessionRecord, { state, pending }: SessionView): string | undefined {
   const isLeftOver = state === 'lost' || (state === 'closed' && pending);
   if (!isLeftOver || barOnRevival(record, Date.now())?.type !== 'late') return undefined;
   const verb = (name: string): string => `"claude-auto session ${name} ${record.id}"`;

@@ -1,4 +1,4 @@
-import { hasPendingWork } from '../../core/recovery/status';
+import { hasPendingWork } from '../../core/recovery/state';
 import { readPolicy } from '../../core/settings/policy';
 import { formatMinutes } from '../../core/time/durations';
 import { entryAfter, notice } from '../../core/wording/notices';
@@ -55,8 +55,7 @@ function wordsFor(bar: RevivalBar, record: SessionRecord): string {
   switch (bar.type) {
     case 'other-machine':
       return `it belongs to another machine, ${record.machine}`;
-    case 'untrusted':
-      return 'its workspace is not trusted';
+
     case 'late':
       return `its work is over a day late (${formatMinutes(bar.byMs)}). ${byHand(record)}`;
   }

@@ -1,18 +1,20 @@
 import type { Command } from '../../core/recovery/events';
-import { refusalOf } from '../../core/recovery/refusal';
 import { fail, type Result } from '../../core/result';
+import { queueOf } from '../../core/tasks/task';
 import { counted } from '../../core/text';
-import { snapshotOf, type Listed, type Snapshot } from '../../sessions/listing';
+import { refusalAtRest, type Listed } from '../../sessions/atRest';
+import { currentView } from '../../sessions/listing';
+import type { SessionView } from '../../sessions/view';
 import { managerOf, type Invocation } from '../invocation';
 import { EXIT, print, refuse, whenOf } from '../output';
 import { labelOf } from './choose';
 import { whyQueueWaits } from './queueAdvice';
 
-export type Steering = Extract<Command, { type: 'cancel' | 'pause' | 'resumeNow' | 'resumeAt' | 'startQueueAt' }>;
+export type Steer = Extract<Command, { type: 'cancel' | 'pause' | 'resumeNow' | 'resumeAt' | 'startQueueAt' }>;
 
-export async function steer(session: Listed, command: Steering, invocation: Invocation): Promise<number> {
+export async function steer(session: Listed, command: Steer, invocation: Invocation): Promise<number> {
   const label = labelOf(session.record);
-  const before = await snapshotOf(session);
+  const before = await currentView(session);
   const done = await send(session, before, command, invocation);
   if (!done.ok)
     return refuse(`Nothing was done to ${label}: ${done.problem}.${stillWaits(command, before, session)}`, EXIT.failed);
@@ -23,15 +25,17 @@ export async function steer(session: Listed, command: Steering, invocation: Invo
 }
 
 /** What else keeps the queue from going on as the command asks, after a space. */
-function stillWaits(command: Steering, snapshot: Snapshot, { record }: Listed): string {
-  const { state, queue, resumeAt } = snapshot;
+function stillWaits(command: Steer, view: SessionView, { record }: Listed): string {
+  const { state, resumeAt } = view;
   const isHeldLonger = state === 'needs-user' || (resumeAt ?? 0) > ('at' in command ? command.at : Date.now());
   const letsGo = command.type === 'pause' ? !command.paused : 'at' in command;
-  const why = letsGo && isHeldLonger && queue.length > 0 && whyQueueWaits(snapshot, record.id);
+  const why = letsGo && isHeldLonger && queueOf(view).length > 0 && whyQueueWaits(view, record.id);
   return why ? ` ${why}` : '';
 }
 
-function wordsFor(command: Steering, label: string, { kind, queue, paused }: Snapshot): string {
+function wordsFor(command: Steer, label: string, view: SessionView): string {
+  const { kind, paused } = view;
+  const queue = queueOf(view);
   const ofQueue = (kind === null && queue.length > 0) || command.type === 'startQueueAt';
   switch (command.type) {
     case 'cancel': {
@@ -55,22 +59,15 @@ function wordsFor(command: Steering, label: string, { kind, queue, paused }: Sna
 /** Has a session carry out a command. No `claude` is started only to refuse it. A problem has no full stop. */
 export async function send(
   session: Listed,
-  before: Snapshot,
+  before: SessionView,
   command: Command,
   invocation: Invocation,
-): Promise<Result<Snapshot>> {
-  const refusal = refusalFromSnapshot(command, before);
+): Promise<Result<SessionView>> {
+  const refusal =
+    before.state === 'unreachable'
+      ? before.reason?.replace(/\.$/, '')
+      : !before.hasHost && refusalAtRest(session, command);
   if (refusal) return fail(refusal);
   const done = await managerOf(invocation).command(session.record, command);
   return done.ok ? done : fail(done.problem.replace(/\.$/, ''));
-}
-
-function refusalFromSnapshot(command: Command, snapshot: Snapshot): string | undefined {
-  const { state, reason, pending, resumeAt, kind, queue } = snapshot;
-  if (state === 'unreachable') return reason?.replace(/\.$/, '');
-  if (state !== 'lost' && state !== 'closed' && state !== 'finished') return refusalOf(command, { ...snapshot, state });
-  // Only a running session works out when it resumes, so any work that is left may be due.
-  const due = { state: 'idle' as const, resumeAt: pending ? Date.now() : resumeAt };
-  const hasCutTurn = pending && kind === null && queue.length === 0;
-  return refusalOf(command, { ...snapshot, ...due, ...(hasCutTurn && { kind: 'interrupted' }) });
 }

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import type { Result } from '../../core/result';
 import { logPath } from '../../platform/stateFolder';
-import { snapshotOf, type Listed } from '../../sessions/listing';
+import type { Listed } from '../../sessions/atRest';
+import { currentView } from '../../sessions/listing';
 import { isOfThisMachine } from '../../sessions/record';
 import { attachCommand } from '../interactive';
 import { managerOf, type Invocation } from '../invocation';
@@ -11,7 +12,7 @@ import { allSessions, isOutside, labelOf, namedSession, nearestSession, onlyOwnS
 import { queueCommand } from './queue';
 import { reportCommand } from './report';
 import { reviveAll } from './revive';
-import { steer, type Steering } from './steer';
+import { steer, type Steer } from './steer';
 
 type Run = (args: Arguments, invocation: Invocation) => Promise<number> | number;
 
@@ -27,7 +28,7 @@ function onSession(
   };
 }
 
-const steering = (command: Steering): Run =>
+const steering = (command: Steer): Run =>
   onSession(
     (sessions) => nearestSession(sessions, process.cwd()),
     (session, invocation) => steer(session, command, invocation),
@@ -40,7 +41,7 @@ const resume: Run = (args, invocation) => {
   return steering(isLater && at.value ? { type: 'resumeAt', at: at.value } : { type: 'resumeNow' })(args, invocation);
 };
 
-const hasTasks = ({ record: { recovery } }: Listed): boolean => recovery.tasks.length + recovery.queue.length > 0;
+const hasTasks = ({ record: { recovery } }: Listed): boolean => recovery.tasks.length > 0;
 
 const report = onSession(
   (sessions) => nearestSession(sessions, process.cwd(), hasTasks),
@@ -70,7 +71,7 @@ function printLog(id: string): number {
 
 async function end(session: Listed, invocation: Invocation): Promise<number> {
   const { record } = session;
-  const mayRunElsewhere = !isOfThisMachine(record) && (await snapshotOf(session)).state === 'unreachable';
+  const mayRunElsewhere = !isOfThisMachine(record) && (await currentView(session)).state === 'unreachable';
   const ended = await managerOf(invocation).end(record);
   if (!ended.ok) return refuse(ended.problem, EXIT.failed);
   const label = labelOf(record);

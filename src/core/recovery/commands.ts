@@ -1,17 +1,65 @@
-import { asPlainText } from '../text';
+import { isQueued, NewPrompt, newTask, QUEUE_LIMIT, queueOf, Task } from '../tasks/task';
 import { notice } from '../wording/notices';
+import { REASONS } from '../wording/reasons';
 import { cancelWait } from './delivery';
 import type { Command } from './events';
+import { isInDoubt } from './next';
 import { reserveEnd } from './schedule';
-import { phaseBefore, QUEUE_LIMIT, stopOf, waitOf, type QueuedPrompt, type Wait } from './state';
+import { phaseBefore, Recovery, stopOf, waitOf, type Wait } from './state';
+import { Status } from './status';
 import type { Step } from './step';
+
+/** The commands that a view lists where they apply. The time of one that takes a time makes no difference. */
+export const STEERING = {
+  resumeNow: { type: 'resumeNow' },
+  cancel: { type: 'cancel' },
+  pause: { type: 'pause', paused: true },
+  unpause: { type: 'pause', paused: false },
+  startQueueAt: { type: 'startQueueAt', at: 0 },
+  clearQueue: { type: 'clearQueue' },
+} satisfies Record<string, Command>;
+
+/** Why a command would do nothing, as a clause. */
+export function refusalOf(command: Command, state: Recovery, { why, kind, resumeAt }: Status): string | undefined {
+  const { paused, queueStart, queueBlock } = state;
+  const queued = queueOf(state).length;
+  const unlessRoomFor = (added: number): string | undefined =>
+    queued + added <= QUEUE_LIMIT
+      ? undefined
+      : `a queue holds at most ${QUEUE_LIMIT} prompts, and this one has ${queued}`;
+  switch (command.type) {
+    case 'resumeNow':
+    case 'resumeAt': {
+      if (kind !== null) return undefined;
+      if (why === 'dialog') return 'Claude has asked you something, and waits for your answer';
+      const isAtWork = why !== null && (REASONS[why].state === 'working' || why === 'stalled');
+      // While Claude works, a queue can still be let go, or held back until a time.
+      if (queued === 0 || (command.type === 'resumeNow' && isAtWork && !queueBlock))
+        return 'Claude has not stopped, so there is nothing to resume';
+      return paused ? 'auto-resume is paused, which holds the queue. Unpause it first' : undefined;
+    }
+    case 'cancel':
+      return resumeAt !== null || (kind === null ? queueStart !== null : why === 'paused')
+        ? undefined
+        : 'no resume is pending';
+    case 'pause':
+      return command.paused === paused ? `auto-resume is ${paused ? 'already' : 'not'} paused` : undefined;
+    case 'enqueue':
+      return unlessRoomFor(command.prompts.length);
+    case 'editQueue':
+      return unlessRoomFor(editedQueue(state, command).length - queued);
+    case 'startQueueAt':
+    case 'clearQueue':
+      return queued > 0 ? undefined : 'the queue is empty';
+  }
+}
 
 export function applyCommand(step: Step, command: Command): void {
   const { state, context } = step;
   switch (command.type) {
     case 'resumeNow':
       step.beginRun();
-      step.releaseQueue();
+      state.queueBlock = null;
       state.reserveWaived ||= reserveEnd(state, context) !== undefined;
       state.setback = null;
       // A stop is resumed first, and a start that was chosen for the queue still holds after it.
@@ -32,8 +80,6 @@ export function applyCommand(step: Step, command: Command): void {
     case 'pause':
       return pause(step, command.paused);
     case 'enqueue':
-      return enqueue(step, [command]);
-    case 'enqueueAll':
       if (command.restores) return restoreQueue(step, command);
       enqueue(step, command.prompts);
       if (command.at !== undefined) startQueueAt(step, command.at);
@@ -41,41 +87,44 @@ export function applyCommand(step: Step, command: Command): void {
     case 'startQueueAt':
       return startQueueAt(step, command.at);
     case 'clearQueue':
-      state.queue = [];
       state.queueStart = null;
-      break;
-    case 'editPrompt':
-      state.queue = state.queue.map((prompt) =>
-        prompt.id === command.id ? asPrompt({ ...prompt, text: command.text }) : prompt,
-      );
-      // What held the queue was this prompt.
-      if (state.queueProblem && state.queue[0]?.id === command.id) step.releaseQueue();
-      return;
-    case 'movePrompt': {
-      const moved = state.queue.filter((prompt) => prompt.id === command.id);
-      state.queue = state.queue.filter((prompt) => prompt.id !== command.id).toSpliced(command.to, 0, ...moved);
-      return;
-    }
-    case 'removePrompt':
-      if (state.queueProblem && state.queue[0]?.id === command.id) step.releaseQueue();
-      state.queue = state.queue.filter((prompt) => prompt.id !== command.id);
+      return replaceQueue(step, []);
+    case 'editQueue':
+      return replaceQueue(step, editedQueue(state, command));
   }
-  // A prompt that is no longer wanted leaves nothing in doubt.
-  const { phase } = state;
-  const doubted = phase.name === 'unconfirmed' && phase.job.type === 'prompt' ? phase.job.prompt : undefined;
-  if (doubted && !state.queue.some(({ id }) => id === doubted.id)) state.phase = { name: 'watching' };
 }
 
-const asPrompt = ({ id, text, fresh }: QueuedPrompt): QueuedPrompt => ({
-  id,
-  text: asPlainText(text).trim(),
-  ...(fresh && { fresh }),
-});
+function editedQueue(state: Recovery, { seen, prompts }: Extract<Command, { type: 'editQueue' }>): Task[] {
+  const queue = queueOf(state);
+  const edited = prompts.flatMap(({ text, ...prompt }): Task[] => {
+    const known = state.tasks.find(({ id }) => id === prompt.id);
+    if (!known) return text === undefined ? [] : [newTask({ ...prompt, text }, batchOfNew(state))];
+    if (!isQueued(known)) return [];
+    const changed = newTask({ ...prompt, text: text ?? known.text }, known.batch);
+    return [changed.text === known.text ? known : { ...known, text: changed.text, title: changed.title }];
+  });
+  return [...edited, ...queue.filter(({ id }) => !seen.includes(id) && !edited.some((task) => task.id === id))];
+}
+
+function replaceQueue({ state }: Step, queue: readonly Task[]): void {
+  // What held the queue, or was in doubt, was its first prompt.
+  const [first] = queueOf(state);
+  if (state.queueBlock?.type === 'not-taken' && first !== queue[0]) state.queueBlock = null;
+  const doubted = state.phase.name === 'unconfirmed' && state.phase.job.type === 'prompt' && state.phase.job.taskId;
+  const left = [...queue];
+  state.tasks = [...state.tasks.flatMap((task) => (isQueued(task) ? (left.shift() ?? []) : task)), ...left];
+  if (doubted && !state.tasks.some(({ id }) => id === doubted)) state.phase = { name: 'watching' };
+}
+
+function batchOfNew({ tasks }: Recovery): number {
+  const isPending = tasks.some(({ outcome }) => outcome === 'queued' || outcome === 'running');
+  return (tasks.at(-1)?.batch ?? 0) + (isPending ? 0 : 1);
+}
 
 function choose(step: Step, chosen: Wait['chosen']): boolean {
   const { state, context } = step;
-  // Only the user can have a prompt in doubt sent again, and only once they have been told of the doubt.
-  if (state.phase.name === 'unconfirmed' && state.told.includes('unconfirmed')) {
+  // Only the user can have a prompt in doubt sent again, and only once they have been asked.
+  if (state.phase.name === 'unconfirmed' && isInDoubt(state, context.now)) {
     state.phase = phaseBefore(state.phase.job);
     step.forget('unconfirmed');
   }
@@ -89,7 +138,7 @@ function choose(step: Step, chosen: Wait['chosen']): boolean {
   if (!stop || name === 'sending' || name === 'unconfirmed' || name === 'confirming') return false;
   if (name === 'needs-user') {
     step.restartCounts();
-    step.releaseQueue();
+    step.state.queueBlock = null;
   }
   state.phase = { name: 'waiting', wait: { stop, chance: context.chance, chosen } };
   step.forget('obstacle');
@@ -111,30 +160,30 @@ function pause(step: Step, paused: boolean): void {
 }
 
 function startQueueAt(step: Step, at: number): void {
-  if (step.state.queue.length === 0) return;
+  if (queueOf(step.state).length === 0) return;
   step.state.queueStart = at;
-  step.releaseQueue();
+  step.state.queueBlock = null;
   step.tell(notice('rescheduled', 'quiet', 'You set the queue to start at {time}.', at));
 }
 
-function restoreQueue(
-  { state, context }: Step,
-  { prompts, at, restores }: Extract<Command, { type: 'enqueueAll' }>,
-): void {
-  state.queue = [...state.queue, ...prompts.map(asPrompt)];
-  if (restores === 'cancelled' && (at ?? 0) <= context.now) state.queueState = 'cancelled';
+function restoreQueue(step: Step, { prompts, at, restores }: Extract<Command, { type: 'enqueue' }>): void {
+  const { state, context } = step;
+  addTasks(step, prompts);
+  if (restores === 'cancelled' && (at ?? 0) <= context.now) state.queueBlock = { type: 'start-cancelled' };
   else state.queueStart = at ?? state.queueStart;
 }
 
-function enqueue(step: Step, prompts: readonly QueuedPrompt[]): void {
+function enqueue(step: Step, prompts: readonly NewPrompt[]): void {
   const { state } = step;
-  if (state.queue.length + prompts.length > QUEUE_LIMIT) {
-    return step.tell(notice('problem', 'problem', `The prompt was not queued: a queue holds at most ${QUEUE_LIMIT}.`));
-  }
-  if (state.queue.length === 0) {
-    // A hold from a stop that has passed was not meant for this prompt.
-    if (state.phase.name !== 'needs-user' && stopOf(state.phase)?.kind !== 'safeguard') step.releaseQueue();
+  if (queueOf(state).length === 0) {
+    // A block from a stop that has passed was not meant for this prompt.
+    if (state.phase.name !== 'needs-user' && stopOf(state.phase)?.kind !== 'safeguard') state.queueBlock = null;
     if (state.phase.name === 'watching' && !step.context.seen.busy) step.beginRun();
   }
-  state.queue = [...state.queue, ...prompts.map(asPrompt)];
+  addTasks(step, prompts);
+}
+
+function addTasks({ state }: Step, prompts: readonly NewPrompt[]): void {
+  const batch = batchOfNew(state);
+  state.tasks = [...state.tasks, ...prompts.map((prompt) => newTask(prompt, batch))];
 }

@@ -1,15 +1,15 @@
 import { hasReceived } from '../observation';
 import type { Stop } from '../stop';
+import { queueOf } from '../tasks/task';
 import { MINUTE, SECOND } from '../time/durations';
 import { notice, type Notice } from '../wording/notices';
-import { reportObstacle, reportUnstoppedWait, textOf } from './act';
+import { reportUnstoppedWait, textOf } from './act';
 import type { Delivery } from './events';
 import { giveUp } from './onStop';
 import { dueAt } from './schedule';
 import { phaseBefore, type Job, type PhaseOf, type Wait } from './state';
-import { DOUBT_TIMEOUT, UNCONFIRMED } from './status';
 import type { Step } from './step';
-import { beginTask, endTask, reopenTask } from './tasks';
+import { beginTask, endTask, letGoOfTask, reopenTask } from './tasks';
 
 /** The waits before each further try of a prompt that Claude has turned down. */
 const REFUSAL_DELAYS = [5 * SECOND, 15 * SECOND, 30 * SECOND];
@@ -28,9 +28,7 @@ export function onDelivery(step: Step, delivery: Delivery): void {
   if (delivery.type === 'refused') return onRefused(step, job, delivery);
   // Beginning a new conversation twice does no harm.
   const obstacle = delivery.type === 'unknown' ? 'a new conversation did not begin' : delivery.obstacle;
-  if (!obstacle) return;
-  backOff(step, obstacle);
-  reportObstacle(step, obstacle);
+  if (obstacle) backOff(step, 'obstacle', obstacle);
 }
 
 export function onAccepted(step: Step, job: Job, since: number): void {
@@ -38,9 +36,7 @@ export function onAccepted(step: Step, job: Job, since: number): void {
   state.setback = null;
   step.forget('obstacle');
   if (job.type === 'clear') {
-    state.queue = state.queue.map(({ fresh, ...prompt }) =>
-      prompt.id === job.promptId || !fresh ? prompt : { ...prompt, fresh },
-    );
+    state.clearedFor = job.taskId;
     state.phase = { name: 'watching' };
     // Clearing may have passed for a turn, which is nobody's work.
     state.handled = { ...state.handled, turn: context.seen.turn, outcome: context.seen.turn };
@@ -48,11 +44,16 @@ export function onAccepted(step: Step, job: Job, since: number): void {
   }
   state.phase = { name: 'confirming', job, since, sentAt: context.now, turn: state.handled.turn };
   if (job.type === 'resume') {
-    reopenTask(step, job.wait.stop.seenAt);
+    // A flagged prompt is dropped, so the resume that follows does not take its task up again.
+    if (job.wait.stop.kind === 'safeguard') letGoOfTask(step);
+    else reopenTask(step);
     return countResume(step, job.wait);
   }
-  beginTask(step, job.prompt, since);
-  step.tell(notice('prompt-sent', 'quiet', `Sent a queued prompt; ${state.queue.length} left.`));
+  beginTask(step, job.taskId, since);
+  step.tell({
+    ...notice('prompt-sent', 'quiet', `Sent a queued prompt; ${queueOf(state).length} left.`),
+    taskId: job.taskId,
+  });
 }
 
 /** True once it is known whether a prompt reached Claude. Until then nothing else is sent. */
@@ -74,16 +75,13 @@ export function settleDoubt(step: Step, { job, since, sentAt }: PhaseOf<'unconfi
     state.phase = phaseBefore(job);
     return true;
   }
-  if (context.now - sentAt >= DOUBT_TIMEOUT) {
-    const text = `Claude is waiting for you: ${UNCONFIRMED}. It is not sent again unless you choose Resume Now.`;
-    step.tellOnce('unconfirmed', notice('needs-user', 'problem', text));
-  }
+
   return false;
 }
 
 export function onWaitStopped(step: Step, obstacle: string | undefined): void {
   if (obstacle) {
-    backOff(step, obstacle);
+    backOff(step, 'retry', obstacle);
     reportUnstoppedWait(step, obstacle);
   } else if (!step.context.seen.waitArmed) {
     step.state.builtInWaitStopped = true;
@@ -105,7 +103,8 @@ export function countResume({ state, context }: Step, wait: Wait): void {
 export function cancelResume(step: Step, stop: Stop, level: Notice['level'], text: string): void {
   step.state.phase = { name: 'cancelled', stop };
   step.state.builtInWaitStopped = false;
-  endTask(step, 'stopped');
+  endTask(step, { type: 'interrupted', detail: text });
+  step.state.endIsUntold = false;
   step.tell(notice('cancelled', level, text));
 }
 
@@ -114,8 +113,8 @@ export function cancelWait(step: Step): void {
   const { state } = step;
   if (state.phase.name === 'waiting') {
     cancelResume(step, state.phase.wait.stop, 'quiet', 'You cancelled the resume.');
-  } else if ((state.phase.name === 'watching' || state.queueStart !== null) && state.queue.length > 0) {
-    state.queueState = 'cancelled';
+  } else if ((state.phase.name === 'watching' || state.queueStart !== null) && queueOf(state).length > 0) {
+    state.queueBlock = { type: 'start-cancelled' };
     state.queueStart = null;
     step.tell(notice('cancelled', 'quiet', 'You cancelled the start of the queue. Its prompts are kept.'));
   }
@@ -126,18 +125,18 @@ function onRefused(step: Step, job: Job, { reason, final }: Extract<Delivery, { 
   const count = state.setback?.count ?? 0;
   const delay = final ? undefined : REFUSAL_DELAYS[count];
   if (delay !== undefined) {
-    state.setback = { reason, count: count + 1, until: context.now + delay };
+    state.setback = { type: 'retry', reason, count: count + 1, until: context.now + delay };
     const text = `Claude did not take the prompt: ${reason}. Next try at {time}.`;
     return step.tell(notice('error', 'quiet', text, context.now + delay));
   }
   state.setback = null;
   if (job.type === 'resume') return giveUp(step, job.wait.stop, reason);
-  step.holdQueue(reason);
+  step.blockQueue({ type: 'not-taken', detail: reason });
   const text = `The next queued prompt was not sent: ${reason}. It is still in the queue, and Resume Now tries again.`;
   step.tell(notice('needs-user', 'problem', text));
 }
 
-function backOff({ state, context }: Step, reason: string): void {
+function backOff({ state, context }: Step, type: 'obstacle' | 'retry', reason: string): void {
   const count = (state.setback?.count ?? 0) + 1;
-  state.setback = { reason, count, until: context.now + Math.min(2 ** count * SECOND, 5 * MINUTE) };
+  state.setback = { type, reason, count, until: context.now + Math.min(2 ** count * SECOND, 5 * MINUTE) };
 }

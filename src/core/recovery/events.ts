@@ -1,13 +1,10 @@
 import * as z from 'zod/mini';
-import type { Observation, Received } from '../observation';
+import { Conversation, type Observation, type Received } from '../observation';
 import type { Policy } from '../settings/policy';
 import type { Stop } from '../stop';
+import { Baseline, Changes, NewPrompt, QUEUE_LIMIT, Range, Task } from '../tasks/task';
 import { Instant } from '../time/clockTime';
 import type { Notice } from '../wording/notices';
-import { PROMPT_LIMIT, QUEUE_LIMIT } from './state';
-
-const promptText = z.string().check(z.maxLength(PROMPT_LIMIT), z.regex(/\S/));
-const NewPrompt = z.object({ id: z.string(), text: promptText, fresh: z.optional(z.boolean()) });
 
 /** What the user can ask of a session. */
 export const Command = z.discriminatedUnion('type', [
@@ -15,19 +12,25 @@ export const Command = z.discriminatedUnion('type', [
   z.object({ type: z.literal('resumeAt'), at: Instant }),
   z.object({ type: z.literal('cancel') }),
   z.object({ type: z.literal('pause'), paused: z.boolean() }),
-  z.extend(NewPrompt, { type: z.literal('enqueue') }),
+
   /** All of them or none. `at` holds the queue until then. `restores` undoes `clearQueue`, and so lifts no hold or bound. */
   z.object({
-    type: z.literal('enqueueAll'),
+    type: z.literal('enqueue'),
     prompts: z.array(NewPrompt).check(z.minLength(1), z.maxLength(QUEUE_LIMIT)),
     at: z.optional(Instant),
     restores: z.optional(z.enum(['as-it-was', 'cancelled'])),
   }),
   z.object({ type: z.literal('startQueueAt'), at: Instant }),
   z.object({ type: z.literal('clearQueue') }),
-  z.object({ type: z.literal('editPrompt'), id: z.string(), text: promptText }),
-  z.object({ type: z.literal('movePrompt'), id: z.string(), to: z.int().check(z.minimum(0)) }),
-  z.object({ type: z.literal('removePrompt'), id: z.string() }),
+  /**
+   * Puts `prompts` in the place of the queued tasks that the user has `seen`. One with a known id keeps what it does not
+   * give, and is left out if it has been sent meanwhile. Tasks that were queued meanwhile follow.
+   */
+  z.object({
+    type: z.literal('editQueue'),
+    seen: z.array(z.string()),
+    prompts: z.array(z.partial(NewPrompt, { text: true })).check(z.maxLength(QUEUE_LIMIT)),
+  }),
 ]);
 export type Command = z.infer<typeof Command>;
 
@@ -46,6 +49,8 @@ export type Event =
   | { type: 'look' }
   | { type: 'delivery'; delivery: Delivery }
   | { type: 'waitStopped'; obstacle?: string }
+  | { type: 'opened'; taskId: string; baseline: Baseline | null }
+  | { type: 'closed'; taskId: string; changes: Changes | null; range: Range | null }
   | Revived;
 
 /** What the transcript says of a conversation whose `claude` we have not been watching. */
@@ -87,11 +92,18 @@ export interface Context extends RetryRules {
   seen: Observation;
   /** How long the turn has not moved, with sleep left out. */
   quietMs: number;
+  conversation: Conversation | null;
   driverBusy: boolean;
+  choreBusy: boolean;
 }
 
+/** Work for a task that is done on the machine, and not by Claude. After a crash it is simply done again. */
+export type Chore = { type: 'open' | 'close'; task: Task };
+
 export type Effect =
-  | { type: 'submit'; text: string; staggered: boolean }
+  /** `first` is done just before the text is handed over. */
+  | { type: 'submit'; text: string; staggered: boolean; first?: Chore }
   | { type: 'newConversation' }
   | { type: 'stopBuiltInWait' }
+  | { type: 'run'; chore: Chore }
   | { type: 'notify'; notice: Notice };

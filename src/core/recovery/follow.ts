@@ -1,14 +1,14 @@
 import { lastPromptAt, type Observation } from '../observation';
 import type { Stop } from '../stop';
+import { queueOf } from '../tasks/task';
 import { isSlashCommand } from '../text';
-import { formatMinutes, SECOND } from '../time/durations';
+import { SECOND } from '../time/durations';
 import { notice } from '../wording/notices';
 import { cancelResume, countResume, settleDoubt } from './delivery';
 import { giveUp, onStop, reportDroppedTime } from './onStop';
 import { stopOf, type PhaseOf } from './state';
-import { isStalled } from './status';
 import type { Step } from './step';
-import { endTask } from './tasks';
+import { endTask, followConversation, letGoOfTask } from './tasks';
 
 /** A prompt that has begun no turn after this long never will. A slash command need not begin one. */
 const TURN_TIMEOUT = 30 * SECOND;
@@ -18,8 +18,7 @@ const COMMAND_TIMEOUT = 4 * SECOND;
 export function follow(step: Step): void {
   const { state } = step;
   const { seen } = step.context;
-  reportDialog(step);
-  reportStall(step);
+  followConversation(step);
   if (state.phase.name === 'unconfirmed' && !settleDoubt(step, state.phase)) return;
   if (seen.turn !== state.handled.turn) onTurnBegun(step);
   else if (!seen.busy && !seen.outcome && !seen.stop) onConversationLeft(step);
@@ -50,11 +49,12 @@ function watch(step: Step): void {
 /** The stop has gone with no turn, as by /clear or /resume. The queue was meant for the conversation that was left. */
 function onConversationLeft(step: Step): void {
   const { state } = step;
-  const hasQueue = state.queue.length > 0;
+  const hasQueue = queueOf(state).length > 0;
   if (state.phase.name !== 'waiting' && !(state.phase.name === 'cancelled' && hasQueue)) return;
   state.phase = { name: 'watching' };
-  endTask(step, 'stopped');
-  if (hasQueue) step.holdQueue();
+  endTask(step, { type: 'interrupted', detail: 'You left its conversation.' });
+  state.endIsUntold = false;
+  if (hasQueue) step.blockQueue();
   const queue = hasQueue ? ' The queue waits for your next prompt, or for Resume Now.' : '';
   const text = `You have left the conversation that had stopped, so it is not resumed.${queue}`;
   step.tell(notice('cancelled', hasQueue ? 'problem' : 'info', text));
@@ -71,7 +71,9 @@ function onTurnBegun(step: Step): void {
   if (seen.startedBy === 'user') {
     step.beginRun();
     step.restartCounts();
-    if (state.queueState === 'held') step.releaseQueue();
+    letGoOfTask(step);
+    state.clearedFor = null;
+    if (state.queueBlock?.type !== 'start-cancelled') state.queueBlock = null;
     if (phase.name === 'confirming') state.phase = { name: 'watching' };
   } else if (phase.name === 'waiting' && now >= (phase.wait.stop.resetAt ?? Infinity)) {
     reportDroppedTime(step, 'Claude has gone on by itself');
@@ -83,14 +85,14 @@ function onTurnBegun(step: Step): void {
 
 function awaitTurn(step: Step, { job, sentAt }: PhaseOf<'confirming'>): void {
   const { state } = step;
-  const isCommand = job.type === 'prompt' && isSlashCommand(job.prompt.text);
+  const isCommand = job.type === 'prompt' && isSlashCommand(job.text);
   if (step.context.now - sentAt < (isCommand ? COMMAND_TIMEOUT : TURN_TIMEOUT)) return;
   state.phase = { name: 'watching' };
   if (isCommand) return onTurnEnded(step, 'finished');
   const reason = 'the prompt was sent, but Claude did not start on it';
   if (job.type === 'resume') state.phase = { name: 'needs-user', stop: job.wait.stop, reason };
-  step.holdQueue(reason);
-  endTask(step, 'stopped');
+  step.blockQueue({ type: 'not-taken', detail: reason });
+  endTask(step, { type: 'error', detail: reason });
   step.tell(notice('needs-user', 'problem', `Claude is waiting for you: ${reason}.`));
 }
 
@@ -114,18 +116,14 @@ export function onTurnEnded(step: Step, outcome: Observation['outcome'], endedAt
   const { state } = step;
   state.handled = { ...state.handled, outcome: step.context.seen.turn };
   step.forgetTurn();
-  endTask(step, outcome === 'interrupted' ? 'stopped' : 'finished', endedAt);
-  if (outcome === 'interrupted') {
-    if (state.queueState === 'running') state.queueState = 'ready';
-    // A queue that is set for later was not what the user meant to stop.
-    const isForLater = (state.queueStart ?? 0) > step.context.now;
-    if (state.queue.length === 0 || isForLater || state.queueState === 'cancelled') return;
-    step.holdQueue();
-    step.tell(notice('paused', 'quiet', 'The queue is paused, as the turn was interrupted.'));
-  } else if (state.queueState === 'running' && state.queue.length === 0) {
-    state.queueState = 'ready';
-    step.tell(notice('queue-finished', 'info', 'Claude has finished the queued prompts.'));
-  }
+  if (outcome !== 'interrupted') return endTask(step, undefined, endedAt);
+  endTask(step, { type: 'interrupted', detail: 'Its turn was interrupted.' }, endedAt);
+  state.endIsUntold = false;
+  // A queue that is set for later was not what the user meant to stop.
+  const isForLater = (state.queueStart ?? 0) > step.context.now;
+  if (queueOf(state).length === 0 || isForLater || state.queueBlock?.type === 'start-cancelled') return;
+  step.blockQueue();
+  step.tell(notice('paused', 'quiet', 'The queue is paused, as the turn was interrupted.'));
 }
 
 /** A prompt that began no turn here was sent in another `claude` on the same conversation, which ours has not seen. */
@@ -135,7 +133,7 @@ function endWaitIfOvertaken(step: Step, stop: Stop): void {
   if (promptAt <= Math.max(stop.seenAt, state.handled.promptAt)) return;
   state.handled = { ...state.handled, promptAt };
   const text = 'You have gone on with this conversation in another Claude, so the resume is cancelled here.';
-  cancelResume(step, stop, state.queue.length > 0 ? 'problem' : 'info', text);
+  cancelResume(step, stop, queueOf(state).length > 0 ? 'problem' : 'info', text);
 }
 
 function onUserCancel(step: Step): void {
@@ -144,19 +142,4 @@ function onUserCancel(step: Step): void {
   const text = "You cancelled Claude Code's own wait, so the resume is cancelled too.";
   if (state.phase.name === 'waiting') cancelResume(step, state.phase.wait.stop, 'quiet', text);
   state.builtInWaitStopped = true;
-}
-
-function reportDialog(step: Step): void {
-  const { dialog, input, stop } = step.context.seen;
-  if (!dialog) step.forget('dialog');
-  else if (!stop && input.state === 'blocked')
-    step.tellOnce('dialog', notice('dialog', 'problem', 'Claude is waiting for you.'));
-}
-
-function reportStall(step: Step): void {
-  const { seen, quietMs } = step.context;
-  if (!isStalled(step.context)) return step.forget('stalled');
-  const doing = seen.activity.tool ? `, in the tool ${seen.activity.tool}` : '';
-  const text = `Claude has made no progress for ${formatMinutes(quietMs - SECOND)}${doing}. It may be stuck, and is left as it is.`;
-  step.tellOnce('stalled', notice('needs-user', 'problem', text));
 }

@@ -1,8 +1,9 @@
 import { lastPromptAt } from '../observation';
 import type { Stop } from '../stop';
+import { queueOf } from '../tasks/task';
 import { SECOND } from '../time/durations';
 import { notice, type Notice } from '../wording/notices';
-import { dueAt, holdOnWait, spentBound } from './schedule';
+import { boundOnWait, dueAt, spentBound } from './schedule';
 import { stopOf, type Wait } from './state';
 import type { Step } from './step';
 import { endTask } from './tasks';
@@ -15,11 +16,10 @@ export function onStop(step: Step, stop: Stop): void {
   step.forgetTurn();
   state.handled = { ...state.handled, promptAt: lastPromptAt(context.seen.received) };
   state.setback = null;
-  if (stop.kind === 'safeguard' || stop.kind === 'needs-user') step.holdQueue();
-  // A flagged prompt is dropped, so the resume that follows does not take its task up again.
-  if (stop.kind === 'safeguard') endTask(step, 'stopped', stop.seenAt - 1);
+  if (stop.kind === 'safeguard' || stop.kind === 'needs-user') step.blockQueue();
+  if (stop.kind === 'safeguard') endTask(step, { type: 'error', detail: `${stop.cause}. ${DROPPED}` });
   if (stop.kind === 'needs-user') {
-    endTask(step, 'stopped');
+    endTask(step, { type: 'error', detail: stop.cause });
     reportDroppedTime(step, 'waiting no longer helps');
     state.phase = { name: 'needs-user', stop, reason: stop.cause };
     return step.tell(notice('needs-user', 'problem', `Claude has stopped and needs you: ${stop.cause}.`));
@@ -51,8 +51,8 @@ const DROPPED = 'Claude Code has dropped that prompt from the conversation.';
 
 export function giveUp(step: Step, stop: Stop, reason: string): void {
   step.state.phase = { name: 'needs-user', stop, reason };
-  step.holdQueue();
-  endTask(step, 'stopped');
+  step.blockQueue();
+  endTask(step, { type: 'error', detail: reason });
   const dropped = stop.kind === 'safeguard' && !step.context.barOnRetry?.(stop) ? ` ${DROPPED}` : '';
   const retry = step.context.oneShot ? '' : ' Resume Now tries again.';
   step.tell(notice('gave-up', 'problem', `Claude Auto has given up and needs you: ${reason}.${dropped}${retry}`));
@@ -61,9 +61,9 @@ export function giveUp(step: Step, stop: Stop, reason: string): void {
 function stopNotice({ state, context }: Step, wait: Wait, previous: Stop | undefined): Notice {
   const { stop } = wait;
   const due = dueAt(wait, state, context);
-  const next = holdOnWait(wait, state, context) ? '' : ' Next try at {time}.';
+  const next = boundOnWait(wait, state, context) ? '' : ' Next try at {time}.';
   if (stop.kind === 'safeguard') {
-    const queue = state.queue.length > 0 ? ' The queue is paused.' : '';
+    const queue = queueOf(state).length > 0 ? ' The queue is paused.' : '';
     return notice('error', 'problem', `Claude has stopped: ${stop.cause}. ${DROPPED}${queue}${next}`, due);
   }
   const retried = (state.tries[stop.kind] ?? 0) > 0;

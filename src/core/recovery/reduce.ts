@@ -4,9 +4,10 @@ import { onDelivery, onWaitStopped } from './delivery';
 import type { Context, Effect, Event } from './events';
 import { follow } from './follow';
 import { onRevived } from './revive';
-import { countTime } from './spent';
 import type { Recovery } from './state';
+import { countTime } from './status';
 import { Step } from './step';
+import { onClosed } from './tasks';
 
 /**
  * Every decision of a session. A look compares the state with the world as it is now, so a look that is missed or
@@ -27,6 +28,12 @@ export function reduce(before: Recovery, event: Event, context: Context): { stat
       break;
     case 'waitStopped':
       onWaitStopped(step, event.obstacle);
+      break;
+    case 'opened':
+      step.changeTask(event.taskId, { baseline: event.baseline });
+      break;
+    case 'closed':
+      onClosed(step, event);
       break;
     case 'revived':
       onRevived(step, event);

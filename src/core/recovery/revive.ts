@@ -1,5 +1,6 @@
 import { isPrompt, lastPromptAt, type Received } from '../observation';
 import type { Stop } from '../stop';
+import { Problem, queueOf } from '../tasks/task';
 import { isSlashCommand } from '../text';
 import { SECOND } from '../time/durations';
 import { notice } from '../wording/notices';
@@ -8,10 +9,11 @@ import { cancelWait, onAccepted } from './delivery';
 import type { History, Revived } from './events';
 import { onTurnEnded } from './follow';
 import { giveUp, onStop, reportDroppedTime } from './onStop';
-import { initialRecovery, phaseBefore, stopOf, type Job } from './state';
-import { hasPendingWork } from './status';
+import { hasPendingWork, initialRecovery, phaseBefore, stopOf, type Job } from './state';
 import type { Step } from './step';
-import { beginTask, endTask } from './tasks';
+import { beginTask, endTask, takeBackTask } from './tasks';
+
+const BY_HAND: Problem = { type: 'interrupted', detail: 'You went on with its conversation by hand.' };
 
 /**
  * Works out where a conversation has got to while we were not watching. The state can be behind, by a moment or by
@@ -39,7 +41,7 @@ export function onRevived(step: Step, { history, savedAt, working, afresh }: Rev
     step.beginRun();
     step.restartCounts();
     if (history.ending.type === 'stopped' && wasPending) onStop(step, history.ending.stop);
-    else endTask(step, history.ending.type === 'over' ? 'finished' : 'stopped', history.activeAt);
+    else endTask(step, history.ending.type === 'over' ? undefined : BY_HAND, history.activeAt);
   } else if (wentOn || (working && !stop && !inFlight)) {
     state.phase = { name: 'watching' };
     const wasOurs = working || lastIsOurs || before.name !== 'watching';
@@ -56,7 +58,7 @@ function settle(step: Step, job: Job, since: number, later: readonly Received[],
   const wasAccepted = state.phase.name === 'confirming';
   const found = job.type !== 'clear' && later.some((prompt) => isPrompt(prompt, textOf(job, context)));
   // A slash command may leave no trace in this conversation, and Claude Code may change a prompt as it stores it.
-  const isCommand = job.type === 'prompt' && isSlashCommand(job.prompt.text);
+  const isCommand = job.type === 'prompt' && isSlashCommand(job.text);
   if (found || (wasAccepted && (wentOn || isCommand))) {
     if (!wasAccepted) onAccepted(step, job, since);
     if (!wentOn) state.phase = { name: 'watching' };
@@ -65,26 +67,24 @@ function settle(step: Step, job: Job, since: number, later: readonly Received[],
   const withdrawn = state.phase.name === 'sending' && state.phase.withdrawn;
   state.phase = phaseBefore(job);
   if (withdrawn) cancelWait(step);
-  if (job.type !== 'prompt' || !wasAccepted) return;
-  state.queue = [job.prompt, ...state.queue.filter(({ id }) => id !== job.prompt.id)];
-  state.tasks = state.tasks.filter(({ id }) => id !== job.prompt.id);
+  if (job.type === 'prompt' && wasAccepted) takeBackTask(step, job.taskId);
 }
 
 /** Takes out of the queue what went out after the state was saved. True if the last prompt of all was one of ours. */
 function removeReceived(step: Step, later: readonly Received[], inFlight: Job | undefined): boolean {
   const { state, context } = step;
-  let unmatched = inFlight?.type === 'prompt' ? inFlight.prompt : undefined;
+  let unmatched = inFlight?.type === 'prompt' ? inFlight : undefined;
   let isOurs = false;
   for (const received of later) {
     // Prompts go out in order, but a slash command may leave no trace.
-    const place = state.queue.findIndex(({ text }) => isPrompt(received, text) || !isSlashCommand(text));
-    const next = state.queue[place];
+    const queue = queueOf(state);
+    const place = queue.findIndex(({ text }) => isPrompt(received, text) || !isSlashCommand(text));
+    const next = queue[place];
     isOurs = true;
     if (unmatched && isPrompt(received, unmatched.text)) {
       unmatched = undefined;
     } else if (next && isPrompt(received, next.text)) {
-      state.queue = state.queue.slice(place);
-      beginTask(step, next, received.at);
+      for (const { id } of queue.slice(0, place + 1)) beginTask(step, id, received.at);
     } else {
       isOurs = isPrompt(received, context.policy.continueText);
     }
@@ -93,8 +93,9 @@ function removeReceived(step: Step, later: readonly Received[], inFlight: Job | 
 }
 
 function reportLostTurn(step: Step): void {
-  step.holdQueue();
-  endTask(step, 'stopped');
+  step.blockQueue();
+  endTask(step, { type: 'error', detail: 'Claude had not saved its turn' });
+  step.state.endIsUntold = false;
   step.tell(notice('problem', 'problem', 'Claude had not saved the turn that it was in. Send that prompt again.'));
 }
 

@@ -72,33 +72,27 @@ export function spentBound(stop: Stop, state: Recovery, { policy, now, oneShot }
   return tries >= policy[key] ? key : undefined;
 }
 
-export type Hold = 'paused' | 'maxResumes' | 'stopAt' | 'reserve';
-
-export const HOLD_REASONS: Readonly<Record<Hold, string>> = {
-  paused: 'auto-resume is paused',
-  maxResumes: 'this run has used up claudeAuto.maxResumes',
-  stopAt: 'it would be past claudeAuto.stopAt',
-  reserve: 'claudeAuto.weeklyReserve keeps the rest of this week, and its reset is past claudeAuto.stopAt',
-};
+/** What the user has set, and that keeps work from going on by itself. */
+export type Bound = { type: 'paused' | 'max-resumes' | 'stop-at' | 'reserve-past-stop-at' };
 
 /** What keeps a resume from going out at its time. */
-export function holdOnWait(wait: Wait, state: Recovery, context: Context): Hold | undefined {
+export function boundOnWait(wait: Wait, state: Recovery, context: Context): Bound | undefined {
   const { maxResumes } = context.policy;
-  if (state.paused && !wait.chosen?.forced) return 'paused';
+  if (state.paused && !wait.chosen?.forced) return { type: 'paused' };
   if (wait.chosen) return undefined;
-  if (maxResumes !== null && state.run.resumes >= maxResumes) return 'maxResumes';
-  return holdByStopAt(Math.max(retryAt(wait, state, context), context.now), state, context);
+  if (maxResumes !== null && state.run.resumes >= maxResumes) return { type: 'max-resumes' };
+  return boundByStopAt(Math.max(retryAt(wait, state, context), context.now), state, context);
 }
 
-export function holdOnQueue(state: Recovery, context: Context): Hold | undefined {
-  if (state.paused) return 'paused';
+export function boundOnQueue(state: Recovery, context: Context): Bound | undefined {
+  if (state.paused) return { type: 'paused' };
   // A start that the user has chosen begins a run of its own.
-  return state.queueStart === null ? holdByStopAt(context.now, state, context) : undefined;
+  return state.queueStart === null ? boundByStopAt(context.now, state, context) : undefined;
 }
 
-function holdByStopAt(at: number, state: Recovery, context: Context): Hold | undefined {
-  if (isPastStopAt(at, state, context)) return 'stopAt';
-  return isPastStopAt(reserveEnd(state, context) ?? 0, state, context) ? 'reserve' : undefined;
+function boundByStopAt(at: number, state: Recovery, context: Context): Bound | undefined {
+  if (isPastStopAt(at, state, context)) return { type: 'stop-at' };
+  return isPastStopAt(reserveEnd(state, context) ?? 0, state, context) ? { type: 'reserve-past-stop-at' } : undefined;
 }
 
 function isPastStopAt(at: number, { run }: Recovery, { policy, zone }: Context): boolean {

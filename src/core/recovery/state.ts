@@ -1,28 +1,7 @@
 import * as z from 'zod/mini';
 import { Stop } from '../stop';
+import { isQueued, Task } from '../tasks/task';
 import { Instant } from '../time/clockTime';
-
-export const QUEUE_LIMIT = 100;
-export const PROMPT_LIMIT = 100_000;
-export const TASKS_KEPT = 200;
-
-export const QueuedPrompt = z.object({
-  id: z.string(),
-  text: z.string(),
-  /** It is still to be given a new conversation. */
-  fresh: z.optional(z.boolean()),
-});
-export type QueuedPrompt = z.infer<typeof QueuedPrompt>;
-
-/** A queued prompt that Claude has accepted. */
-export const Task = z.object({
-  id: z.string(),
-  text: z.string(),
-  outcome: z.enum(['running', 'finished', 'stopped']),
-  startedAt: Instant,
-  endedAt: z.nullable(Instant),
-});
-export type Task = z.infer<typeof Task>;
 
 const Wait = z.object({
   stop: Stop,
@@ -36,8 +15,8 @@ export type Wait = z.infer<typeof Wait>;
 /** What is being handed to Claude. `clear` begins the new conversation that a fresh prompt asks for. */
 const Job = z.discriminatedUnion('type', [
   z.object({ type: z.literal('resume'), wait: Wait }),
-  z.object({ type: z.literal('prompt'), prompt: QueuedPrompt }),
-  z.object({ type: z.literal('clear'), promptId: z.string() }),
+  z.object({ type: z.literal('prompt'), taskId: z.string(), text: z.string() }),
+  z.object({ type: z.literal('clear'), taskId: z.string() }),
 ]);
 export type Job = z.infer<typeof Job>;
 
@@ -56,7 +35,14 @@ const Phase = z.discriminatedUnion('name', [
 export type Phase = z.infer<typeof Phase>;
 export type PhaseOf<Name extends Phase['name']> = Extract<Phase, { name: Name }>;
 
-/** What is said once for each stop or turn. */
+/** Why the queue goes on only when the user says so. Their next prompt lifts any but a cancel. */
+export const QueueBlock = z.discriminatedUnion('type', [
+  z.object({ type: z.enum(['start-cancelled', 'queue-paused']) }),
+  z.object({ type: z.literal('not-taken'), detail: z.string() }),
+]);
+export type QueueBlock = z.infer<typeof QueueBlock>;
+
+/** What is said once for each stop or turn. That it was said decides nothing else. */
 export const Topic = z.enum([
   'bound',
   'reset',
@@ -73,16 +59,19 @@ export type Topic = z.infer<typeof Topic>;
 export const Recovery = z.object({
   phase: Phase,
   paused: z.boolean(),
-  queue: z.array(QueuedPrompt),
-  /** `held` waits for the user's next prompt, and `cancelled` for their command; `running` has sent a prompt and not yet reported the end. */
-  queueState: z.enum(['ready', 'running', 'held', 'cancelled']),
-  /** Why the queue is held, where there is more to say than that it is. */
-  queueProblem: z.nullable(z.string()),
+  /** In the order in which they were to run. */
+  tasks: z.array(Task),
+  /** The task that Claude has been given last, until the user or the queue moves on. */
+  inHand: z.nullable(z.object({ taskId: z.string(), stage: z.enum(['turn', 'closing', 'closed']) })),
+  /** The queued task whose new conversation has been begun. */
+  clearedFor: z.nullable(z.string()),
+  queueBlock: z.nullable(QueueBlock),
+  /** A task has been sent since the end of the queue was last announced. */
+  endIsUntold: z.boolean(),
   /** No queued prompt goes out before this. */
   queueStart: z.nullable(Instant),
   /** Resume Now has overridden `weeklyReserve`, until the work that it held is done. */
   reserveWaived: z.boolean(),
-  tasks: z.array(Task),
   /** Time waited out on limits and blocked on the user, and which of the two has been running up since when. */
   spent: z.object({
     waitedMs: z.number(),
@@ -97,8 +86,10 @@ export const Recovery = z.object({
   lastResumeAt: z.nullable(Instant),
   /** The unattended run that `maxResumes` and `stopAt` bound. It begins whenever the user starts work. */
   run: z.object({ since: Instant, resumes: z.number() }),
-  /** Sending has failed, and is not tried again before `until`. */
-  setback: z.nullable(z.object({ reason: z.string(), count: z.number(), until: Instant })),
+  /** Sending has failed, and is not tried again before `until`. An `obstacle` is one that the user must remove. */
+  setback: z.nullable(
+    z.object({ type: z.enum(['obstacle', 'retry']), reason: z.string(), count: z.number(), until: Instant }),
+  ),
   /** Claude Code's own wait has been stopped, so if it is armed again, the user has armed it. */
   builtInWaitStopped: z.boolean(),
   told: z.array(Topic),
@@ -111,12 +102,13 @@ export function initialRecovery(now: number): Recovery {
   return {
     phase: { name: 'watching' },
     paused: false,
-    queue: [],
-    queueState: 'ready',
-    queueProblem: null,
+    tasks: [],
+    inHand: null,
+    clearedFor: null,
+    queueBlock: null,
+    endIsUntold: false,
     queueStart: null,
     reserveWaived: false,
-    tasks: [],
     spent: { waitedMs: 0, blockedMs: 0, current: null },
     tries: {},
     transientSince: null,
@@ -149,4 +141,10 @@ export const stopOf = (phase: Phase): Stop | undefined =>
 export const phaseBefore = (job: Job): Phase =>
   job.type === 'resume' ? { name: 'waiting', wait: job.wait } : { name: 'watching' };
 
-export const isQueueHeld = ({ queueState }: Recovery): boolean => queueState === 'held' || queueState === 'cancelled';
+export const taskInHand = ({ tasks, inHand }: Recovery): Task | undefined =>
+  tasks.find(({ id }) => id === inHand?.taskId);
+
+/** Whether anything would be lost if the session ended now. */
+export function hasPendingWork({ phase, tasks }: Recovery, working: boolean): boolean {
+  return working || tasks.some(isQueued) || phase.name === 'waiting' || jobOf(phase) !== undefined;
+}

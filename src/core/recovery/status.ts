@@ -1,13 +1,17 @@
 import * as z from 'zod/mini';
-import { SECOND } from '../time/durations';
+import { reasonOf, REASONS } from '../wording/reasons';
 import type { Context } from './events';
-import { dueAt, HOLD_REASONS, holdOnQueue, holdOnWait, queueDueAt, reserveEnd, type Hold } from './schedule';
-import { jobOf, stopOf, waitOf, type Recovery } from './state';
+import { nextOf, type Why } from './next';
+import { reserveEnd } from './schedule';
+import { Recovery, stopOf } from './state';
+import { Step } from './step';
 
-/** A session as its user sees it. */
+/** `Next`, as the user sees it. */
 export const Status = z.object({
   /** `held` has stopped, and will not be resumed unless the user says so. */
   state: z.enum(['working', 'waiting', 'held', 'needs-user', 'idle']),
+  /** The code to decide by, and the clause to show. */
+  why: z.nullable(z.enum(Object.keys(REASONS) as Why['type'][])),
   reason: z.nullable(z.string()),
   /** The kind of the stop that stands, if one does. */
   kind: z.nullable(z.string()),
@@ -17,71 +21,38 @@ export const Status = z.object({
 });
 export type Status = z.infer<typeof Status>;
 
-export const IDLE: Status = { state: 'idle', reason: null, kind: null, resetAt: null, resumeAt: null };
-
-/** How long a prompt may be in doubt before the user is asked. */
-export const DOUBT_TIMEOUT = 30 * SECOND;
-export const UNCONFIRMED = 'it is not certain that Claude got the last prompt';
-export const AT_DIALOG = 'it is waiting for an answer';
-export const QUEUE_PAUSED = 'the queue is paused';
-export const STALLED = 'it has made no progress for a long time';
-export const RESERVED = 'claudeAuto.weeklyReserve keeps the rest of the weekly quota';
-
-export const isStalled = ({ seen, policy, quietMs }: Context): boolean =>
-  seen.busy && !seen.dialog && policy.stallAfter > 0 && quietMs >= policy.stallAfter;
-
-const heldBy = (hold: Hold): Pick<Status, 'state' | 'reason'> => ({
-  state: hold === 'paused' ? 'held' : 'needs-user',
-  reason: HOLD_REASONS[hold],
-});
+export const IDLE: Status = { state: 'idle', why: null, reason: null, kind: null, resetAt: null, resumeAt: null };
 
 export function statusOf(state: Recovery, context: Context): Status {
-  const { phase } = state;
-  const { seen, now } = context;
-  const stop = stopOf(phase);
-  const stopped = { ...IDLE, kind: stop?.kind ?? null, resetAt: stop?.resetAt ?? null };
-  if (seen.dialog && !seen.stop) return { ...IDLE, state: 'needs-user', reason: AT_DIALOG };
-  if (isStalled(context)) return { ...IDLE, state: 'needs-user', reason: STALLED };
-  if (phase.name === 'unconfirmed' && now - phase.sentAt >= DOUBT_TIMEOUT)
-    return { ...stopped, state: 'needs-user', reason: UNCONFIRMED };
-  if (seen.busy || phase.name === 'confirming' || phase.name === 'unconfirmed') return { ...IDLE, state: 'working' };
-  if (phase.name === 'needs-user') return { ...stopped, state: 'needs-user', reason: phase.reason };
-  if (phase.name === 'cancelled' || (phase.name === 'sending' && phase.withdrawn))
-    return { ...stopped, state: 'held', reason: 'the resume is cancelled' };
-
-  const { setback, told } = state;
-  const obstacle =
-    told.includes('obstacle') && (seen.input.state === 'blocked' ? seen.input.obstacle : setback?.reason);
-  const reserved = reserveEnd(state, context);
-  const wait = waitOf(phase);
-  if (wait) {
-    const hold = holdOnWait(wait, state, context);
-    if (hold) return { ...stopped, ...heldBy(hold) };
-    const resumeAt = dueAt(wait, state, context);
-    if (obstacle && now >= resumeAt) return { ...stopped, state: 'needs-user', reason: obstacle, resumeAt };
-    if (setback && setback.until > resumeAt)
-      return { ...stopped, state: 'waiting', reason: setback.reason, resumeAt: setback.until };
-    return { ...stopped, state: 'waiting', reason: resumeAt === reserved ? RESERVED : wait.stop.cause, resumeAt };
-  }
-  if (state.queue.length === 0) return IDLE;
-  if (state.queueState === 'cancelled')
-    return { ...IDLE, state: 'held', reason: 'the start of the queue is cancelled' };
-  if (state.queueState === 'held') return { ...IDLE, state: 'needs-user', reason: state.queueProblem ?? QUEUE_PAUSED };
-  const hold = holdOnQueue(state, context);
-  if (hold) return { ...IDLE, ...heldBy(hold) };
-  const resumeAt = queueDueAt(state, context);
-  if (resumeAt !== undefined && seen.foreseen) return { ...IDLE, state: 'needs-user', reason: seen.foreseen, resumeAt };
-  if (resumeAt !== undefined)
-    return { ...IDLE, state: 'waiting', reason: resumeAt === reserved ? RESERVED : 'the queue starts later', resumeAt };
-  if (obstacle) return { ...IDLE, state: 'needs-user', reason: obstacle };
-  if (setback && setback.until > now)
-    return { ...IDLE, state: 'waiting', reason: setback.reason, resumeAt: setback.until };
-  if (seen.input.state === 'in-use' && seen.input.until !== undefined)
-    return { ...IDLE, state: 'waiting', reason: 'its window has closed', resumeAt: seen.input.until };
-  return { ...IDLE, state: 'working' };
+  const next = nextOf(state, context);
+  if (next.type === 'idle') return IDLE;
+  const { why, until } = next.type === 'send' ? { why: { type: 'handing-over' as const }, until: null } : next;
+  // Once Claude is in a turn again, the stop is behind it.
+  const stop = ['turn', 'dialog', 'stalled'].includes(why.type) ? undefined : stopOf(state.phase);
+  return {
+    state: REASONS[why.type].state,
+    why: why.type,
+    reason: reasonOf(why),
+    kind: stop?.kind ?? null,
+    resetAt: stop?.resetAt ?? null,
+    resumeAt: until,
+  };
 }
 
-/** Whether anything would be lost if the session ended now. */
-export function hasPendingWork({ phase, queue }: Recovery, working: boolean): boolean {
-  return working || queue.length > 0 || phase.name === 'waiting' || jobOf(phase) !== undefined;
+type Spent = Recovery['spent'];
+
+/** The time waited out on limits and the time blocked on the user, up to `now`. */
+export function spentUntil({ current, ...totals }: Spent, now: number): Omit<Spent, 'current'> {
+  return current ? { ...totals, [current.on]: totals[current.on] + Math.max(0, now - current.since) } : totals;
+}
+
+/** The totals change only when the session's state does, so that a wait does not rewrite the record. */
+export function countTime({ state, context }: Step): void {
+  const { now } = context;
+  const status = statusOf(state, context);
+  const limited =
+    status.state === 'waiting' && (status.kind === 'usage-limit' || reserveEnd(state, context) !== undefined);
+  const on = limited ? 'waitedMs' : status.state === 'needs-user' ? 'blockedMs' : undefined;
+  if (on !== state.spent.current?.on)
+    state.spent = { ...spentUntil(state.spent, now), current: on ? { on, since: now } : null };
 }

@@ -1,6 +1,7 @@
+import { Task } from '../tasks/task';
 import type { Notice } from '../wording/notices';
 import type { Context, Effect } from './events';
-import { isQueueHeld, type Recovery, type Topic } from './state';
+import { QueueBlock, type Recovery, type Topic } from './state';
 
 /** One step of the reducer as it is worked out: a copy of the state, and the effects so far. */
 export class Step {
@@ -47,14 +48,12 @@ export class Step {
     this.forget('bound');
   }
 
-  holdQueue(problem: string | null = null): void {
-    // The user's next prompt lifts a hold, and must not lift a cancel.
-    if (this.state.queueState !== 'cancelled') this.state.queueState = 'held';
-    this.state.queueProblem = problem;
+  blockQueue(why: QueueBlock = { type: 'queue-paused' }): void {
+    // The user's next prompt must not lift a cancel.
+    if (this.state.queueBlock?.type !== 'start-cancelled') this.state.queueBlock = why;
   }
 
-  releaseQueue(): void {
-    if (isQueueHeld(this.state)) this.state.queueState = 'ready';
-    this.state.queueProblem = null;
+  changeTask(id: string, changes: Partial<Task>): void {
+    this.state.tasks = this.state.tasks.map((task) => (task.id === id ? { ...task, ...changes } : task));
   }
 }

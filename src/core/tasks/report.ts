@@ -1,21 +1,11 @@
 import { asPlainText, counted, oneLine } from '../text';
 import { formatDuration } from '../time/durations';
 import { formatTime } from '../wording/notices';
-import { titlesOf } from './task';
+import { Task } from './task';
 
-export interface ReportedTask {
-  id: string;
-  text: string;
-  outcome: 'finished' | 'stopped' | 'running' | 'queued';
-  startedAt: number | null;
-  endedAt: number | null;
-  conversation: { id: string; cwd: string } | null;
+export interface ReportedTask extends Task {
   /** Claude's last words in this task. */
   answer: string | null;
-  /** Why it stopped, as a sentence, where that is known. */
-  cause: string | null;
-  /** Null outside git. `subjects` and `paths` are the first few. */
-  changes: { commits: number; files: number; subjects: string[]; paths: string[] } | null;
 }
 
 /** What a session has done with its queue. */
@@ -51,9 +41,9 @@ export type Part =
 /** The page, with what needs the user first. */
 export function pageOf(report: Report, options: PageOptions): Part[] {
   const { name, id, cwd, needs, tasks } = report;
-  const titles = titlesOf(tasks.map(({ text }) => text));
+  const titles = tasks.map(({ title }) => title);
   const stopped = tasks.flatMap((task, index) => {
-    const sentence = `Task ${index + 1}, "${titles[index]}", stopped before its end. ${task.cause ?? ''}`;
+    const sentence = `Task ${index + 1}, "${titles[index]}", stopped before its end. ${task.problems.at(-1)?.detail ?? ''}`;
     return task.outcome === 'stopped' ? [sentence.trim()] : [];
   });
   const urgent = [...needs, ...stopped];

@@ -1,7 +1,6 @@
-import { PROMPT_LIMIT, QUEUE_LIMIT } from '../recovery/state';
 import { fail, succeed, type Result } from '../result';
 import { blocksOf, type Block } from './markdownBlocks';
-import { titleOf } from './task';
+import { PROMPT_LIMIT, QUEUE_LIMIT, titleOf } from './task';
 
 /** A stretch of a task file. `line` counts from 1. */
 export interface Passage {

@@ -33,6 +33,9 @@ export const Notice = z.object({
   /** `{time}` stands for `time`, which each reader formats for its own locale. */
   text: z.string(),
   time: z.optional(Instant),
+  /** Tells apart what one type covers. */
+  code: z.optional(z.enum(['restart', 'failure'])),
+  taskId: z.optional(z.string()),
 });
 export type Notice = z.infer<typeof Notice>;
 
@@ -67,18 +70,18 @@ export function wordingOf({ text, time }: Notice, now: number, locale?: string):
 
 /** One sentence for all that happened while the user was away. */
 export function summarize(entries: readonly Notice[]): string {
-  const counted: ReadonlyArray<readonly [NoticeType, once: string, often: string, only?: RegExp]> = [
+  const counted: ReadonlyArray<readonly [NoticeType, once: string, often: string, code?: Notice['code']]> = [
     ['limit', 'hit a usage limit', 'hit # usage limits'],
     ['error', 'stopped on an error', 'stopped on # errors'],
-    ['revived', 'was restarted', 'was restarted # times', /restarted/],
+    ['revived', 'was restarted', 'was restarted # times', 'restart'],
     ['resumed', 'has resumed', 'has resumed # times'],
     ['prompt-sent', 'was sent a queued prompt', 'was sent # queued prompts'],
     ['queue-finished', 'finished the queue', 'finished # queues'],
-    ['result', 'finished a background run', 'finished # background runs', /finished/],
-    ['result', 'failed in a background run', 'failed in # background runs', /failed/],
+    ['result', 'finished a background run', 'finished # background runs'],
+    ['result', 'failed in a background run', 'failed in # background runs', 'failure'],
   ];
-  const parts = counted.flatMap(([type, once, often, only = /^/]) => {
-    const count = entries.filter((entry) => entry.type === type && only.test(entry.text)).length;
+  const parts = counted.flatMap(([type, once, often, code]) => {
+    const count = entries.filter((entry) => entry.type === type && entry.code === code).length;
     return count === 0 ? [] : [count === 1 ? once : often.replace('#', String(count))];
   });
   return parts.length === 0 ? '' : `Claude ${new Intl.ListFormat('en-GB').format(parts)}.`;

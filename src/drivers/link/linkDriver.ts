@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Conversation } from '../../claude/files/conversations';
 import type { Transcript } from '../../claude/files/transcript';
 import { TranscriptTail } from '../../claude/files/transcriptTail';
 import { isRefusalAfterInterrupt, SHUT_OUT } from '../../claude/plugin';
 import { endsClaude, refusalReason } from '../../claude/prompts';
 import type { Reading } from '../../claude/stops/stopFrom';
-import type { Observation } from '../../core/observation';
+import type { Conversation, Observation } from '../../core/observation';
 import type { Delivery } from '../../core/recovery/events';
 import type { Status } from '../../core/recovery/status';
 import type { Stop } from '../../core/stop';

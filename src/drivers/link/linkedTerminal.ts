@@ -1,6 +1,5 @@
-import type { Conversation } from '../../claude/files/conversations';
 import { mentionsFile } from '../../claude/prompts';
-import { SETTLING, type Observation } from '../../core/observation';
+import { SETTLING, type Conversation, type Observation } from '../../core/observation';
 import type { Delivery } from '../../core/recovery/events';
 import type { Stop } from '../../core/stop';
 import { SECOND } from '../../core/time/durations';

@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { configDirOf } from '../../claude/environment';
 import { ClaudeFiles } from '../../claude/files/claudeFiles';
-import type { Conversation } from '../../claude/files/conversations';
 import { KeybindingsFile } from '../../claude/files/keybindingsFile';
 import { isReport, KeyClassifier, withoutSuspend } from '../../claude/keys';
 import type { Surface } from '../../claude/screen/screen';
 import type { Reading } from '../../claude/stops/stopFrom';
 import { barOnTyping } from '../../claude/typedPrompt';
-import { SETTLING, type Input, type Observation } from '../../core/observation';
+import { SETTLING, type Conversation, type Input, type Observation } from '../../core/observation';
 import type { Delivery } from '../../core/recovery/events';
 import type { Stop } from '../../core/stop';
 import { ACCEPTED, GAVE_WAY, UNKNOWN, type ClaudeProcess, type Exit, type Submission } from '../driver';

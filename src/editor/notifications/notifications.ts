@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { queueOf } from '../../core/tasks/task';
 import { oneLine } from '../../core/text';
 import { isWanted, summarize, wordingOf, type TimelineEntry } from '../../core/wording/notices';
 import { readText } from '../../platform/files';
@@ -91,7 +92,7 @@ export class Notifications implements vscode.Disposable {
     const { session, entry } = news;
     const away = !vscode.window.state.focused && entry.level !== 'problem' && this.shownWhileAway >= SHOWN_WHILE_AWAY;
     if (entry.at < this.openedAt || away) this.missed.push(news);
-    else if (entry.type === 'dialog' && isLookingAt(session) && session.view.queue.length === 0)
+    else if (entry.type === 'dialog' && isLookingAt(session) && queueOf(session.view).length === 0)
       this.watchedDialogs.set(session, entry);
     else this.announce(news);
   }

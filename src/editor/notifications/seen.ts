@@ -1,5 +1,5 @@
 import type { TimelineEntry } from '../../core/wording/notices';
-import type { Snapshot } from '../../sessions/listing';
+import type { SessionView } from '../../sessions/view';
 
 /** The last entry of a timeline that this window has dealt with. 0.1.0 stored its `seq` alone. */
 export type Seen = number | { seq: number; at: number };
@@ -17,7 +17,7 @@ export function seenAfter(timeline: readonly TimelineEntry[], seen: Seen = 0): S
 }
 
 /** Whether a problem that the user has missed still asks anything of them. */
-export function stillHolds(entry: TimelineEntry, view: Pick<Snapshot, 'state' | 'pending' | 'timeline'>): boolean {
+export function stillHolds(entry: TimelineEntry, view: Pick<SessionView, 'state' | 'pending' | 'timeline'>): boolean {
   const later = view.timeline.filter(({ seq }) => seq > entry.seq).map(({ type }) => type);
   const wentOn = later.some((type) => ['resumed', 'prompt-sent', 'queue-finished'].includes(type));
   switch (entry.type) {

@@ -2,9 +2,10 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { asksForPermissions } from '../../claude/args';
 import { mentionsFile } from '../../claude/prompts';
+import { titlesOf } from '../../core/tasks/task';
 import { counted } from '../../core/text';
-import { withoutMarkup } from '../../core/wording/labels';
 import { isFirstTime } from '../basics';
+import { withoutMarkup } from '../sessions/labels';
 import type { Session } from '../sessions/session';
 import { steer } from '../sessions/sessionCommands';
 import { refusalWords } from '../sessions/sessionWording';
@@ -28,8 +29,14 @@ export function copyButton(texts: readonly string[]): Buttons {
 
 /** Queues all of the prompts or none, and tells the user what they should know before they leave. */
 export async function enqueue({ context }: Workbench, session: Session, { texts, fresh, at }: Batch): Promise<void> {
-  const prompts = texts.map((text) => ({ id: randomUUID(), text, ...(fresh && { fresh }) }));
-  const queued = await session.command({ type: 'enqueueAll', prompts, at });
+  const titles = titlesOf(texts);
+  const prompts = texts.map((text, index) => ({
+    id: randomUUID(),
+    text,
+    title: titles[index],
+    ...(fresh && { fresh }),
+  }));
+  const queued = await session.command({ type: 'enqueue', prompts, at });
   const { name, view, record, traits } = session;
   if (!queued.ok) return tell('error', refusalWords(name, 'nothing was queued', queued.problem), copyButton(texts));
   vscode.window.setStatusBarMessage(`${counted(texts.length, 'prompt')} queued for ${withoutMarkup(name)}`, 3000);

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import { PROMPT_LIMIT } from '../../core/tasks/task';
 import { counted } from '../../core/text';
-import { PROMPT_LIMIT } from '../../core/recovery/state';
 
 export function selectedText(): string {
   const editor = vscode.window.activeTextEditor;

@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
-import type { QueuedPrompt } from '../../core/recovery/state';
+import { Command } from '../../core/recovery/events';
+import { NewPrompt, promptOf, queueOf } from '../../core/tasks/task';
 import { counted } from '../../core/text';
-import { withoutMarkup } from '../../core/wording/labels';
 import { askTime } from '../sessions/askTime';
+import { withoutMarkup } from '../sessions/labels';
 import type { Session } from '../sessions/session';
 import { steer } from '../sessions/sessionCommands';
 import type { Sessions } from '../sessions/sessions';
@@ -14,7 +15,6 @@ import { copyButton, enqueue } from './enqueue';
 import { askPrompt, complaintAboutPrompt, selectedText } from './promptInput';
 import { startPromise } from './queueWording';
 import { IN_NEW_SESSION, recipientOf } from './recipient';
-import { titleIn } from './titles';
 
 export async function queuePrompt(workbench: Workbench, calledFrom: unknown): Promise<void> {
   const { words, open } = recipientOf(workbench, calledFrom);
@@ -37,7 +37,9 @@ export async function startQueueAt(session: Session): Promise<void> {
 }
 
 export async function clearQueue(session: Session): Promise<void> {
-  const { queue, queueStart } = session.reread().recovery;
+  const { recovery } = session.reread();
+  const { queueStart } = recovery;
+  const queue = queueOf(recovery).map(promptOf);
   const wasLive = session.isLive;
   if (!(await steer(session, { type: 'clearQueue' }))) return;
   tell('info', `${session.name}: ${counted(queue.length, 'prompt')} removed from the queue.`, {
@@ -48,7 +50,7 @@ export async function clearQueue(session: Session): Promise<void> {
 
 async function restoreQueue(
   session: Session,
-  cleared: QueuedPrompt[],
+  cleared: NewPrompt[],
   start: number | null,
   wasLive: boolean,
 ): Promise<void> {
@@ -58,7 +60,7 @@ async function restoreQueue(
   if (prompts.length === 0) return tell('info', `${session.name}: that prompt had already gone to Claude.`);
   // A session that was not running must not start because its queue is back.
   const restores = wasLive ? 'as-it-was' : 'cancelled';
-  const command = { type: 'enqueueAll', prompts, at: start ?? undefined, restores } as const;
+  const command = { type: 'enqueue', prompts, at: start ?? undefined, restores } as const;
   await steer(session, command, copyButton(prompts.map(({ text }) => text)));
 }
 
@@ -75,8 +77,8 @@ export async function choosePrompt(
   const items = sessions.all
     .filter(({ traits }) => traits.takesTasks)
     .flatMap((session) =>
-      session.view.queue.map((prompt, index) => ({
-        label: withoutMarkup(`${index + 1}. ${titleIn(session.record.recovery, prompt)}`),
+      queueOf(session.view).map((prompt, index) => ({
+        label: withoutMarkup(`${index + 1}. ${prompt.title}`),
         description: withoutMarkup(session.name),
         node: { type: 'prompt' as const, session, prompt },
       })),
@@ -89,7 +91,7 @@ export async function choosePrompt(
 }
 
 export async function editPrompt({ session, prompt: { id } }: PromptNode): Promise<void> {
-  const whole = session.reread().recovery.queue.find((prompt) => prompt.id === id)?.text;
+  const whole = queueOf(session.reread().recovery).find((prompt) => prompt.id === id)?.text;
   if (whole === undefined) return tell('info', `${session.name}: that prompt is no longer in the queue.`);
   const edited = await vscode.window.showInputBox({
     title: 'Edit Queued Prompt',
@@ -102,15 +104,24 @@ export async function editPrompt({ session, prompt: { id } }: PromptNode): Promi
   const text = edited.replaceAll(LINE_BREAK, '\n');
   await steer(
     session,
-    { type: 'editPrompt', id, text },
+    editOf(session, (ids) => ids.map((each) => (each === id ? { id, text } : { id: each }))),
     { 'Copy Edited Prompt': () => vscode.env.clipboard.writeText(text) },
   );
 }
 
 export function movePrompt({ session, prompt }: PromptNode, by: number): Promise<boolean> {
-  const to = Math.max(0, session.view.queue.findIndex(({ id }) => id === prompt.id) + by);
-  return steer(session, { type: 'movePrompt', id: prompt.id, to });
+  const moved = (ids: string[]): string[] =>
+    ids.filter((id) => id !== prompt.id).toSpliced(Math.max(0, ids.indexOf(prompt.id) + by), 0, prompt.id);
+  return steer(
+    session,
+    editOf(session, (ids) => moved(ids).map((id) => ({ id }))),
+  );
 }
 
 export const removePrompt = ({ session, prompt }: PromptNode): Promise<boolean> =>
-  steer(session, { type: 'removePrompt', id: prompt.id });
+  steer(session, { type: 'editQueue', seen: [prompt.id], prompts: [] });
+
+function editOf({ view }: Session, edit: (ids: string[]) => { id: string; text?: string }[]): Command {
+  const seen = queueOf(view).map(({ id }) => id);
+  return { type: 'editQueue', seen, prompts: edit(seen) };
+}

@@ -1,7 +1,6 @@
-import { RESERVED } from '../../core/recovery/status';
 import type { Split } from '../../core/tasks/taskFile';
 import { counted, isSlashCommand, oneLine } from '../../core/text';
-import type { Snapshot } from '../../sessions/listing';
+import type { SessionView } from '../../sessions/view';
 
 /** A row of the list that shows a split. Rows with no `task` or `option` only inform. */
 export interface SplitRow {
@@ -50,9 +49,13 @@ export function taskRows({ tasks }: Split): SplitRow[] {
 }
 
 /** What will happen if the queue is set to start `at`, which `when` words. */
-export function startPromise({ paused, state, reason, resumeAt, kind }: Snapshot, when: string, at: number): string {
+export function startPromise(
+  { paused, state, why, reason, resumeAt, kind }: SessionView,
+  when: string,
+  at: number,
+): string {
   if (paused) return `Auto-resume is paused, so the queue starts ${when} only if you unpause it.`;
-  if (reason === RESERVED && at < (resumeAt ?? 0))
+  if (why === 'reserve' && at < (resumeAt ?? 0))
     return `The queue will not start ${when}: ${reason} until the week resets. Resume Now overrides that.`;
   if (kind !== null && state !== 'waiting')
     return `Claude has stopped, so the queue starts ${when} only if you have resumed it: ${reason}.`;
@@ -60,7 +63,7 @@ export function startPromise({ paused, state, reason, resumeAt, kind }: Snapshot
 }
 
 /** Why tasks that have just been queued will not go out until the user acts. A pause has a notification of its own. */
-export function holdOnTasks({ paused, state, reason, kind, queueHeld }: Snapshot): string | undefined {
+export function holdOnTasks({ paused, state, reason, kind, queueHeld }: SessionView): string | undefined {
   const isHeld = state === 'held' || (state === 'needs-user' && (kind !== null || queueHeld));
   if (paused || !(isHeld || queueHeld)) return undefined;
   return `nothing in the queue goes out until you resume, since ${isHeld ? reason : 'it was cancelled or stopped earlier'}.`;

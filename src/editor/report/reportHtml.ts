@@ -3,7 +3,7 @@ import { asPlainText } from '../../core/text';
 
 export interface Links {
   conversation(task: ReportedTask): string;
-  /** Shown under the title. */
+  /** SessionView under the title. */
   actions: ReadonlyArray<readonly [label: string, address: string]>;
 }
 

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../core/result';
 import { pageOf, type Report } from '../../core/tasks/report';
-import { withoutMarkup } from '../../core/wording/labels';
 import { reportOf } from '../../sessions/report';
+import { withoutMarkup } from '../sessions/labels';
 import type { Session } from '../sessions/session';
 import { showConversation, showSession } from '../sessions/showSession';
 import { locale, tell } from '../ui';
@@ -58,8 +58,8 @@ export class ReportPages implements vscode.Disposable {
 
   private async draw(page: Page): Promise<void> {
     const { session, panel } = page;
-    const { state, queue, timeline } = session.view;
-    const standing = JSON.stringify([state, queue, timeline.at(-1)?.seq]);
+    const { state, tasks, timeline } = session.view;
+    const standing = JSON.stringify([state, tasks, timeline.at(-1)?.seq]);
     if (session.gone || !panel.visible || standing === page.drawnAt) return;
     page.drawnAt = standing;
     try {

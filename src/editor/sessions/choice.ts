@@ -1,5 +1,7 @@
 import { isWithin } from '../../platform/files';
-import { CAN, type Ability, type Able } from './abilities';
+import { MODES } from '../../sessions/modes';
+import { isOpen, SessionView } from '../../sessions/view';
+import { CAN, type Ability } from './abilities';
 
 /** What a command does about its session. `passedOver` is the one that the user seemed to mean, and that does not fit. */
 export type Choice<T> =
@@ -14,18 +16,18 @@ export interface Situation<T> {
 }
 
 /** The session that the user means without saying so: the active terminal's, else the only one. */
-export function impliedSession<T extends Able>(
+export function impliedSession<T extends { shown: SessionView }>(
   { sessions, named, active }: Situation<T>,
   ability: Ability,
 ): T | undefined {
   // A forgotten row may have been any session's.
   if (named === null) return sessions.length === 1 ? sessions[0] : undefined;
-  const candidates = sessions.filter((session) => session.isOpen || CAN[ability](session));
+  const candidates = sessions.filter((session) => isOpen(session.shown) || CAN[ability](session));
   return active ?? (candidates.length === 1 ? candidates[0] : undefined);
 }
 
 /** A command acts unasked only on the session that the user means. It never falls back on another. */
-export function choose<T extends Able>(situation: Situation<T>, ability: Ability): Choice<T> {
+export function choose<T extends { shown: SessionView }>(situation: Situation<T>, ability: Ability): Choice<T> {
   const { sessions, named } = situation;
   const fitting = sessions.filter(CAN[ability]);
   if (named) return fitting.includes(named) ? { type: 'take', session: named } : { type: 'none', passedOver: named };
@@ -33,24 +35,24 @@ export function choose<T extends Able>(situation: Situation<T>, ability: Ability
   const passedOver = implied && !fitting.includes(implied) ? implied : undefined;
   if (fitting.length === 0) return { type: 'none', passedOver };
   // The user's own `claude` gets work only when they pick it.
-  const mustBePicked = ability === 'queue' && !implied?.traits.ownsClaude;
+  const mustBePicked = ability === 'queue' && !(implied && MODES[implied.shown.mode].ownsClaude);
   return implied && !passedOver && !mustBePicked
     ? { type: 'take', session: implied }
     : { type: 'ask', among: fitting, passedOver };
 }
 
 /** The tasks of a file in one of the workspace's folders do not go to another folder's session unasked. */
-export function withinFolder<T extends Able>(
+export function withinFolder<T extends { shown: SessionView }>(
   choice: Choice<T>,
   { sessions }: Situation<T>,
   folder?: string,
 ): Choice<T> {
-  const isElsewhere = choice.type === 'take' && folder !== undefined && !isWithin(folder, choice.session.record.cwd);
+  const isElsewhere = choice.type === 'take' && folder !== undefined && !isWithin(folder, choice.session.shown.cwd);
   return isElsewhere ? { type: 'ask', among: sessions.filter(CAN.queue) } : choice;
 }
 
 /** Whether the palette offers a command. Pause would unpause the session that is meant, if that is paused. */
-export function isOffered<T extends Able>(situation: Situation<T>, ability: Ability): boolean {
+export function isOffered<T extends { shown: SessionView }>(situation: Situation<T>, ability: Ability): boolean {
   const choice = choose(situation, ability);
-  return choice.type === 'take' || (choice.type === 'ask' && !(ability === 'pause' && choice.passedOver?.view.paused));
+  return choice.type === 'take' || (choice.type === 'ask' && !(ability === 'pause' && choice.passedOver?.shown.paused));
 }

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { stateLabel, withoutMarkup } from '../../core/wording/labels';
 import { locale, tell } from '../ui';
 import type { Ability } from './abilities';
 import { choose, type Situation } from './choice';
+import { stateLabel, withoutMarkup } from './labels';
 import { Session } from './session';
 import type { Sessions } from './sessions';
 

@@ -6,9 +6,9 @@ import type { RawSettings } from '../../core/settings/policy';
 import { chooseRuntime } from '../../platform/runtime/hostRuntime';
 import type { HostClient } from '../../sessions/client';
 import { settingsFromElsewhere } from '../../sessions/folderSettings';
-import type { Snapshot } from '../../sessions/listing';
 import { SessionManager } from '../../sessions/manager';
 import type { SessionRecord } from '../../sessions/record';
+import type { SessionView } from '../../sessions/view';
 import { folderPaths } from '../folders';
 import type { EditorSettings } from '../settings/settings';
 import { terminalEnvironment } from '../terminal/terminalEnvironment';
@@ -67,14 +67,14 @@ export class Hosts {
       : manager[opening.how](record, { awaitTerminal }));
     if (!client.ok) {
       this.log.error(`[${record.name}] ${client.problem}`);
-      const buttons = client.problem.includes('claudeAuto.claudePath') ? openSetting('claudePath') : SHOW_LOG;
+      const buttons = client.code === 'no-claude' ? openSetting('claudePath') : SHOW_LOG;
       tell('error', `${record.name}: ${client.problem}`, buttons);
     }
     if (client.ok) void this.warnOfRuntime();
     return client;
   }
 
-  command(record: SessionRecord, command: Command): Promise<Result<Snapshot>> {
+  command(record: SessionRecord, command: Command): Promise<Result<SessionView>> {
     return this.manager().command(record, command);
   }
 

@@ -2,20 +2,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Command } from '../../core/recovery/events';
 import { fail, type Result } from '../../core/result';
-import { tabName, topicOf, type Shown } from '../../core/wording/labels';
+import { restingView, type Listed } from '../../sessions/atRest';
 import type { HostClient } from '../../sessions/client';
 import type { OutsideLink } from '../../sessions/link/outside';
-import { restingSnapshot, type Listed, type Snapshot } from '../../sessions/listing';
 import { MODES, type Mode } from '../../sessions/modes';
 import { probeHost } from '../../sessions/probe';
 import type { Ended, HostMessage } from '../../sessions/protocol';
 import { isOfThisMachine, needsRevival, type SessionRecord } from '../../sessions/record';
 import { readRecord } from '../../sessions/store';
+import type { SessionView } from '../../sessions/view';
 import type { EditorSettings } from '../settings/settings';
 import { SessionTerminal } from '../terminal/terminal';
 import { SHOW_LOG, tell } from '../ui';
 import type { Hosts, Opening } from './hosts';
-import { shownOf } from './shown';
+import { tabName, topicOf } from './labels';
 
 export interface Services {
   hosts: Hosts;
@@ -36,7 +36,7 @@ const SHELL_HEAD_START_MS = 3000;
 export class Session {
   record: SessionRecord;
   link?: OutsideLink;
-  view: Snapshot;
+  view: SessionView;
   terminal?: SessionTerminal;
   /** It has ended for good, or is about to. */
   gone = false;
@@ -58,7 +58,7 @@ export class Session {
   ) {
     this.record = listed.record;
     this.link = listed.link;
-    this.view = restingSnapshot(listed);
+    this.view = restingView(listed);
   }
 
   get isLive(): boolean {
@@ -77,7 +77,7 @@ export class Session {
   }
 
   get traits(): (typeof MODES)[Mode] {
-    return MODES[this.view.mode ?? this.record.mode];
+    return MODES[this.view.mode];
   }
 
   /** The conversation is open in a `claude` that the user started, so there is nothing for a tab of ours to show. */
@@ -89,11 +89,11 @@ export class Session {
     return topicOf(this.title);
   }
 
-  get shown(): Shown {
-    const shown = shownOf(this.name, this.view);
-    if (this.client)
-      return { ...shown, windowless: this.traits.hasTerminal && !this.view.attached && !this.terminal?.isShowing };
-    const starting = this.connecting && !this.link && shown.state !== 'unreachable';
+  /** Its view, with what only this window knows. */
+  get shown(): SessionView {
+    const attached = this.view.attached || (this.terminal?.isShowing ?? false);
+    const shown = { ...this.view, name: this.name, hasHost: this.isLive, attached };
+    const starting = !this.client && this.connecting && !this.link && shown.state !== 'unreachable';
     return starting ? { ...shown, state: 'starting', reason: null } : shown;
   }
 
@@ -142,7 +142,7 @@ export class Session {
       if (probe.host === 'alive') return this.adopt(probe.client);
       if (probe.host === 'dead') {
         this.deadHost = token;
-        this.view = restingSnapshot(this);
+        this.view = restingView(this);
         return;
       }
       if (this.view.state !== 'unreachable' && isOfThisMachine(this.record))
@@ -156,7 +156,7 @@ export class Session {
   refresh(listed: Listed): void {
     this.record = listed.record;
     this.link = listed.link;
-    if (this.view.state !== 'unreachable' || listed.record.life !== 'running') this.view = restingSnapshot(listed);
+    if (this.view.state !== 'unreachable' || listed.record.life !== 'running') this.view = restingView(listed);
     this.changed();
   }
 
@@ -241,12 +241,12 @@ export class Session {
     this.changed();
   }
 
-  private onView(view: Snapshot): void {
+  private onView(view: SessionView): void {
     const before = this.view;
     const hadTerminal = this.traits.hasTerminal;
     this.view = view;
-    const traceOf = ({ mode, queue, timeline }: Snapshot): string =>
-      JSON.stringify([mode, queue, timeline.at(-1)?.seq]);
+    const traceOf = ({ mode, tasks, timeline }: SessionView): string =>
+      JSON.stringify([mode, tasks, timeline.at(-1)?.seq]);
     if (traceOf(view) !== traceOf(before)) this.reread();
     if (this.isInUsersClaude || (hadTerminal && !this.traits.hasTerminal)) this.dropTerminal();
   }

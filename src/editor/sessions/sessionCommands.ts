@@ -1,10 +1,11 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
+import { STEERING } from '../../core/recovery/commands';
 import type { Command } from '../../core/recovery/events';
 import { resultPath } from '../../platform/stateFolder';
 import { isOfThisMachine } from '../../sessions/record';
 import { tell, type Buttons } from '../ui';
-import { CAN, COMMANDS } from './abilities';
+import { CAN } from './abilities';
 import { askTime } from './askTime';
 import { itemOf } from './chooseSession';
 import type { Session } from './session';
@@ -25,30 +26,23 @@ export async function resumeAt(session: Session): Promise<void> {
   if (at !== undefined) await steer(session, { type: 'resumeAt', at });
 }
 
-/** Asks first where work would be lost. */
 /** Where some sessions are paused and some are not, each row says which way it goes. */
 export async function pickToPauseOrUnpause(sessions: readonly Session[]): Promise<void> {
   const rows = (ability: 'pause' | 'unpause', verb: string) =>
     sessions
       .filter(CAN[ability])
       .map(itemOf)
-      .map((item) => ({ ...item, label: `${verb} ${item.label}`, command: COMMANDS[ability] }));
+      .map((item) => ({ ...item, label: `${verb} ${item.label}`, command: STEERING[ability] }));
   const picked = await vscode.window.showQuickPick([...rows('pause', 'Pause'), ...rows('unpause', 'Unpause')], {
     placeHolder: 'Which session?',
   });
   if (picked) await steer(picked.session, picked.command);
 }
 
+/** Asks first where work would be lost. */
 export async function endSession(session: Session): Promise<void> {
   const { view, traits, name } = session;
-  const { id, draft, recovery } = session.reread();
-  const losses = lossesAtEnd({
-    view,
-    ownsClaude: traits.ownsClaude,
-    hasResult: fs.existsSync(resultPath(id)),
-    hasDraft: draft !== null,
-    reported: traits.takesTasks ? recovery.tasks.length : 0,
-  });
+  const losses = lossesAtEnd(view, fs.existsSync(resultPath(view.id)));
   const kept = traits.ownsClaude ? 'The conversation itself is kept.' : 'Claude keeps running where you started it.';
   if (losses.length > 0 && traits.lasting) {
     const detail = `${losses.join('\n')}\n\n${kept}`;

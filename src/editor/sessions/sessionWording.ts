@@ -1,8 +1,10 @@
+import { queueOf } from '../../core/tasks/task';
 import { counted } from '../../core/text';
 import { formatDuration } from '../../core/time/durations';
-import type { Snapshot } from '../../sessions/listing';
+import { MODES } from '../../sessions/modes';
 import type { Outside, SessionRecord } from '../../sessions/record';
 import type { RevivalBar } from '../../sessions/revival';
+import type { SessionView } from '../../sessions/view';
 
 /** The start of the id tells namesakes apart, and the command takes it too. */
 export const distinctName = ({ name, id }: Pick<SessionRecord, 'name' | 'id'>, taken: readonly string[]): string =>
@@ -16,26 +18,18 @@ export function revivalQuestion(bar: RevivalBar): string {
   switch (bar.type) {
     case 'late':
       return `Claude was to go on ${formatDuration(bar.byMs)} ago, and the folder may have changed since. Resume it now?`;
-    case 'untrusted':
-      return 'Claude has work left from a time when this folder was not trusted. Resume it now?';
+
     case 'other-machine':
       return 'Claude has work left that was begun on another machine, and may still be running there. Resume it here?';
   }
 }
 
-export interface AtStake {
-  view: Pick<Snapshot, 'state' | 'kind' | 'pending' | 'queue'>;
-  /** Ending the session ends its `claude`. */
-  ownsClaude: boolean;
-  hasResult: boolean;
-  hasDraft: boolean;
-  /** How many tasks its report tells of. */
-  reported: number;
-}
-
 /** What ending a session would lose, as sentences. With none, the user need not be asked. */
-export function lossesAtEnd({ view, ownsClaude, hasResult, hasDraft, reported }: AtStake): string[] {
-  const { state, kind, pending, queue } = view;
+export function lossesAtEnd(view: SessionView, hasResult: boolean): string[] {
+  const { state, kind, pending, hasDraft, tasks } = view;
+  const { ownsClaude, takesTasks } = MODES[view.mode];
+  const queue = queueOf(view);
+  const reported = takesTasks ? tasks.length - queue.length : 0;
   const inTurn = state === 'working' || (pending && kind === null && queue.length === 0);
   return [
     inTurn && ownsClaude && 'Claude will be stopped in the middle of its work.',

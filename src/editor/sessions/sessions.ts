@@ -1,10 +1,11 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { hasPendingWork } from '../../core/recovery/status';
+import { hasPendingWork } from '../../core/recovery/state';
 import { messageOf } from '../../core/result';
 import { isWithin, realPath } from '../../platform/files';
+import type { Listed } from '../../sessions/atRest';
 import { readLink } from '../../sessions/link/files';
-import { listSessions, type Listed } from '../../sessions/listing';
+import { listSessions } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { needsRevival, type SessionRecord } from '../../sessions/record';
 import { barOnRevival } from '../../sessions/revival';

@@ -4,9 +4,10 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { lastingArgs, onConversation } from '../../claude/args';
 import { configDirOf } from '../../claude/environment';
-import { latestConversation, type Conversation } from '../../claude/files/conversations';
+import { latestConversation } from '../../claude/files/conversations';
+import type { Conversation } from '../../core/observation';
+import { newTask } from '../../core/tasks/task';
 import { asPlainText } from '../../core/text';
-import { withoutMarkup } from '../../core/wording/labels';
 import { realPath } from '../../platform/files';
 import { chooseRuntime } from '../../platform/runtime/hostRuntime';
 import { installRuntime } from '../../platform/runtime/runtimeFolder';
@@ -15,6 +16,7 @@ import { folderPaths } from '../folders';
 import { askPrompt } from '../queue/promptInput';
 import { pickFolderPath } from '../ui';
 import type { Workbench } from '../workbench';
+import { withoutMarkup } from './labels';
 import type { Session } from './session';
 import { steer } from './sessionCommands';
 
@@ -35,7 +37,7 @@ function addSession({ sessions, settings }: Workbench, cwd: string, particulars:
     configDir: null,
   } as const;
   return sessions.add({
-    record: newRecord({ ...usual, cwd, args, trusted: vscode.workspace.isTrusted, ...particulars }),
+    record: newRecord({ ...usual, cwd, args, ...particulars }),
   });
 }
 
@@ -109,13 +111,13 @@ export async function runPromptInBackground(workbench: Workbench): Promise<void>
   const prompt = { id: randomUUID(), text: asPlainText(asked.text) };
   if (choice.conversation && holder?.isOpen) {
     const copy = { 'Copy Prompt': () => vscode.env.clipboard.writeText(asked.text) };
-    await steer(holder, { type: 'enqueue', ...prompt }, copy);
+    await steer(holder, { type: 'enqueue', prompts: [prompt] }, copy);
     return;
   }
   const args = ['-p', ...lastingArgs(workbench.settings.policy(cwd).claudeArgs)];
   const name = workbench.sessions.nameFor(cwd, ' (background)');
   const session = addSession(workbench, cwd, { mode: 'print', name, args, conversation: choice.conversation });
-  session.record = { ...session.record, recovery: { ...session.record.recovery, queue: [prompt] } };
+  session.record = { ...session.record, recovery: { ...session.record.recovery, tasks: [newTask(prompt, 1)] } };
   await session.open({ how: 'start', firstArgs: args });
 }
 

@@ -2,7 +2,7 @@ import { barOnPlugins } from '../../claude/plugin';
 import type { Result } from '../../core/result';
 import type { Policy } from '../../core/settings/policy';
 import type { WebhookAnswer } from '../../engine/notify/webhook';
-import type { Snapshot } from '../../sessions/listing';
+import type { SessionView } from '../../sessions/view';
 
 /** What the user agrees to with Protect All Sessions. */
 export function protectionTerms(folder: string): string {
@@ -25,7 +25,7 @@ export function webhookOutcome(answer: Result<WebhookAnswer>, notifications: Pol
 
 /** How prompts reach a session that is running. */
 export function wayInOf(
-  { linked, unlinkedReason }: Pick<Snapshot, 'linked' | 'unlinkedReason'>,
+  { linked, unlinkedReason }: Pick<SessionView, 'linked' | 'unlinkedReason'>,
   hasTerminal: boolean,
 ): string {
   if (linked) return 'the plugin, which answers';

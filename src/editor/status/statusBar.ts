@@ -1,13 +1,7 @@
 import * as vscode from 'vscode';
+import { quotaWords } from '../../core/quota';
 import { MINUTE } from '../../core/time/durations';
-import {
-  countdownStaleIn,
-  quotaWords,
-  soonestResume,
-  statusLabel,
-  tooltipLine,
-  withoutMarkup,
-} from '../../core/wording/labels';
+import { countdownStaleIn, soonestResume, statusLabel, tooltipLine, withoutMarkup } from '../sessions/labels';
 import type { Sessions } from '../sessions/sessions';
 import { locale } from '../ui';
 

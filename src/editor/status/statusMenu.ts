@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
-import { stateLabel, statusSubjects, withoutMarkup } from '../../core/wording/labels';
 import { CAN, type Ability } from '../sessions/abilities';
+import { stateLabel, statusSubjects, withoutMarkup } from '../sessions/labels';
 import type { Session } from '../sessions/session';
 import type { Sessions } from '../sessions/sessions';
 import { locale, run } from '../ui';

@@ -1,6 +1,5 @@
-import type { Recovery } from '../../core/recovery/state';
+import { Task } from '../../core/tasks/task';
 import { formatTime, wordingOf, type NoticeType, type TimelineEntry } from '../../core/wording/notices';
-import { titleIn } from '../queue/titles';
 
 /** A side bar is narrow, so each entry leads with a word or two. */
 const HEADINGS: Readonly<Partial<Record<string, readonly [heading: string, icon: string]>>> = {
@@ -30,17 +29,17 @@ export interface EntryRow {
   text: string;
 }
 
-/** A timeline never quotes a prompt, since it is posted too. The task that an entry is about is the last begun by then. */
+/** A timeline never quotes a prompt, since it is posted too.  */
 export function entryRow(
   entry: TimelineEntry,
-  work: Pick<Recovery, 'tasks' | 'queue'>,
+  tasks: readonly Pick<Task, 'id' | 'title'>[],
   now: number,
   locale?: string,
 ): EntryRow {
   const [heading, icon] =
     HEADINGS[entry.type] ?? (entry.level === 'problem' ? ['Problem', 'warning'] : ['Note', 'info']);
-  const task = entry.type === 'prompt-sent' ? work.tasks.findLast(({ startedAt }) => startedAt <= entry.at) : undefined;
+  const task = tasks.find(({ id }) => id === entry.taskId);
   const text = `${formatTime(entry.at, now, locale)} · ${wordingOf(entry, now, locale)}`;
   const isReopening = entry.type === 'revived' && entry.level === 'quiet';
-  return { heading: task ? `Sent: ${titleIn(work, task)}` : isReopening ? 'Reopened' : heading, icon, text };
+  return { heading: task ? `Sent: ${task.title}` : isReopening ? 'Reopened' : heading, icon, text };
 }

@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
-import { needsUser, quotaWords } from '../../core/wording/labels';
-import { snapshotOf } from '../../sessions/listing';
+import { quotaWords } from '../../core/quota';
+import { queueOf } from '../../core/tasks/task';
+import { currentView } from '../../sessions/listing';
 import type { TreeSlot } from '../basics';
+import { needsUser } from '../sessions/labels';
 import { Session } from '../sessions/session';
 import type { Sessions } from '../sessions/sessions';
-import { shownOf } from '../sessions/shown';
 import { locale } from '../ui';
 import { treeItemOf, type ElsewhereNode, type Node } from './treeItems';
 
@@ -40,11 +41,11 @@ export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Dispo
   getChildren(node?: Node): Node[] {
     if (!node) return [...this.sessions.all, ...(this.elsewhere.length > 0 ? [OTHER_FOLDERS] : [])];
     if (!(node instanceof Session)) return node === OTHER_FOLDERS ? this.elsewhere : [];
-    const { queue, timeline, quota } = node.view;
+    const { timeline, quota } = node.view;
     const words = quotaWords(quota, Date.now(), locale());
     return [
       ...(words ? [{ type: 'quota' as const, session: node, words }] : []),
-      ...queue.map((prompt) => ({ type: 'prompt' as const, session: node, prompt })),
+      ...queueOf(node.view).map((prompt) => ({ type: 'prompt' as const, session: node, prompt })),
       ...timeline.toReversed().map((entry) => ({ type: 'entry' as const, session: node, entry })),
     ];
   }
@@ -86,8 +87,8 @@ export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Dispo
   /** Differs whenever the row or one below it does. Times gain their day at midnight. */
   private fingerprint(root: Node): string {
     if (!(root instanceof Session)) return JSON.stringify(this.elsewhere.map((node) => this.getTreeItem(node)));
-    const { queue, queueHeld, timeline, quota } = root.view;
-    const below = [queue, queueHeld, timeline.at(-1)?.seq, quotaWords(quota, Date.now()), new Date().toDateString()];
+    const { tasks, queueHeld, timeline, quota } = root.view;
+    const below = [tasks, queueHeld, timeline.at(-1)?.seq, quotaWords(quota, Date.now()), new Date().toDateString()];
     return JSON.stringify([this.getTreeItem(root), below]);
   }
 }
@@ -96,8 +97,8 @@ export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Dispo
 export async function waitingElsewhere({ elsewhere }: Sessions): Promise<ElsewhereNode[]> {
   const nodes = await Promise.all(
     elsewhere.map(async (listed): Promise<ElsewhereNode> => {
-      const { id, name, cwd } = listed.record;
-      return { type: 'elsewhere', id, cwd, shown: shownOf(name, await snapshotOf(listed)) };
+      const { id, cwd } = listed.record;
+      return { type: 'elsewhere', id, cwd, shown: await currentView(listed) };
     }),
   );
   return nodes.filter(({ shown }) => shown.state === 'waiting' || needsUser(shown));

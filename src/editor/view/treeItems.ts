@@ -1,11 +1,10 @@
 import * as vscode from 'vscode';
-import type { QueuedPrompt } from '../../core/recovery/state';
-import { needsUser, stateLabel, type Shown } from '../../core/wording/labels';
+import { queueOf } from '../../core/tasks/task';
 import type { TimelineEntry } from '../../core/wording/notices';
-import { PREVIEW_LENGTH } from '../../sessions/view';
+import { PREVIEW_LENGTH, type SessionView } from '../../sessions/view';
 import { folderPaths } from '../folders';
-import { titleIn } from '../queue/titles';
 import { ABILITIES, CAN } from '../sessions/abilities';
+import { hasFailed, needsUser, stateLabel } from '../sessions/labels';
 import { Session } from '../sessions/session';
 import { locale } from '../ui';
 import { entryRow } from './entryWording';
@@ -13,7 +12,7 @@ import { entryRow } from './entryWording';
 export interface PromptNode {
   type: 'prompt';
   session: Session;
-  prompt: QueuedPrompt;
+  prompt: SessionView['tasks'][number];
 }
 
 /** A session of another folder. */
@@ -21,7 +20,7 @@ export interface ElsewhereNode {
   type: 'elsewhere';
   id: string;
   cwd: string;
-  shown: Shown;
+  shown: SessionView;
 }
 
 /** A row of the Sessions view. */
@@ -33,7 +32,7 @@ export type Node =
   | { type: 'entry'; session: Session; entry: TimelineEntry }
   | { type: 'otherFolders' };
 
-const STATE_ICONS: Readonly<Record<Shown['state'], string>> = {
+const STATE_ICONS: Readonly<Record<SessionView['state'], string>> = {
   working: 'play-circle',
   waiting: 'watch',
   held: 'debug-pause',
@@ -43,13 +42,16 @@ const STATE_ICONS: Readonly<Record<Shown['state'], string>> = {
   lost: 'warning',
   closed: 'archive',
   finished: 'pass',
-  failed: 'error',
+
   unreachable: 'debug-disconnect',
 };
 
-function iconOf(shown: Shown): vscode.ThemeIcon {
-  const colour = shown.state === 'failed' ? 'list.errorForeground' : needsUser(shown) && 'list.warningForeground';
-  return new vscode.ThemeIcon(STATE_ICONS[shown.state], colour ? new vscode.ThemeColor(colour) : undefined);
+function iconOf(shown: SessionView): vscode.ThemeIcon {
+  const colour = hasFailed(shown) ? 'list.errorForeground' : needsUser(shown) && 'list.warningForeground';
+  return new vscode.ThemeIcon(
+    hasFailed(shown) ? 'error' : STATE_ICONS[shown.state],
+    colour ? new vscode.ThemeColor(colour) : undefined,
+  );
 }
 
 export function treeItemOf(node: Node, elsewhere: readonly ElsewhereNode[]): vscode.TreeItem {
@@ -61,7 +63,7 @@ export function treeItemOf(node: Node, elsewhere: readonly ElsewhereNode[]): vsc
       return detailItem(`${node.session.record.id}/quota`, 'Quota', 'dashboard', node.words);
     case 'entry': {
       const { id, recovery } = node.session.record;
-      const { heading, icon, text } = entryRow(node.entry, recovery, Date.now(), locale());
+      const { heading, icon, text } = entryRow(node.entry, recovery.tasks, Date.now(), locale());
       return detailItem(`${id}/entry/${node.entry.seq}`, heading, icon, text);
     }
     case 'otherFolders':
@@ -90,10 +92,11 @@ function sessionItem(session: Session): vscode.TreeItem {
 }
 
 function promptItem({ session, prompt }: PromptNode): vscode.TreeItem {
-  const { queue, queueHeld } = session.view;
+  const { queueHeld } = session.view;
+  const queue = queueOf(session.view);
   return {
     id: `${session.record.id}/prompt/${prompt.id}`,
-    label: `${queue.findIndex(({ id }) => id === prompt.id) + 1}. ${titleIn(session.record.recovery, prompt)}`,
+    label: `${queue.findIndex(({ id }) => id === prompt.id) + 1}. ${prompt.title}`,
     description: `${queueHeld ? 'queue paused' : 'queued'}${prompt.fresh ? ' · new conversation' : ''}`,
     tooltip: prompt.text.length < PREVIEW_LENGTH ? prompt.text : `${prompt.text.slice(0, PREVIEW_LENGTH)}…`,
     iconPath: new vscode.ThemeIcon('comment'),

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { Conversation } from '../../claude/files/conversations';
+import { Conversation } from '../../core/observation';
 import { Instant } from '../../core/time/clockTime';
 import { SessionId } from '../record';
 

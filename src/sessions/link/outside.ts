@@ -3,7 +3,6 @@ import path from 'node:path';
 import { holdersOf } from '../../claude/files/holders';
 import { movedTo } from '../../claude/files/moved';
 import { currentQuota, type Quota } from '../../core/quota';
-import { AT_DIALOG, IDLE, type Status } from '../../core/recovery/status';
 import type { Environment } from '../../platform/environment';
 import { newRecord, type SessionRecord } from '../record';
 import { readLinks } from './files';
@@ -94,10 +93,4 @@ export function quotaOfLink({ rateLimits, rateLimitsAt }: LinkState, now: number
     return limit ? { usedPercent: limit.percentUsed, resetAt: Date.parse(limit.resetsAt ?? '') || null } : null;
   };
   return currentQuota({ fiveHour: window('five_hour'), weekly: window('seven_day'), seenAt: rateLimitsAt }, now);
-}
-
-/** How an outside session with no host stands, by the plugin's word alone. */
-export function statusOfLink({ status }: LinkState): Pick<Status, 'state' | 'reason'> {
-  if (status === 'waiting') return { state: 'needs-user', reason: AT_DIALOG };
-  return { state: status === 'busy' ? 'working' : IDLE.state, reason: null };
 }

@@ -1,3 +1,4 @@
+import { queueOf } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
@@ -184,11 +185,11 @@ describe('in the extension host', () => {
     const editor = await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ content: 'a task' }));
     editor.selection = new vscode.Selection(0, 0, 0, 6);
     await execute('queueSelection');
-    assert.equal(records()[0].recovery.queue.length, 1);
+    assert.equal(queueOf(records()[0].recovery).length, 1);
     void vscode.commands.executeCommand('claudeAuto.removePrompt', undefined);
     await until(async () => {
       await vscode.commands.executeCommand('workbench.action.acceptSelectedQuickOpenItem');
-      return records()[0].recovery.queue.length === 0;
+      return queueOf(records()[0].recovery).length === 0;
     });
   });
 

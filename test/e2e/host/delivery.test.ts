@@ -48,8 +48,8 @@ describe('delivery', () => {
       ];
       for (const [index, reason] of reasons.entries()) {
         assert.match((await tab.told('needs-user', index + 1)).text, reason);
-        assert.equal(tab.view.queue.length, 4 - index);
-        tab.command('removePrompt', { id: tab.view.queue[0].id });
+        assert.equal(tab.queued.length, 4 - index);
+        tab.command('editQueue', { seen: [tab.queued[0].id], prompts: [] });
       }
       await tab.told('queue-finished');
       assert.deepEqual(world.api.texts, linked ? ['exit', 'the last'] : ['the last']);
@@ -81,7 +81,7 @@ describe('delivery', () => {
       await tab.told('resumed');
       await tab.reaches('idle');
       await refusedOnce(2, () => tab.queue('first line\nsecond line'));
-      assert.equal(tab.view.queue.length, 1);
+      assert.equal(tab.queued.length, 1);
       world.jumpTo(tab.view.resumeAt);
       await tab.told('queue-finished');
       await promptHolds(tab, 'my draft');
@@ -103,7 +103,7 @@ describe('delivery', () => {
         const tab = await start();
         tab.queue('/greet');
         assert.match((await tab.told('error')).text, /a hook refused it \(not now\)/);
-        assert.equal(tab.view.queue.length, 1);
+        assert.equal(tab.queued.length, 1);
         world.jumpTo(tab.view.resumeAt);
         await tab.told('queue-finished');
         assert.match(world.api.texts.join('|'), /^[^|]*Say hello[^|]*$/);

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UNCONFIRMED } from '../../../src/core/recovery/status';
+
 import { needsRevival, SessionRecord } from '../../../src/sessions/record';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { limitUntil, slowAnswer } from '../../support/mockApi';
@@ -93,7 +93,7 @@ describe('faults', () => {
               (survives || tab.notices('revived').length > 0)),
         );
         if (isInDoubt()) {
-          await until(() => answersIn(world) > 0 || tab.view.reason === UNCONFIRMED);
+          await until(() => answersIn(world) > 0 || tab.view.why === 'unconfirmed');
           assert.ok(world.api.prompts.length <= 2, 'no double resume');
           return;
         }

@@ -1,3 +1,4 @@
+import { queueOf } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -131,7 +132,7 @@ describe('living and ending', () => {
         return tab.client.closed || tab.notices('revived').length > 0;
       });
       assert.deepEqual([tab.notices('revived'), world.api.texts], [[], []]);
-      assert.equal(world.stored(tab.id).recovery.queue[0].text, TASK);
+      assert.equal(queueOf(world.stored(tab.id).recovery)[0].text, TASK);
     }),
   );
 
@@ -141,7 +142,7 @@ describe('living and ending', () => {
       const { tab, resetAt } = await world.startLimited();
       await until(() => tab.view.resumeAt === resetAt);
       tab.queue('queued before the reboot');
-      await until(() => tab.view.queue.length === 1);
+      await until(() => tab.queued.length === 1);
       for (const { pid } of world.processes()) signal(pid, 'SIGTERM');
       await allGone(world);
       const [one] = await Promise.all([world.revive(tab.id), world.revive(tab.id)]);
@@ -180,7 +181,7 @@ describe('living and ending', () => {
       });
       assert.match(ended.problem, /crashed 9 times in a row.*code 3/);
       assert.deepEqual(
-        [world.stored(tab.id).life, world.stored(tab.id).recovery.queue[0].text],
+        [world.stored(tab.id).life, queueOf(world.stored(tab.id).recovery)[0].text],
         ['closed', 'not lost'],
       );
     }),
@@ -317,7 +318,7 @@ describe('living and ending', () => {
           tab.notices('problem').map(({ text }) => /cannot be saved.*ENOSPC/.test(text)),
           [true],
         );
-        assert.equal(world.stored(tab.id).version, 2);
+        assert.equal(world.stored(tab.id).version, 3);
         fs.rmSync(world.state('filler'));
         await until(() => world.stored(tab.id).timeline.some(({ type }) => type === 'resumed'));
       } finally {

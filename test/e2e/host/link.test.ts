@@ -156,7 +156,7 @@ describe('the link', () => {
       await tab.told('dialog');
       tab.type('\x1b');
       await until(() => tab.view.reason === 'the queue is paused');
-      assert.deepEqual([world.api.texts, tab.view.queue.length], [['first'], 1]);
+      assert.deepEqual([world.api.texts, tab.queued.length], [['first'], 1]);
     }),
   );
 

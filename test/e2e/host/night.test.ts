@@ -60,7 +60,7 @@ describe("a night's work from a shell", () => {
         await waitsFor(resets[1]);
         world.jumpTo(resets[1]);
         await until(async () => (await outcomes()) === 'ffffffff');
-        await until(() => Object.values(world.records()[0].taskNotes).every(({ changes }) => changes));
+        await until(() => world.records()[0].recovery.tasks.every(({ changes }) => changes));
         await until(async () => (await report()).tasks[7].answer);
         await killHost(world);
 

@@ -1,3 +1,4 @@
+import { newTask } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -64,7 +65,7 @@ describe('a retry of claude-auto -p', () => {
       assert.match(stderr, /^[^\n]*safeguards flagged the prompt, and a retry would send it again\.\n$/);
 
       const record = world.record({ mode: 'print', args: ['-p'] });
-      record.recovery.queue = [{ id: '1', text: 'in the background' }];
+      record.recovery.tasks = [newTask({ id: '1', text: 'in the background' }, 1)];
       (await world.launch(record, { firstArgs: ['-p'], awaitTerminal: false })).close();
       await until(() => world.stored(record.id).life === 'finished');
       assert.deepEqual([code, world.api.texts], [1, [TASK, 'in the background']]);

@@ -274,10 +274,10 @@ describe('the chat panel', () => {
       await until(() => panel.asks.length > 0);
       await panel.close();
       await until(() => world.stored(link).outside.pid === null);
-      const { tasks, queueState } = world.stored(link).recovery;
+      const { tasks, queueBlock } = world.stored(link).recovery;
       assert.deepEqual(
-        [tasks.map(({ outcome }) => outcome), queueState, world.api.texts],
-        [['stopped'], 'held', ['one']],
+        [tasks.map(({ outcome }) => outcome), queueBlock.type, world.api.texts],
+        [['stopped', 'queued'], 'queue-paused', ['one']],
       );
       await toldOf(world, 'needs-user', /has closed/);
 

@@ -29,7 +29,7 @@ describe('faults of the chat panel', () => {
         panel.say(TASK);
         const { id, conversation } = await waitingRecord(world);
         const client = await world.connect(id);
-        await client.command({ type: 'enqueueAll', prompts: TASKS.map((text) => ({ id: text, text })) });
+        await client.command({ type: 'enqueue', prompts: TASKS.map((text) => ({ id: text, text })) });
         client.close();
 
         const resetsInRound = random.below(3);

@@ -1,3 +1,4 @@
+import { newTask } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { promptHolds, underBothDrivers } from '../../support/drivers';
@@ -52,7 +53,7 @@ describe('the queue', () => {
       const tab = await start();
       await tab.paste('my draft');
       const prompts = ['one', 'two', 'three'].map((text) => ({ id: text, text, fresh: text !== 'three' }));
-      tab.command('enqueueAll', { prompts });
+      tab.command('enqueue', { prompts });
       await tab.told('queue-finished');
       const [one, two, three] = world.api.prompts.map(({ conversation }) => conversation);
       assert.deepEqual([world.api.texts, one === two, two === three], [['one', 'two', 'three'], false, true]);
@@ -70,11 +71,12 @@ describe('the queue', () => {
       await tab.submit(TASK);
       await tab.sees(/Working on it/);
       tab.queue('a', 'b', 'c', '/clear');
-      const [a, b, c] = await until(() => tab.view.queue.length === 4 && tab.view.queue);
-      tab.command('removePrompt', { id: b.id });
-      tab.command('editPrompt', { id: a.id, text: 'a, edited' });
-      tab.command('movePrompt', { id: c.id, to: 2 });
-      await until(() => tab.view.queue[2].text === 'c');
+      const [a, b, c, clear] = await until(() => tab.queued.length === 4 && tab.queued);
+      tab.command('editQueue', {
+        seen: [a.id, b.id, c.id],
+        prompts: [{ id: a.id, text: 'a, edited' }, { id: clear.id }, { id: c.id }],
+      });
+      await until(() => tab.queued[2].text === 'c');
       assert.deepEqual(world.api.texts, [TASK]);
       finish();
       await tab.told('queue-finished');
@@ -93,7 +95,7 @@ describe('the queue', () => {
       async (world, { start }) => {
         const tab = await start();
         world.api.reply = inOrder(slowAnswer(new Promise(() => {})), answer());
-        tab.command('enqueueAll', { prompts: ['one', 'two', 'three'].map((text) => ({ id: text, text, fresh })) });
+        tab.command('enqueue', { prompts: ['one', 'two', 'three'].map((text) => ({ id: text, text, fresh })) });
         await tab.sees(/Working on it/);
         tab.type('\x1b');
         assert.equal((await tab.reaches('needs-user')).reason, 'the queue is paused');
@@ -145,7 +147,7 @@ describe('the queue', () => {
     const tab = await start();
     const at = world.in(3600);
     world.api.reply = inOrder(slowAnswer(new Promise(() => {})), answer());
-    tab.command('enqueueAll', { prompts: [{ id: '1', text: 'one' }], at });
+    tab.command('enqueue', { prompts: [{ id: '1', text: 'one' }], at });
     await tab.submit(TASK);
     await tab.sees(/Working on it/);
     tab.type('\x1b');
@@ -185,7 +187,7 @@ describe('the queue', () => {
       const resetAt = world.in(3600);
       world.api.reply = limitUntil(resetAt, answer('The answer.'));
       const record = world.record({ mode: 'print', args: ['-p'] });
-      record.recovery.queue = [{ id: '1', text: '--not a flag\nsecond line' }];
+      record.recovery.tasks = [newTask({ id: '1', text: '--not a flag\nsecond line' }, 1)];
       const client = await world.launch(record, { firstArgs: ['-p'], awaitTerminal: false });
       await until(() => client.view.resumeAt === resetAt);
       client.close();

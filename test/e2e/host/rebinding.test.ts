@@ -67,7 +67,7 @@ describe('screen reader mode', () => {
       const tab = await world.open({ ...BY_KEYBOARD, program: world.record().program, args: ['--ax-screen-reader'] });
       tab.queue(TASK);
       assert.match((await tab.told('needs-user')).text, /cannot type in screen reader mode/);
-      assert.deepEqual([tab.notices('dialog'), world.api.texts, tab.view.queue.length], [[], [], 1]);
+      assert.deepEqual([tab.notices('dialog'), world.api.texts, tab.queued.length], [[], [], 1]);
     }),
   );
 });

@@ -152,7 +152,7 @@ describe('a usage limit', () => {
       const { tab, resetAt } = await world.startLimited();
       world.jumpTo(world.now() - 5 * 3_600_000);
       tab.queue('then this');
-      await until(() => tab.view.queue.length === 1);
+      await until(() => tab.queued.length === 1);
       assert.equal(tab.view.resumeAt, resetAt);
       world.jumpTo(resetAt);
       await tab.told('queue-finished');

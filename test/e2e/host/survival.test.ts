@@ -1,3 +1,4 @@
+import { queueOf } from '../../../src/core/tasks/task';
 // Nights that must not be lost, and conversations that must not get a second claude.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
@@ -23,7 +24,7 @@ describe('one owner', () => {
     inWorld(async (world) => {
       const { tab, resetAt } = await world.startLimited();
       tab.queue('queued before');
-      await until(() => world.stored(tab.id).recovery.queue.length === 1);
+      await until(() => queueOf(world.stored(tab.id).recovery).length === 1);
       await reboot(world);
       world.jumpTo(resetAt + 60_000);
       const byHand = await openTerminal(world, ['--resume', world.stored(tab.id).conversation.id]);
@@ -148,7 +149,7 @@ describe('a session', () => {
       world.env.NODE_OPTIONS = `--require ${bomb}`;
       const { tab, resetAt } = await world.startLimited();
       tab.queue('kept');
-      await until(() => tab.view.queue.length === 1);
+      await until(() => tab.queued.length === 1);
       tab.client.close();
       const failHost = async () => {
         const { pid } = world.stored(tab.id).host.process;
@@ -163,7 +164,7 @@ describe('a session', () => {
       await until(() => world.processes().length === 0);
       assert.match(world.stored(tab.id).failure, /failed 5 times in a row/);
       assert.deepEqual(
-        [world.api.texts.slice(0, 2), world.stored(tab.id).recovery.queue.length],
+        [world.api.texts.slice(0, 2), queueOf(world.stored(tab.id).recovery).length],
         [[TASK, 'continue'], 1],
       );
     }),
@@ -191,7 +192,7 @@ describe('a session', () => {
       try {
         const { tab, resetAt } = await world.startLimited();
         const prompts = ['one', 'two', 'three'].map((text) => ({ id: text, text, fresh: text === 'two' }));
-        await tab.client.command({ type: 'enqueueAll', prompts });
+        await tab.client.command({ type: 'enqueue', prompts });
         assert.throws(() => fs.writeFileSync(world.state('sessions', 'filler'), Buffer.alloc(1 << 20)), /ENOSPC/);
         world.api.reply = inOrder(answer(), answer(), slowAnswer(new Promise(() => {})), answer());
         world.jumpTo(resetAt);
@@ -202,7 +203,7 @@ describe('a session', () => {
         );
         await reboot(world);
         fs.rmSync(world.state('sessions', 'filler'));
-        assert.equal(world.stored(tab.id).recovery.queue.length, 3);
+        assert.equal(queueOf(world.stored(tab.id).recovery).length, 3);
         await (await world.revive(tab.id)).told('queue-finished');
         assert.deepEqual(world.api.texts, [TASK, 'continue', 'one', 'two', 'continue', 'three']);
         assert.equal(world.api.prompts[4].conversation, world.api.prompts[3].conversation);

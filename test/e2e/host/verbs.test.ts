@@ -1,3 +1,4 @@
+import { newTask } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import http from 'node:http';
@@ -9,7 +10,7 @@ import { answer, inOrder, limitUntil, slowAnswer } from '../../support/mockApi';
 import { openPanel, openTerminal, protect, toldOf, waitingRecord } from '../../support/outside';
 import { ROOT, writeJson } from '../../support/profile';
 import { withQuota } from '../../support/quota';
-import { commandOfFirstRelease } from '../../support/release';
+
 import { until } from '../../support/wait';
 
 const DAY = 86_400_000;
@@ -32,11 +33,14 @@ describe('the session verbs', () => {
       const program = useStandIn(world);
       const store = (name, particulars, queue = [{ id: name, text: name }]) => {
         const record = world.record({ name, program, settings: {}, ...particulars });
-        writeJson(world.state('sessions', `${record.id}.json`), { ...record, recovery: { ...record.recovery, queue } });
+        writeJson(world.state('sessions', `${record.id}.json`), {
+          ...record,
+          recovery: { ...record.recovery, tasks: queue.map((prompt) => newTask(prompt, 1)) },
+        });
         return record.id;
       };
       const due = store('due', { settings: { continueText: 'stored' } });
-      store('untrusted', { trusted: false });
+
       store('remote', { machine: 'laptop' });
       const late = store('late', { updatedAt: world.now() - 2 * DAY });
       store('closed', { life: 'closed' });
@@ -57,7 +61,6 @@ describe('the session verbs', () => {
         /^Left closed alone: it was closed/,
         /^Left late alone: its work is over a day late/,
         /^Left remote alone: it belongs to another machine, laptop/,
-        /^Left untrusted alone: its workspace is not trusted/,
       ];
       assert.equal(lines.length, expected.length, stdout);
       expected.forEach((pattern, index) => assert.match(lines[index], pattern));
@@ -157,7 +160,7 @@ describe('the session verbs', () => {
       const program = useStandIn(world);
       const store = (text) => {
         const record = world.record({ program, settings: {} });
-        const recovery = { ...record.recovery, queue: [{ id: text, text }] };
+        const recovery = { ...record.recovery, tasks: [newTask({ id: text, text }, 1)] };
         writeJson(world.state('sessions', `${record.id}.json`), { ...record, recovery });
         return record.id;
       };
@@ -209,7 +212,9 @@ describe('the session verbs', () => {
       const written = () => Number(/wchar: (\d+)/.exec(fs.readFileSync(io, 'utf8'))[1]);
       const add = async (from, to) => {
         for (let index = from; index < to; index++)
-          assert.ok((await tab.client.command({ type: 'enqueue', id: `${index}`, text: promptOf(index) })).ok);
+          assert.ok(
+            (await tab.client.command({ type: 'enqueue', prompts: [{ id: `${index}`, text: promptOf(index) }] })).ok,
+          );
         return written();
       };
       const [start, ten, hundred] = [written(), await add(0, 10), await add(10, 100)];
@@ -316,37 +321,6 @@ describe('the session verbs', () => {
         const problem = await commandOf(world, { CLAUDE_AUTO_HOME: foreign }).refused(...args);
         assert.ok(problem.includes(`${foreign} belongs to another user`), problem);
       }
-    }),
-  );
-
-  it(
-    'lists, attaches to and steers a running host of 0.1.0, and refuses what that cannot do',
-    inWorld(async (world) => {
-      const { run, refused, status, report } = commandOf(world);
-      world.api.reply = limitUntil(world.in(3600));
-      const old = world.cliInTerminal([TASK], {}, commandOfFirstRelease());
-      const { host, version } = await until(() =>
-        world.records().find(({ recovery }) => recovery.phase.wait?.stop.exact),
-      );
-      old.child.kill('SIGHUP');
-      const [{ state, linked, quota, resetAt }] = await status();
-      assert.deepEqual([version, state, linked, quota], [1, 'waiting', false, null]);
-
-      assert.match(await refused('session', 'queue', 'no', '--fresh'), /0\.1\.0, which cannot give each task a new/);
-      assert.match(
-        await refused('session', 'queue', 'no', '--at', '1h'),
-        /0\.1\.0, which cannot start the queue later/,
-      );
-      for (const args of [['queue', 'next'], ['pause'], ['unpause'], ['cancel']]) await run('session', ...args);
-      assert.deepEqual([(await status())[0].state, (await report()).tasks[0].outcome], ['held', 'queued']);
-      const shell = world.cliInTerminal(['session', 'attach']);
-      await shell.sees(/hit your/);
-      world.jumpTo(Date.parse(resetAt));
-      await run('session', 'resume');
-      await shell.sees(/❯ next[^]*Finished/);
-      assert.deepEqual([world.api.texts, world.records()[0].host], [[TASK, 'continue', 'next'], host]);
-      await run('session', 'end');
-      assert.equal((await shell.exited).exitCode, 0);
     }),
   );
 });

@@ -1,3 +1,4 @@
+import { queueOf } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { TASK } from '../../support/hostWorld';
@@ -178,7 +179,7 @@ describe('the installed extension, at a limit', () => {
       await workbench.auto('Run Prompt in Background');
       await workbench.fillInput('Run Prompt in Background', 'And the tests');
       await workbench.pick('queue it in project');
-      await until(() => workbench.records()[0].recovery.queue.length === 1);
+      await until(() => queueOf(workbench.records()[0].recovery).length === 1);
       assert.equal(workbench.records().length, 1);
       workbench.jumpTo(resetAt);
       await workbench.told(/finished the queued prompts/);

@@ -1,3 +1,4 @@
+import { queueOf } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
@@ -63,7 +64,7 @@ describe('the installed extension, steered by hand', () => {
       await workbench.fillInput('Start Queue At', '2h');
       await workbench.statusShows(/starts the queue in (2h 00m|1h 59m)/);
       await workbench.auto('Clear Queue');
-      await until(() => workbench.records()[0].recovery.queue.length === 0);
+      await until(() => queueOf(workbench.records()[0].recovery).length === 0);
       await workbench.answer(/2 prompts removed/, 'Undo');
       await workbench.statusShows(/starts the queue in (2h 00m|1h 59m)/);
 

@@ -25,7 +25,7 @@ const TESTS = {
     await execute('newSession');
     const { id } = await until(() => recordOf('interactive')?.host && recordOf('interactive'));
     const { value: client } = await HostClient.connect(recordOf('interactive').host);
-    await client.command({ type: 'enqueue', id, text: 'Refactor the parser' });
+    await client.command({ type: 'enqueue', prompts: [{ id, text: 'Refactor the parser' }] });
     await until(() => recordOf('interactive').timeline.some(({ type }) => type === 'queue-finished'));
     await client.end();
   },

@@ -4,9 +4,9 @@ import { readArguments } from '../../../src/cli/session/arguments';
 import { namedSession, nearestSession, onlyOwnSession, sessionForTasks } from '../../../src/cli/session/choose';
 import { adviceOnQueue, whyQueueWaits } from '../../../src/cli/session/queueAdvice';
 import { keptFromEarlier, staleWorkIn, withPresentSettings } from '../../../src/cli/session/reuse';
-import { HOLD_REASONS } from '../../../src/core/recovery/schedule';
+import { quotaWords } from '../../../src/core/quota';
+import { IDLE } from '../../../src/core/recovery/status';
 import { DAY } from '../../../src/core/time/durations';
-import { quotaWords } from '../../../src/core/wording/labels';
 import { barOnRevival } from '../../../src/sessions/revival';
 import { viewOf } from '../../../src/sessions/view';
 import { someRecord } from '../../support/stateFolder';
@@ -124,18 +124,18 @@ describe("a verb's arguments", () => {
 });
 
 describe('what queueing tells the user', () => {
-  const snapshot = (changes) => ({ ...viewOf(someRecord({})), permissionMode: 'auto', ...changes });
+  const viewWith = (changes) => ({ ...viewOf(someRecord({}), IDLE), permissionMode: 'auto', ...changes });
   const advice = (particulars, changes, isFirst = true) =>
     adviceOnQueue({
       session: listed('aa11', particulars),
-      snapshot: snapshot(changes),
+      view: viewWith(changes),
       prompts: [{ text: 'Read @notes.md' }],
       isFirst,
       invocation: { dist: '/nowhere/dist', env: {}, overrides: {} },
     }).join('\n');
 
   it('is nothing when all is well', () => {
-    assert.deepEqual([advice({}, {}), whyQueueWaits(snapshot({ state: 'working' }), 'aa11')], ['', undefined]);
+    assert.deepEqual([advice({}, {}), whyQueueWaits(viewWith({ state: 'working' }), 'aa11')], ['', undefined]);
   });
 
   it('names an @file in an outside session, and a reserve with no figure', () => {
@@ -153,17 +153,17 @@ describe('what queueing tells the user', () => {
   });
 
   it('says what holds the queue, and how to let it go', () => {
-    const standing = (changes) => whyQueueWaits(snapshot(changes), 'aa11');
+    const standing = (changes) => whyQueueWaits(viewWith(changes), 'aa11');
     assert.match(standing({ state: 'working', paused: true }), /paused.*session unpause aa11/);
     assert.match(standing({ state: 'held', reason: 'the resume is cancelled' }), /cancelled.*session resume aa11/);
     assert.match(standing({ state: 'working', queueStart: Date.now() + 7_170_000 }), /starts at .* \(in 2h 00m\)/);
   });
 
   it('says that a start time outlasts a pause, and how an interrupted queue goes on', () => {
-    const standing = (changes) => whyQueueWaits(snapshot(changes), 'aa11');
+    const standing = (changes) => whyQueueWaits(viewWith(changes), 'aa11');
     assert.match(standing({ state: 'held', paused: true, queueStart: Date.now() + 7_170_000 }), /unpause.*in 2h 00m/);
-    for (const reason of ['the queue is paused', ...Object.values(HOLD_REASONS)])
-      assert.match(standing({ state: 'needs-user', reason }), /session resume aa11/);
+    for (const why of ['queue-paused', 'max-resumes', 'stop-at', 'reserve-past-stop-at'])
+      assert.match(standing({ state: 'needs-user', why }), /session resume aa11/);
   });
 
   it("gives a quota's age, and drops a window that has reset", () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { mentionsFile } from '../../../src/claude/prompts';
-import { RESERVED } from '../../../src/core/recovery/status';
+
 import { splitTasks } from '../../../src/core/tasks/taskFile';
 import { notice } from '../../../src/core/wording/notices';
 import { problemsToTell, seenAfter, stillHolds, unseen } from '../../../src/editor/notifications/seen';
@@ -12,8 +12,11 @@ describe('the box of Start Queue At…', () => {
   const promise = (view, at) => startPromise({ kind: null, state: 'waiting', ...view }, 'at 3:00', at);
 
   it('promises no time at which nothing would be sent', () => {
-    assert.match(promise({ reason: RESERVED, resumeAt: 5 }, 3), /will not start at 3:00.*weeklyReserve/);
-    assert.match(promise({ reason: RESERVED, resumeAt: 5 }, 6), /goes out at 3:00/);
+    assert.match(
+      promise({ why: 'reserve', reason: 'weeklyReserve', resumeAt: 5 }, 3),
+      /will not start at 3:00.*weeklyReserve/,
+    );
+    assert.match(promise({ why: 'reserve', reason: 'weeklyReserve', resumeAt: 5 }, 6), /goes out at 3:00/);
     assert.match(promise({ state: 'needs-user', kind: 'needs-user', reason: 'no credit' }, 3), /only if.*no credit/);
   });
 });
@@ -96,14 +99,18 @@ describe('a timeline', () => {
 
   it('says which task was sent', () => {
     const tasks = [
-      { id: 'a', text: 'Never push.\n\n## Fix the parser\nNow.', startedAt: 10 },
-      { id: 'b', text: 'Never push.\n\nWrite the docs', startedAt: 20 },
+      { id: 'a', title: 'Fix the parser' },
+      { id: 'b', title: 'Write the docs' },
+    ];
+    const entries = [
+      entry(1, 5),
+      { ...entry(2, 5), taskId: 'b' },
+      entry(3, 5, 'limit'),
+      { ...entry(4, 5), taskId: 'a' },
     ];
     assert.deepEqual(
-      [entry(1, 5), entry(2, 11), entry(3, 15, 'limit'), entry(4, 20)].map(
-        (each) => entryRow(each, { tasks, queue: [] }, 30).heading,
-      ),
-      ['Prompt sent', 'Sent: Fix the parser', 'Usage limit', 'Sent: Write the docs'],
+      entries.map((each) => entryRow(each, tasks, 30).heading),
+      ['Prompt sent', 'Sent: Write the docs', 'Usage limit', 'Sent: Fix the parser'],
     );
   });
 

@@ -1,11 +1,11 @@
+import { newTask } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
-import { stateLabel, statusLabel } from '../../../src/core/wording/labels';
 import { CAN } from '../../../src/editor/sessions/abilities';
 import { choose, isOffered, withinFolder } from '../../../src/editor/sessions/choice';
+import { stateLabel, statusLabel } from '../../../src/editor/sessions/labels';
 import { distinctName, lossesAtEnd, whereItRuns } from '../../../src/editor/sessions/sessionWording';
-import { shownOf } from '../../../src/editor/sessions/shown';
-import { restingSnapshot } from '../../../src/sessions/listing';
-import { MODES } from '../../../src/sessions/modes';
+import { IDLE } from '../../../src/core/recovery/status';
+import { restingView } from '../../../src/sessions/atRest';
 import { newRecord } from '../../../src/sessions/record';
 import { viewOf } from '../../../src/sessions/view';
 
@@ -21,12 +21,16 @@ const recordOf = (more) =>
     ...more,
   });
 
-function session(view = {}, { mode = 'interactive', isLive = true, isOpen = isLive, ...more } = {}) {
-  const record = recordOf({ mode, ...more });
-  return { isLive, isOpen, traits: MODES[mode], record, view: { ...viewOf(record), ...view } };
+const stop = { id: 's', kind: 'usage-limit', cause: 'a limit', seenAt: 1, resetAt: 2, exact: true };
+
+function session({ queue = [], paused = false, ...status } = {}, { isLive = true, isOpen = isLive, ...more } = {}) {
+  const record = recordOf(more);
+  Object.assign(record.recovery, { paused, tasks: queue.map((prompt) => ({ ...newTask(prompt, 1), ...prompt })) });
+  if (status.kind) record.recovery.phase = { name: 'waiting', wait: { stop, chance: 0, chosen: null } };
+  return { shown: { ...viewOf(record, { ...IDLE, ...status }), hasHost: isLive, linked: isOpen } };
 }
 
-const WAITING = { state: 'waiting', kind: 'usage-limit', resumeAt: 1, pending: true };
+const WAITING = { state: 'waiting', why: 'stop', kind: 'usage-limit', resumeAt: 1 };
 const QUEUE = [
   { id: 'a', text: 'one' },
   { id: 'b', text: 'two' },
@@ -102,25 +106,20 @@ describe('the session that a command acts on', () => {
       'copyDraft',
       'end',
     ]);
-    assert.deepEqual(abilities(session({ state: 'working', queue: QUEUE }, { mode: 'print' })), ['pause', 'end']);
+    assert.deepEqual(abilities(session({ state: 'working', why: 'turn', queue: QUEUE }, { mode: 'print' })), [
+      'pause',
+      'end',
+    ]);
   });
 });
 
 describe('what ending a session loses', () => {
-  const losses = (view, more) =>
-    lossesAtEnd({
-      view: session(view).view,
-      ownsClaude: true,
-      hasResult: false,
-      hasDraft: false,
-      reported: 0,
-      ...more,
-    }).join(' ');
+  const losses = (view, { hasResult = false, ...more }) => lossesAtEnd(session(view, more).shown, hasResult).join(' ');
   const cases = [
     ['nothing of an idle one', {}, {}, /^$/],
-    ['a turn', { state: 'working', pending: true }, {}, /^Claude will be stopped in the middle of its work\.$/],
-    ['a turn that waits at a dialog', { state: 'needs-user', pending: true }, {}, /middle of its work/],
-    ['no turn of an outside one', { state: 'working', pending: true }, { ownsClaude: false }, /^$/],
+    ['a turn', { state: 'working' }, { working: true }, /^Claude will be stopped in the middle of its work\.$/],
+    ['a turn that waits at a dialog', { state: 'needs-user' }, { working: true }, /middle of its work/],
+    ['no turn of an outside one', { state: 'working' }, { working: true, mode: 'outside' }, /^$/],
     [
       'a resume and a queue',
       { ...WAITING, queue: QUEUE },
@@ -128,14 +127,19 @@ describe('what ending a session loses', () => {
       /^Claude will not be resumed\. 2 queued prompts will be deleted\.$/,
     ],
     ['a result', { state: 'finished' }, { hasResult: true }, /^The result/],
-    ['a draft', { state: 'closed' }, { hasDraft: true }, /typed and not sent/],
-    ['a report', { state: 'closed' }, { reported: 8 }, /^The report on 8 tasks will be deleted\.$/],
+    ['a draft', { state: 'closed' }, { draft: 'half' }, /typed and not sent/],
+    [
+      'a report',
+      { state: 'closed', queue: QUEUE.map((task) => ({ ...task, outcome: 'finished' })) },
+      {},
+      /^The report on 2 tasks will be deleted\.$/,
+    ],
   ];
   for (const [name, view, more, expected] of cases) it(name, () => assert.match(losses(view, more), expected));
 });
 
 describe("a session's wording", () => {
-  const labelOf = (record) => stateLabel(shownOf('app', restingSnapshot({ record: recordOf(record) })), 0);
+  const labelOf = (record) => stateLabel(restingView({ record: recordOf(record) }), 0);
 
   it('shows why a session had stopped before it closed', () => {
     const phase = { name: 'needs-user', stop: { kind: 'needs-user' }, reason: 'the account is out of credit' };
@@ -152,13 +156,21 @@ describe("a session's wording", () => {
   });
 
   it('calls for the user where work was cut short and is not coming back', () => {
-    const lost = shownOf('app', restingSnapshot({ record: recordOf({ working: true }) }));
+    const lost = restingView({ record: recordOf({ working: true }) });
     assert.deepEqual([stateLabel(lost, 0), statusLabel([lost], 0).warning], ['stopped, with work left', true]);
   });
 
+  it('can be paused or called off where it is lost', () => {
+    const shown = restingView({ record: recordOf({ working: true }) });
+    assert.deepEqual(
+      Object.keys(CAN).filter((ability) => CAN[ability]({ shown })),
+      ['resumeNow', 'cancel', 'pause', 'show', 'end'],
+    );
+  });
+
   it('counts down to the start of a queue', () => {
-    const { view } = session({ state: 'waiting', resumeAt: 45_000, queue: QUEUE });
-    assert.equal(statusLabel([shownOf('app', view)], 0).text, 'Claude starts the queue in 45s');
+    const { shown: view } = session({ state: 'waiting', resumeAt: 45_000, queue: QUEUE });
+    assert.equal(statusLabel([view], 0).text, 'Claude starts the queue in 45s');
   });
 
   it('tells namesakes apart by the start of the id', () => {

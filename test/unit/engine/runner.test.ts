@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import os from 'node:os';
 import { NOTHING_SEEN, READY } from '../../../src/core/observation';
-import { STALLED } from '../../../src/core/recovery/status';
+import { queueOf } from '../../../src/core/tasks/task';
 import { HOUR } from '../../../src/core/time/durations';
 import { notice } from '../../../src/core/wording/notices';
 import { Journal } from '../../../src/engine/journal';
@@ -22,7 +22,7 @@ class FakeDriver {
   submit = (submission) => new Promise((resolve, reject) => this.submissions.push({ ...submission, resolve, reject }));
 }
 
-const enqueue = (text) => ({ type: 'enqueue', id: text, text });
+const enqueue = (text) => ({ type: 'enqueue', prompts: [{ id: text, text }] });
 
 describe('the supervisor', () => {
   function supervise(options) {
@@ -56,12 +56,12 @@ describe('the supervisor', () => {
     const run = supervise();
     (await until(() => run.driver.submissions[0])).reject(new Error('broken'));
     await until(() => run.state.phase.name === 'unconfirmed');
-    assert.deepEqual([run.driver.submissions.length, run.state.queue.length], [1, 1]);
+    assert.deepEqual([run.driver.submissions.length, queueOf(run.state).length], [1, 1]);
   });
 
   it('does not count sleep as a frozen turn', () => {
     const reasons = [];
-    const run = supervise({ onStep: (_, status) => reasons.push(status.reason) });
+    const run = supervise({ onStep: (_, status) => reasons.push(status.why) });
     run.driver.seen = { ...run.driver.seen, busy: true };
     const lookAfter = (...gaps) => {
       for (const gap of gaps) {
@@ -73,8 +73,8 @@ describe('the supervisor', () => {
     let clock = performance.now();
     performance.now = () => clock;
     try {
-      assert.equal(lookAfter(0, 8 * HOUR), null);
-      assert.equal(lookAfter(...Array(2000).fill(2000)), STALLED);
+      assert.equal(lookAfter(0, 8 * HOUR), 'turn');
+      assert.equal(lookAfter(...Array(2000).fill(2000)), 'stalled');
     } finally {
       delete performance.now;
     }
@@ -92,7 +92,7 @@ describe('the supervisor', () => {
     run.supervisor.use(new FakeDriver());
     resolve({ type: 'accepted' });
     await new Promise(setImmediate);
-    assert.deepEqual([isWanted(), run.state.queue.length], [false, 1]);
+    assert.deepEqual([isWanted(), queueOf(run.state).length], [false, 1]);
   });
 });
 
@@ -151,7 +151,7 @@ describe('the runner', () => {
     assert.deepEqual(waits, [0, 2, 4, 8, 30, 60, 120, 300]);
     assert.deepEqual(run.started.at(-1).args, ['--model', 'opus']);
     assert.match(run.failures[0], /crashed 9 times in a row/);
-    assert.equal(readRecord(run.journal.record.id).value.recovery.queue[0].text, 'kept');
+    assert.equal(readRecord(run.journal.record.id).value.recovery.tasks[0].text, 'kept');
   });
 
   it('does not restart with nothing pending, or after the user has left', () => {

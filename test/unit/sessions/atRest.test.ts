@@ -10,7 +10,7 @@ describe('a session with no host', () => {
   useStateFolder();
   const stop = { id: 's', kind: 'usage-limit', cause: 'a limit', seenAt: 1, resetAt: 2, exact: true };
   const resume = { type: 'resume', wait: { stop, chance: 0, chosen: null } };
-  const prompt = { type: 'prompt', prompt: { id: 'p', text: 'one' } };
+  const prompt = { type: 'prompt', taskId: 'p', text: 'one' };
 
   for (const [name, job] of [
     ['sending', resume],

@@ -1,3 +1,4 @@
+import { newTask } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { Readable } from 'node:stream';
@@ -13,7 +14,14 @@ const said = (at, text, more) => ({
   message: { content: [typeof text === 'string' ? { type: 'text', text } : text] },
   ...more,
 });
-const task = (id, outcome, from, to) => ({ id, text: `Do ${id}`, outcome, startedAt: T + from, endedAt: T + to });
+const queued = (id) => newTask({ id, text: `Do ${id}` }, 1);
+const task = (id, outcome, from, to, more) => ({
+  ...queued(id),
+  outcome,
+  startedAt: T + from,
+  endedAt: T + to,
+  ...more,
+});
 
 describe('the report', () => {
   const state = useStateFolder();
@@ -37,13 +45,16 @@ describe('the report', () => {
       `${entries.map((each) => JSON.stringify(each)).join('\n')}\n{"ty`,
     );
     const record = someRecord({ life: 'closed', configDir: state() });
-    const note = (id, changes = null) => ({ conversation: { id, cwd: '/nowhere/app' }, changes, baseline: null });
+    const note = (id, changes = null) => ({ conversation: { id, cwd: '/nowhere/app' }, changes });
     const changes = { commits: 2, files: 3, subjects: ['abc1234 Fix it'], paths: ['a.ts', 'b.ts'] };
-    record.taskNotes = { gone: note('c0'), a: note('c1', changes), b: note('c1') };
-    record.timeline = [{ type: 'needs-user', level: 'problem', text: 'Claude has no credit.', at: T + 30, seq: 1 }];
+    const problems = [{ type: 'error', detail: 'Claude has no credit.' }];
     Object.assign(record.recovery, {
-      tasks: [task('gone', 'finished', -20, -10), task('a', 'finished', 0, 10), task('b', 'stopped', 20, 30)],
-      queue: [{ id: 'c', text: 'Do c' }],
+      tasks: [
+        task('gone', 'finished', -20, -10, note('c0')),
+        task('a', 'finished', 0, 10, note('c1', changes)),
+        task('b', 'stopped', 20, 30, { ...note('c1'), problems }),
+        queued('c'),
+      ],
       phase: { name: 'needs-user', reason: 'the balance is empty', stop: { kind: 'needs-user', resetAt: null } },
       spent: { waitedMs: 7_200_000, blockedMs: 1000, current: { on: 'blockedMs', since: Date.now() - 60_000 } },
     });

@@ -1,3 +1,4 @@
+import { newTask } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { identify } from '../../../src/platform/processes/processes';
@@ -23,9 +24,10 @@ describe('records', () => {
 
   it('opens a record of format 1 whole', () => {
     const [{ version: _, recovery, ...rest }, opened] = storeFormat1();
-    const { told: _told, handled: _handled, ...kept } = recovery;
+    const { told: _told, handled: _handled, queue, queueState: _state, ...kept } = recovery;
+    assert.deepEqual(opened.recovery.tasks, [newTask(queue[0], 1)]);
     assert.deepEqual({ ...opened, ...rest, recovery: { ...opened.recovery, ...kept } }, opened);
-    assert.deepEqual([opened.version, opened.trusted, opened.recovery.builtInWaitStopped], [2, true, true]);
+    assert.deepEqual([opened.version, opened.recovery.builtInWaitStopped], [3, true]);
     writeRecord(opened);
     assert.deepEqual(readRecord(opened.id).value, opened);
   });
@@ -37,20 +39,31 @@ describe('records', () => {
         const job = type === 'resume' ? { wait: phase.wait } : { prompt: queue[0] };
         return { ...record, recovery: { ...record.recovery, phase: { name: 'sending', job, since: 5 } } };
       });
-      assert.deepEqual(opened.recovery.phase.job, { ...recovery.phase.job, type });
+      const { wait, prompt } = recovery.phase.job;
+      assert.deepEqual(
+        opened.recovery.phase.job,
+        wait ? { type, wait } : { type, taskId: prompt.id, text: prompt.text },
+      );
     }
   });
 
   it('opens a record of format 2 whole', () => {
     const stored = JSON.parse(fixture('record-v2.json'));
     fs.writeFileSync(writablePath('sessions', `${stored.id}.json`), fixture('record-v2.json'));
-    assert.deepEqual(readRecord(stored.id), { ok: true, value: stored });
+    const { version: _version, trusted: _trusted, taskNotes, recovery, ...rest } = stored;
+    const { queue, tasks, queueState: _state, queueProblem: _problem, ...kept } = recovery;
+    const opened = readRecord(stored.id).value;
+    assert.deepEqual({ ...opened, ...rest, recovery: { ...opened.recovery, ...kept } }, opened);
+    assert.deepEqual(opened.recovery.tasks, [
+      { ...newTask(tasks[0], 1), ...tasks[0], ...taskNotes.a0 },
+      newTask(queue[0], 1),
+    ]);
   });
 
   it('writes a long prompt once, and removes it with its last mention', () => {
     const record = someRecord();
-    const withQueue = (...queue) => ({ ...record, recovery: { ...record.recovery, queue } });
-    const [a, b] = ['a', 'b'].map((id) => ({ id, text: id.repeat(100_000) }));
+    const withQueue = (...tasks) => ({ ...record, recovery: { ...record.recovery, tasks } });
+    const [a, b] = ['a', 'b'].map((id) => newTask({ id, text: id.repeat(100_000) }, 1));
     const files = () =>
       fs.readdirSync(state('prompts', record.id)).map((name) => fs.statSync(state('prompts', record.id, name)).mtimeMs);
     writeRecord(withQueue(a));
@@ -80,7 +93,7 @@ describe('records', () => {
     writeRecord(good);
     const bad = {
       '00000001': '{"version":1,"id',
-      '00000002': '{"version":3}',
+      '00000002': '{"version":4}',
       '00000003': JSON.stringify({ ...good, id: '00000003', cwd: 5 }),
       '00000004': fixture('record-v1.json')
         .replace('3f9a01c2', '00000004')

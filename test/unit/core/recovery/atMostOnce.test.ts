@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { NOTHING_SEEN, READY } from '../../../../src/core/observation';
-import { isStillWanted } from '../../../../src/core/recovery/act';
-import { Recovery, stopOf } from '../../../../src/core/recovery/state';
+import { isStillWanted } from '../../../../src/core/recovery/next';
+import { Recovery } from '../../../../src/core/recovery/state';
 import { seeded } from '../../../support/random';
 import { received, Simulation } from '../../../support/simulation';
 
@@ -41,12 +41,11 @@ function play(seed) {
   const crash = () => {
     inPipe = undefined;
     run.now += 1000;
-    run.state = Recovery.parse(JSON.parse(JSON.stringify(saved.state)));
+    run.restart(Recovery.parse(JSON.parse(JSON.stringify(saved.state))));
     run.seen = { ...NOTHING_SEEN, received: [...transcript] };
     const history = { received: transcript, activeAt: transcript.at(-1)?.at ?? 0, ending };
-    run.reduce({ type: 'revived', history, savedAt: saved.savedAt, working: saved.working, afresh: false });
-    const stop = stopOf(run.state.phase) ?? null;
-    run.see({ stop, outcome: stop && 'stopped', input: READY });
+    run.dispatch({ type: 'revived', history, savedAt: saved.savedAt, working: saved.working, afresh: false });
+    run.see({ input: READY });
   };
 
   for (let step = 0; step < 200; step++) {
@@ -67,14 +66,10 @@ function play(seed) {
 
   const tasks = got.filter((text) => text !== 'continue');
   assert.deepEqual(tasks, PROMPTS.slice(0, tasks.length), 'each at most once, and in order');
-  assert.deepEqual(
-    run.state.queue.map(({ text }) => text),
-    PROMPTS.slice(tasks.length),
-    'none dropped',
-  );
-  if (run.state.queue.length > 0 && run.status.state === 'needs-user')
+  assert.deepEqual(run.queued, PROMPTS.slice(tasks.length), 'none dropped');
+  if (run.queued.length > 0 && run.status.state === 'needs-user')
     assert.equal(run.notices.findLast(({ level }) => level !== 'quiet').level, 'problem', 'the user is told');
-  else if (run.state.queue.length > 0) assert.match(run.status.state, /working|waiting/);
+  else if (run.queued.length > 0) assert.match(run.status.state, /working|waiting/);
   return { ...faults, delivered: tasks.length };
 }
 

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { isStillWanted } from '../../../../src/core/recovery/act';
-import { refusalOf } from '../../../../src/core/recovery/refusal';
+import { promptOf, queueOf } from '../../../../src/core/tasks/task';
+import { isStillWanted } from '../../../../src/core/recovery/next';
 import { received, Simulation, START } from '../../../support/simulation';
 
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
-const texts = (run) => run.state.queue.map(({ text }) => text);
+const texts = (run) => run.queued;
 const limited = (settings) => new Simulation(settings).begin().stop('usage-limit', { resetAt: START + HOUR });
 
 describe('delivery', () => {
@@ -62,7 +62,10 @@ describe('delivery', () => {
 
   it('goes on with the queue once the prompt that held it is removed', () => {
     const run = new Simulation().queue('/nosuchword', 'two').deliver('refused', { reason: 'no', final: true });
-    assert.deepEqual(run.dispatch({ type: 'removePrompt', id: '/nosuchword' }).submitted, ['/nosuchword', 'two']);
+    assert.deepEqual(run.dispatch({ type: 'editQueue', seen: ['/nosuchword'], prompts: [] }).submitted, [
+      '/nosuchword',
+      'two',
+    ]);
   });
 
   it('honours a cancel that comes while the driver is at work, unless it is too late', () => {
@@ -75,7 +78,48 @@ describe('delivery', () => {
   });
 });
 
+describe('an edit of the queue', () => {
+  const edited = (seen, prompts) => {
+    const run = new Simulation().queue('sent', 'a', 'b').deliver().begin('us').queue('late');
+    return run.dispatch({ type: 'editQueue', seen, prompts }).state.tasks.map(({ text }) => text);
+  };
+  const cases = [
+    ['changes nothing where it is saved unchanged', ['a', 'b'], [{ id: 'a' }, { id: 'b' }], ['sent', 'a', 'b', 'late']],
+    [
+      'reorders, changes and adds',
+      ['a', 'b'],
+      [{ id: 'b' }, { id: 'n', text: 'new' }, { id: 'a', text: 'A' }],
+      ['sent', 'b', 'new', 'A', 'late'],
+    ],
+    ['removes only what was seen', ['a'], [], ['sent', 'b', 'late']],
+    [
+      'does not queue again what was sent meanwhile',
+      ['sent', 'a', 'b'],
+      [{ id: 'sent', text: 'again' }, { id: 'b' }],
+      ['sent', 'b', 'late'],
+    ],
+  ];
+  for (const [name, seen, prompts, expected] of cases)
+    it(name, () => assert.deepEqual(edited(seen, prompts), expected));
+});
+
 describe('the queue', () => {
+  it('begins a batch only when no task is pending', () => {
+    const run = new Simulation()
+      .queue('one')
+      .deliver()
+      .begin('us')
+      .queue('two')
+      .finish()
+      .deliver()
+      .begin('us')
+      .finish();
+    assert.deepEqual(
+      run.queue('three').state.tasks.map(({ batch }) => batch),
+      [1, 1, 2],
+    );
+  });
+
   const week = (usedPercent) => ({
     linked: true,
     quota: { fiveHour: null, weekly: { usedPercent, resetAt: START + 48 * HOUR }, seenAt: START },
@@ -83,21 +127,21 @@ describe('the queue', () => {
 
   it('begins a new conversation for a fresh task, but continues an interrupted one first', () => {
     const prompts = ['one', 'two'].map((text) => ({ id: text, text, fresh: true }));
-    const run = new Simulation().dispatch({ type: 'enqueueAll', prompts }).deliver().deliver().begin('us');
+    const run = new Simulation().dispatch({ type: 'enqueue', prompts }).deliver().deliver().begin('us');
     run.stop('usage-limit', { resetAt: START + HOUR }).resume();
     run.finish().deliver();
     const sent = run.effects.filter(({ type }) => type !== 'notify').map(({ type, text }) => text ?? type);
     assert.deepEqual(sent, ['newConversation', 'one', 'continue', 'newConversation', 'two']);
     assert.deepEqual(
       [run.state.tasks.map(({ outcome }) => outcome), run.state.spent.waitedMs],
-      [['finished'], HOUR + 6 * SECOND],
+      [['finished', 'queued'], HOUR + 6 * SECOND],
     );
   });
 
   it('waits for its start, which begins a run of its own', () => {
     const at = START + 11 * HOUR;
     const run = new Simulation({ stopAt: '7am' }).dispatch({
-      type: 'enqueueAll',
+      type: 'enqueue',
       prompts: [{ id: '1', text: 'one' }],
       at,
     });
@@ -132,13 +176,13 @@ describe('the queue', () => {
   it('has a start that can be cancelled under a pause', () => {
     const run = new Simulation().dispatch({ type: 'pause', paused: true }).queue('one');
     run.dispatch({ type: 'startQueueAt', at: START + HOUR });
-    assert.equal(refusalOf({ type: 'cancel' }, { ...run.state, ...run.status, pending: true }), undefined);
+    assert.equal(run.refusalOf({ type: 'cancel' }), undefined);
     run.dispatch({ type: 'cancel' }).dispatch({ type: 'pause', paused: false });
     assert.deepEqual(run.at(START + HOUR).submitted, []);
   });
 
   const later = () =>
-    new Simulation().dispatch({ type: 'enqueueAll', prompts: [{ id: '1', text: 'one' }], at: START + HOUR });
+    new Simulation().dispatch({ type: 'enqueue', prompts: [{ id: '1', text: 'one' }], at: START + HOUR });
   const turns = {
     finished: (run) => run.finish(),
     interrupted: (run) => run.see({ busy: false, outcome: 'interrupted' }),
@@ -172,7 +216,7 @@ describe('the queue', () => {
 
   it('is not started by Resume Now at a dialog', () => {
     const run = new Simulation().begin().queue('one').see({ dialog: true });
-    assert.match(refusalOf({ type: 'resumeNow' }, { ...run.state, ...run.status, pending: true }), /your answer/);
+    assert.match(run.refusalOf({ type: 'resumeNow' }), /your answer/);
   });
 
   const heldBack = [
@@ -193,8 +237,8 @@ describe('the queue', () => {
   for (const [name, restores, held] of heldBack) {
     it(`is still held by ${name} when Clear Queue is undone`, () => {
       const run = held();
-      const prompts = run.state.queue;
-      run.dispatch({ type: 'clearQueue' }).dispatch({ type: 'enqueueAll', prompts, restores });
+      const prompts = queueOf(run.state).map(promptOf);
+      run.dispatch({ type: 'clearQueue' }).dispatch({ type: 'enqueue', prompts, restores });
       assert.deepEqual(run.submitted, []);
       assert.deepEqual(run.dispatch({ type: 'resumeNow' }).submitted, ['one']);
     });
@@ -202,14 +246,14 @@ describe('the queue', () => {
 
   it('gets its start time back in a session that was not running', () => {
     const prompts = [{ id: '1', text: 'one' }];
-    const run = new Simulation().dispatch({ type: 'enqueueAll', prompts, at: START + HOUR, restores: 'cancelled' });
+    const run = new Simulation().dispatch({ type: 'enqueue', prompts, at: START + HOUR, restores: 'cancelled' });
     assert.deepEqual([[...run.submitted], run.at(START + HOUR).submitted], [[], ['one']]);
   });
 
   it('can be let go after a cancel while Claude works', () => {
     const run = later().dispatch({ type: 'cancel' }).begin();
-    const standing = { ...run.state, ...run.status, pending: true, queueHeld: true };
-    assert.equal(refusalOf({ type: 'resumeNow' }, standing), undefined);
+
+    assert.equal(run.refusalOf({ type: 'resumeNow' }), undefined);
     assert.deepEqual(run.dispatch({ type: 'resumeNow' }).finish().submitted, ['one']);
   });
 

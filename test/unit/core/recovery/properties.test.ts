@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { READY, SETTLING } from '../../../../src/core/observation';
-import { isStillWanted } from '../../../../src/core/recovery/act';
+import { isStillWanted } from '../../../../src/core/recovery/next';
 import { Recovery } from '../../../../src/core/recovery/state';
 import { STOP_KINDS } from '../../../../src/core/stop';
 import { seeded } from '../../../support/random';
@@ -19,14 +19,14 @@ function play(seed) {
   const enter = () => {
     if (!isStillWanted(run.state, run.context) || run.seen.input !== READY) return run.deliver('not-sent');
     const { stop, busy } = run.seen;
-    const { prompt } = run.state.phase.job;
+    const { taskId } = run.state.phase.job;
     assert.ok(!busy && (!paused || forced), 'typed into a turn, or through a pause');
-    if (prompt) {
+    if (taskId) {
       assert.ok(
-        !stop && !sentPrompts.has(prompt.id) && Number(prompt.id) > Math.max(-1, ...sentPrompts),
+        !stop && !sentPrompts.has(taskId) && Number(taskId) > Math.max(-1, ...sentPrompts),
         'a prompt out of turn',
       );
-      sentPrompts.add(prompt.id);
+      sentPrompts.add(taskId);
     } else {
       assert.ok(!resumed.has(stop.id), 'typed twice for one stop');
       assert.ok(!cancelled.has(stop.id), 'typed after a cancel');
@@ -83,8 +83,8 @@ function play(seed) {
     () => run.see({ input: random.pick([READY, READY, READY, BLOCKED, SETTLING]) }),
     () => run.deliver('not-sent', { obstacle: 'stuck' }),
     (step) => {
-      if (run.state.queue.length === 0 && !run.seen.stop) resumes = 0;
-      run.dispatch({ type: 'enqueue', id: String(step), text: 'queued' });
+      if (run.queued.length === 0 && !run.seen.stop) resumes = 0;
+      run.dispatch({ type: 'enqueue', prompts: [{ id: String(step), text: 'queued' }] });
     },
   ];
 

@@ -110,7 +110,7 @@ describe('recovery', () => {
   it('holds the queue past stopAt, until the user starts work again', () => {
     const run = new Simulation({ stopAt: '7am' })
       .begin()
-      .dispatch({ type: 'enqueue', id: '1', text: 'next' })
+      .dispatch({ type: 'enqueue', prompts: [{ id: '1', text: 'next' }] })
       .at(START + 10 * HOUR)
       .finish();
     assert.deepEqual([run.submitted, run.notices.at(-1).type], [[], 'bound']);
@@ -119,29 +119,32 @@ describe('recovery', () => {
 
   it('refuses a prompt beyond the limit of the queue', () => {
     const run = limited();
-    for (let id = 0; id < 101; id++) run.dispatch({ type: 'enqueue', id: String(id), text: 'x' });
-    assert.equal(run.state.queue.length, 100);
-    assert.match(run.notices.at(-1).text, /at most 100/);
+    run.queue(...Array.from({ length: 99 }, (_, id) => String(id)));
+    const refusals = [1, 2].map((length) => run.refusalOf({ type: 'enqueue', prompts: Array.from({ length }) }));
+    assert.deepEqual(refusals, [undefined, 'a queue holds at most 100 prompts, and this one has 99']);
   });
 
   it('sends a prompt that is queued at a limit, although a safeguard flag came earlier', () => {
     const run = new Simulation().begin().stop('safeguard');
     run.resume();
-    run.stop('usage-limit', { resetAt: RESET }).dispatch({ type: 'enqueue', id: '1', text: 'next' }).resume();
+    run
+      .stop('usage-limit', { resetAt: RESET })
+      .dispatch({ type: 'enqueue', prompts: [{ id: '1', text: 'next' }] })
+      .resume();
     assert.deepEqual(run.finish().submitted, ['continue', 'continue', 'next']);
   });
 
   it('goes on with the queue after giving up and Resume At', () => {
     const run = new Simulation({ 'interrupted.retries': 0 })
       .begin()
-      .dispatch({ type: 'enqueue', id: '1', text: 'next' });
+      .dispatch({ type: 'enqueue', prompts: [{ id: '1', text: 'next' }] });
     run.stop('interrupted').dispatch({ type: 'resumeAt', at: RESET }).resume();
     assert.deepEqual(run.finish().submitted, ['continue', 'next']);
   });
 
   it('goes on after a queued command that follows an interrupted turn', () => {
     const run = new Simulation().begin().see({ busy: false, outcome: 'interrupted' });
-    for (const text of ['/model opus', 'next']) run.dispatch({ type: 'enqueue', id: text, text });
+    for (const text of ['/model opus', 'next']) run.dispatch({ type: 'enqueue', prompts: [{ id: text, text }] });
     assert.deepEqual(run.deliver().at(START + MINUTE).submitted, ['/model opus', 'next']);
   });
 
@@ -193,15 +196,13 @@ describe('recovery', () => {
 
   it('reports a turn that has stalled once, sends nothing, and clears when it moves', () => {
     const run = new Simulation().begin().queue('next');
-    run.quietMs = 30 * MINUTE;
-    run.see({ activity: { mark: '', tool: 'Bash', detail: 'npm test' } }).see();
+    run.see({ activity: { mark: '', tool: 'Bash', detail: 'npm test' } }).stall(31 * MINUTE);
     assert.deepEqual([run.status.state, run.submitted], ['needs-user', []]);
     assert.deepEqual(
       run.notices.map(({ text }) => /no progress for 30m, in the tool Bash\./.test(text) && !text.includes('npm')),
       [true],
     );
-    run.quietMs = 0;
-    assert.equal(run.see().status.state, 'working');
+    assert.equal(run.see({ activity: { mark: 'moved' } }).status.state, 'working');
   });
 
   it("lets Claude Code's own continue run only in place of a resume that is wanted", () => {

@@ -1,3 +1,4 @@
+import { queueOf } from '../../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import { historyOf } from '../../../../src/claude/files/history';
 import { NOTHING_SEEN } from '../../../../src/core/observation';
@@ -88,29 +89,31 @@ describe('after a crash', () => {
     ],
     [
       'counts each arrival once where two prompts are the same',
-      limited().dispatch({ type: 'enqueueAll', prompts: ['a', 'b'].map((id) => ({ id, text: 'again' })) }),
+      limited().dispatch({ type: 'enqueue', prompts: ['a', 'b'].map((id) => ({ id, text: 'again' })) }),
       went('answer', 'continue', 'again'),
       ['watching', undefined, ['again']],
     ],
   ];
   for (const [name, run, transcript, expected] of cases) {
     it(name, () => {
-      const { phase, queue } = revive(run, transcript).state;
-      assert.deepEqual([phase.name, phase.wait?.stop.kind, queue.map(({ text }) => text)], expected);
+      const { state } = revive(run, transcript);
+      assert.deepEqual(
+        [state.phase.name, state.phase.wait?.stop.kind, queueOf(state).map(({ text }) => text)],
+        expected,
+      );
     });
   }
 
   it('holds the queue after a turn that was interrupted meanwhile', () => {
-    const { queueState, tasks } = revive(queueing().queue('later').deliver(), went('interrupted', 'next')).state;
-    assert.deepEqual([queueState, tasks[0].outcome], ['held', 'stopped']);
+    const { queueBlock, tasks } = revive(queueing().queue('later').deliver(), went('interrupted', 'next')).state;
+    assert.deepEqual([queueBlock.type, tasks[0].outcome], ['queue-paused', 'stopped']);
   });
 
   it('keeps the cancel of a cut turn through the next revival', () => {
     const run = queueing()
       .deliver()
       .at(SENT + 100);
-    run.state = revive(run, went('under-way', 'next')).state;
-    run.reduce({ type: 'cancel' });
+    run.restart(reduce(revive(run, went('under-way', 'next')).state, { type: 'cancel' }, run.context).state);
     assert.equal(revive(run, went('under-way', 'next')).state.phase.name, 'cancelled');
   });
 
@@ -128,7 +131,7 @@ describe('after a crash', () => {
   ]) {
     it(`leaves ${name} to the user, and says so`, () => {
       const { state, effects } = revive(run, transcript, fields);
-      assert.deepEqual([state.phase.name, state.queueState], ['needs-user', 'held']);
+      assert.deepEqual([state.phase.name, state.queueBlock.type], ['needs-user', 'queue-paused']);
       assert.match(effects[0].notice.text, told);
     });
   }

@@ -1,34 +1,34 @@
-import { currentQuota, type Quota } from '../quota';
-import type { Status } from '../recovery/status';
-import { oneLine } from '../text';
-import { formatDuration, formatMinutes, HOUR, MINUTE, SECOND } from '../time/durations';
-import { formatTime } from './notices';
+import { isQueued } from '../../core/tasks/task';
+import { oneLine } from '../../core/text';
+import { formatDuration, formatMinutes, HOUR, MINUTE, SECOND } from '../../core/time/durations';
+import { formatTime } from '../../core/wording/notices';
+import { MODES } from '../../sessions/modes';
+import { isRunning, SessionView } from '../../sessions/view';
 
-/** A session as the status bar and the view need it. */
-export interface Shown extends Pick<Status, 'reason' | 'resumeAt'> {
-  name: string;
-  /** Those after Status's own are of a session without a host. `lost` has work left. */
-  state: Status['state'] | 'starting' | 'lost' | 'closed' | 'finished' | 'failed' | 'unreachable';
-  /** What is waited for is the start of the queue, and not a resume. */
-  startsQueue: boolean;
-  paused: boolean;
-  windowless: boolean;
-}
+const isWindowless = (view: SessionView): boolean =>
+  view.hasHost && isRunning(view) && MODES[view.mode].hasTerminal && !view.attached;
+
+/** A background run is `finished` also where it has failed. */
+export const hasFailed = ({ state, reason }: SessionView): boolean => state === 'finished' && reason !== null;
 
 export function countdown(resumeAt: number, now: number, locale?: string, format = formatDuration): string {
   const left = resumeAt - now;
   return `in ${format(left)}${left >= HOUR ? ` (${formatTime(resumeAt, now, locale)})` : ''}`;
 }
 
-const verbOf = ({ startsQueue }: Shown): string => (startsQueue ? 'starts the queue' : 'resumes');
+const verbOf = ({ kind, tasks }: SessionView): string =>
+  kind === null && tasks.some(isQueued) ? 'starts the queue' : 'resumes';
 
-export const needsUser = ({ state }: Pick<Shown, 'state'>): boolean => state === 'needs-user' || state === 'lost';
+export const needsUser = ({ state }: Pick<SessionView, 'state'>): boolean => state === 'needs-user' || state === 'lost';
 
-const STATE_WORDS: Readonly<Partial<Record<Shown['state'], string>>> = {
+const STATE_WORDS: Readonly<Partial<Record<SessionView['state'], string>>> = {
   'needs-user': 'needs you',
   lost: 'stopped, with work left',
   unreachable: 'does not answer',
 };
+
+const wordsOfState = (view: SessionView): string =>
+  hasFailed(view) ? 'failed' : (STATE_WORDS[view.state] ?? view.state);
 
 /** How long until a countdown's text changes. It is never long, since the clock can jump. */
 export function countdownStaleIn(resumeAt: number, now: number): number {
@@ -37,31 +37,33 @@ export function countdownStaleIn(resumeAt: number, now: number): number {
 }
 
 /** It counts in minutes, for lists that are not redrawn every second. */
-export function stateLabel(session: Shown, now: number, locale?: string): string {
-  const { state, reason, resumeAt, paused, windowless } = session;
-  const words = STATE_WORDS[state] ?? state;
+export function stateLabel(session: SessionView, now: number, locale?: string): string {
+  const { state, reason, resumeAt, paused } = session;
+  const words = wordsOfState(session);
   const main =
     state === 'waiting' && resumeAt !== null
       ? `waiting, ${verbOf(session)} ${countdown(resumeAt, now, locale, formatMinutes)}`
       : state === 'held'
         ? (reason ?? words)
-        : reason && (state === 'failed' || state === 'closed')
+        : reason && (state === 'finished' || state === 'closed')
           ? `${words}: ${oneLine(reason, 200)}`
           : words;
-  return [main, paused && state !== 'held' && 'paused', windowless && 'no window'].filter(Boolean).join(' · ');
+  return [main, paused && state !== 'held' && 'paused', isWindowless(session) && 'no window']
+    .filter(Boolean)
+    .join(' · ');
 }
 
 /** It gives a clock time: a tooltip that changed each second would flicker. */
-export function tooltipLine(session: Shown, now: number, locale?: string): string {
-  const { name, state, reason, resumeAt, windowless } = session;
+export function tooltipLine(session: SessionView, now: number, locale?: string): string {
+  const { name, state, reason, resumeAt } = session;
   const what =
     state === 'waiting' && resumeAt !== null
       ? `${verbOf(session)} at ${formatTime(resumeAt, now, locale)}`
-      : (STATE_WORDS[state] ?? state);
-  return `${name}: ${what}${reason ? ` (${oneLine(reason, 200)})` : ''}${windowless ? ', no window' : ''}`;
+      : wordsOfState(session);
+  return `${name}: ${what}${reason ? ` (${oneLine(reason, 200)})` : ''}${isWindowless(session) ? ', no window' : ''}`;
 }
 
-export function soonestResume(sessions: readonly Shown[]): number | undefined {
+export function soonestResume(sessions: readonly SessionView[]): number | undefined {
   const times = sessions.flatMap(({ state, resumeAt }) => (state === 'waiting' && resumeAt !== null ? [resumeAt] : []));
   return times.length > 0 ? Math.min(...times) : undefined;
 }
@@ -74,8 +76,8 @@ export interface StatusLabel {
 
 type Group = 'running' | 'needy' | 'next' | 'paused' | 'held';
 
-function statusGroups<T extends Shown>(sessions: readonly T[]): Record<Group, T[]> {
-  const running = sessions.filter(({ state }) => state !== 'closed' && state !== 'finished' && state !== 'failed');
+function statusGroups<T extends SessionView>(sessions: readonly T[]): Record<Group, T[]> {
+  const running = sessions.filter(({ state }) => state !== 'closed' && state !== 'finished');
   const soonest = soonestResume(running);
   return {
     running,
@@ -87,7 +89,7 @@ function statusGroups<T extends Shown>(sessions: readonly T[]): Record<Group, T[
 }
 
 /** Undefined when no session is running. */
-export function statusLabel(sessions: readonly Shown[], now: number, locale?: string): StatusLabel | undefined {
+export function statusLabel(sessions: readonly SessionView[], now: number, locale?: string): StatusLabel | undefined {
   const { running, needy, next, paused, held } = statusGroups(sessions);
   if (running.length === 0) return undefined;
   const [first] = next;
@@ -103,7 +105,7 @@ export function statusLabel(sessions: readonly Shown[], now: number, locale?: st
 }
 
 /** The sessions that `statusLabel` speaks of, in its order. */
-export function statusSubjects<T extends Shown>(sessions: readonly T[]): T[] {
+export function statusSubjects<T extends SessionView>(sessions: readonly T[]): T[] {
   const { running, needy, next, paused, held } = statusGroups(sessions);
   return [[...needy, ...next], paused, held].find((group) => group.length > 0) ?? running;
 }
@@ -115,24 +117,13 @@ export function topicOf(title: string): string {
 }
 
 /** It begins with the session's name, as the view and notifications give it. */
-export function tabName(title: string, { name, state, paused }: Pick<Shown, 'name' | 'state' | 'paused'>): string {
+export function tabName(
+  title: string,
+  { name, state, paused }: Pick<SessionView, 'name' | 'state' | 'paused'>,
+): string {
   const mark = state === 'needs-user' ? 'needs you' : paused ? 'paused' : state === 'waiting' ? 'waiting' : undefined;
   return withoutMarkup(`${[name, topicOf(title)].filter(Boolean).join(' · ')}${mark ? ` (${mark})` : ''}`);
 }
 
 /** VS Code finds links in notifications, and icons and variables in labels. A zero-width space keeps them text. */
 export const withoutMarkup = (text: string): string => text.replace(/\](?=\()|\$(?=[({])/g, '$&\u200b');
-
-/** The figures that still hold, with their age. Undefined where there are none. */
-export function quotaWords(quota: Quota | null, now: number, locale?: string): string | undefined {
-  const current = currentQuota(quota, now);
-  if (!current) return undefined;
-  const windows = [['five-hour', current.fiveHour] as const, ['weekly', current.weekly] as const];
-  const parts = windows.flatMap(([name, window]) => {
-    if (!window) return [];
-    const reset = window.resetAt === null ? '' : ` (resets ${formatTime(window.resetAt, now, locale)})`;
-    return [`${name} ${Math.round(window.usedPercent)}% used${reset}`];
-  });
-  const age = now - current.seenAt;
-  return `${parts.join(', ')}, as of ${age < MINUTE ? 'under a minute' : formatMinutes(age)} ago`;
-}

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { counted } from '../../../src/core/text';
-import { countdown, stateLabel, statusLabel, statusSubjects, tabName } from '../../../src/core/wording/labels';
 import { notice, summarize } from '../../../src/core/wording/notices';
+import { countdown, stateLabel, statusLabel, statusSubjects, tabName } from '../../../src/editor/sessions/labels';
 
 const NOW = new Date(2027, 0, 10, 9).getTime();
 const session = (state, more) => ({
@@ -9,9 +9,12 @@ const session = (state, more) => ({
   state,
   reason: null,
   resumeAt: null,
-  startsQueue: false,
+  kind: null,
+  tasks: [],
+  mode: 'interactive',
+  hasHost: true,
   paused: false,
-  windowless: false,
+  attached: true,
   ...more,
 });
 
@@ -57,7 +60,7 @@ describe('labels', () => {
     ));
 
   it('says that a session has no window', () =>
-    assert.equal(stateLabel(session('idle', { windowless: true }), NOW), 'idle · no window'));
+    assert.equal(stateLabel(session('idle', { attached: false }), NOW), 'idle · no window'));
 
   it("keeps Claude's title as text, without its spinner", () => {
     assert.equal(
@@ -74,7 +77,7 @@ describe('labels', () => {
   it('tells a failed run from a finished one, and a takeover from a restart', () => {
     const night = [
       notice('revived', 'quiet', 'The conversation goes on in a session of Claude Auto.'),
-      notice('result', 'quiet', 'The background run has failed.'),
+      { ...notice('result', 'quiet', 'The background run has failed.'), code: 'failure' },
     ];
     assert.equal(summarize(night), 'Claude failed in a background run.');
   });

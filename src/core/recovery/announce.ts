@@ -1,0 +1,88 @@
+// What the user is told, once, of a reason for which nothing is sent.
+import type { Block } from './next';
+import { formatMinutes, SECOND } from '../time/durations';
+import { notice } from '../wording/notices';
+import { reasonOf } from '../wording/reasons';
+import type { Next } from './next';
+import { reserveEnd } from './schedule';
+import { stopOf, Topic, waitOf } from './state';
+import { Step } from './step';
+
+export function announce(step: Step, next: Next): void {
+  const { seen, now } = step.context;
+  const why = 'why' in next ? next.why : undefined;
+  if (!seen.dialog) step.forget('dialog');
+  if (why?.type !== 'stalled') step.forget('stalled');
+  if (reserveEnd(step.state, step.context) === undefined) step.forget('reserve');
+  if (next.type === 'blocked') return announceBlock(step, next.why);
+  if (next.type === 'idle' || why?.type === 'turn') return;
+  if (!waitOf(step.state.phase)?.chosen) announceReserve(step);
+  const isOverdue = next.type === 'wait' && why?.type === 'stop' && now > (next.until ?? now) + 10 * SECOND;
+  if (isOverdue && seen.input.state === 'in-use' && seen.input.typing)
+    announceReset(step, 'you are typing. Claude Auto resumes once you pause');
+}
+
+function announceBlock(step: Step, why: Block): void {
+  const { seen, quietMs, oneShot } = step.context;
+  const reason = reasonOf(why) ?? '';
+  const needsUser = (topic: Topic, text: string): void => step.tellOnce(topic, notice('needs-user', 'problem', text));
+  switch (why.type) {
+    case 'dialog':
+      if (seen.input.state === 'blocked')
+        step.tellOnce('dialog', notice('dialog', 'problem', 'Claude is waiting for you.'));
+      return;
+    case 'stalled': {
+      const doing = seen.activity.tool ? `, in the tool ${seen.activity.tool}` : '';
+      const span = formatMinutes(quietMs - SECOND);
+      return needsUser(
+        'stalled',
+        `Claude has made no progress for ${span}${doing}. It may be stuck, and is left as it is.`,
+      );
+    }
+    case 'unconfirmed':
+      return needsUser(
+        'unconfirmed',
+        `Claude is waiting for you: ${reason}. It is not sent again unless you choose Resume Now.`,
+      );
+    case 'obstacle':
+      return needsUser(
+        'obstacle',
+        `${hasReset(step) ? 'The usage limit has reset, but ' : ''}Claude is waiting for you: ${reason}.`,
+      );
+    case 'cancelled':
+      return announceReset(step, 'you cancelled the resume');
+    case 'paused':
+      return announceReset(step, reason);
+    case 'max-resumes':
+    case 'stop-at':
+    case 'reserve-past-stop-at': {
+      const what = waitOf(step.state.phase) ? 'Claude will not be resumed' : 'The next queued prompt is not sent';
+      const override = oneShot ? '' : ' Resume Now goes on all the same.';
+      step.tellOnce('bound', notice('bound', 'problem', `${what}: ${reason}.${override}`));
+      return announceReset(step, reason);
+    }
+  }
+}
+
+function announceReserve(step: Step): void {
+  const { seen, policy } = step.context;
+  const end = reserveEnd(step.state, step.context);
+  if (end !== undefined) {
+    const used = `${Math.round(seen.quota?.weekly?.usedPercent ?? 0)}% of the weekly quota is used`;
+    const text = `${used}, and claudeAuto.weeklyReserve keeps the rest. Work goes on at {time}, or when you choose Resume Now.`;
+    step.tellOnce('reserve', notice('bound', 'problem', text, end));
+  }
+  // The plugin has no figures before Claude's first answer.
+  const blind = seen.linked ? seen.outcome === 'finished' && !seen.reportsWeek : seen.input.state === 'ready';
+  if (policy.weeklyReserve > 0 && !seen.quota?.weekly && blind) {
+    const text = 'claudeAuto.weeklyReserve is not in force: this session cannot see its weekly quota.';
+    step.tellOnce('no-quota', notice('problem', 'problem', text));
+  }
+}
+
+const hasReset = ({ state, context }: Step): boolean => context.now >= (stopOf(state.phase)?.resetAt ?? Infinity);
+
+function announceReset(step: Step, reason: string): void {
+  if (hasReset(step))
+    step.tellOnce('reset', notice('reset', 'info', `The usage limit has reset. Nothing was sent: ${reason}.`));
+}

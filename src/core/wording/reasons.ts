@@ -1,0 +1,41 @@
+import type { Why } from '../recovery/next';
+
+interface Wording {
+  /** `held` is the user's own doing, and `needs-user` is not. */
+  state: 'working' | 'waiting' | 'held' | 'needs-user';
+  /** A clause. Without one, the reason's own `detail` is said. */
+  says?: string;
+  /** What lets the work go on: Resume Now, unpausing, or going to the session. */
+  remedy?: 'resume' | 'unpause' | 'show';
+}
+
+/** Each reason for which nothing is sent, as the editor, the command and the report word it. */
+export const REASONS: Readonly<Record<Why['type'], Wording>> = {
+  turn: { state: 'working' },
+  'handing-over': { state: 'working' },
+  stop: { state: 'waiting' },
+  retry: { state: 'waiting' },
+  reserve: { state: 'waiting', says: 'claudeAuto.weeklyReserve keeps the rest of the weekly quota' },
+  start: { state: 'waiting', says: 'the queue starts later' },
+  'window-closed': { state: 'waiting', says: 'its window has closed' },
+  restart: { state: 'waiting', says: 'Claude is being restarted' },
+  cancelled: { state: 'held', says: 'the resume is cancelled', remedy: 'resume' },
+  'start-cancelled': { state: 'held', says: 'the start of the queue is cancelled', remedy: 'resume' },
+  paused: { state: 'held', says: 'auto-resume is paused', remedy: 'unpause' },
+  'max-resumes': { state: 'needs-user', says: 'this run has used up claudeAuto.maxResumes', remedy: 'resume' },
+  'stop-at': { state: 'needs-user', says: 'it would be past claudeAuto.stopAt', remedy: 'resume' },
+  'reserve-past-stop-at': {
+    state: 'needs-user',
+    says: 'claudeAuto.weeklyReserve keeps the rest of this week, and its reset is past claudeAuto.stopAt',
+    remedy: 'resume',
+  },
+  'queue-paused': { state: 'needs-user', says: 'the queue is paused', remedy: 'resume' },
+  'not-taken': { state: 'needs-user', remedy: 'show' },
+  'gave-up': { state: 'needs-user', remedy: 'show' },
+  obstacle: { state: 'needs-user', remedy: 'show' },
+  dialog: { state: 'needs-user', says: 'it is waiting for an answer', remedy: 'show' },
+  stalled: { state: 'needs-user', says: 'it has made no progress for a long time', remedy: 'show' },
+  unconfirmed: { state: 'needs-user', says: 'it is not certain that Claude got the last prompt', remedy: 'show' },
+};
+
+export const reasonOf = (why: Why): string | null => REASONS[why.type].says ?? ('detail' in why ? why.detail : null);

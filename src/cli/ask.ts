@@ -22,17 +22,34 @@ export function ask(question: string, timeoutMs?: number): Promise<Answer> {
   });
 }
 
-const VERBS = ['cancel', 'pause', 'unpause', 'resume', 'queue', 'report'];
+/** `byDefault` is what Enter alone means. Undefined on Ctrl+C. */
+export async function askYesOrNo(question: string, byDefault: boolean): Promise<boolean | undefined> {
+  for (;;) {
+    const answer = await ask(`${question} ${byDefault ? '[Y/n]' : '[y/N]'} `);
+    if (answer.type !== 'typed') return undefined;
+    if (/^(?:y|yes|n|no|)$/.test(answer.text)) return answer.text === '' ? byDefault : answer.text.startsWith('y');
+  }
+}
+
 const PATIENCE = 10 * SECOND;
 
-/** A word such as `cancel` alone is a prompt, unless the user says that they meant the verb. Undefined on Ctrl+C. */
-export async function askIfVerbWasMeant(argv: string[]): Promise<string[] | undefined> {
-  const word = argv.length === 1 ? (argv[0]?.toLowerCase() ?? '') : '';
-  if (!VERBS.includes(word) || !canAsk()) return argv;
+/** A word that is also a command is a prompt, unless the user says that they meant the command. Undefined on Ctrl+C. */
+export async function askIfMeant(command: string, word: string): Promise<boolean | undefined> {
+  if (!canAsk()) return false;
   const answer = await ask(
-    `Did you mean "claude-auto session ${word}"? Otherwise, or in 10 s, "${argv[0]}" goes to Claude as a prompt. [y/N] `,
+    `Did you mean "claude-auto ${command}"? Otherwise, or in 10 s, "${word}" goes to Claude as a prompt. [y/N] `,
     PATIENCE,
   );
-  if (answer.type === 'interrupted') return undefined;
-  return answer.type === 'typed' && /^y(?:es)?$/.test(answer.text) ? ['session', word] : argv;
+  return answer.type === 'interrupted' ? undefined : answer.type === 'typed' && /^y(?:es)?$/.test(answer.text);
+}
+
+const VERBS = ['cancel', 'pause', 'unpause', 'resume', 'queue', 'report'];
+
+/** The arguments as they were meant, where they are one word such as `cancel`. Undefined on Ctrl+C. */
+export async function askIfVerbWasMeant(argv: string[]): Promise<string[] | undefined> {
+  const [typed = ''] = argv;
+  const word = typed.toLowerCase();
+  if (argv.length !== 1 || !VERBS.includes(word)) return argv;
+  const isMeant = await askIfMeant(`session ${word}`, typed);
+  return isMeant === undefined ? undefined : isMeant ? ['session', word] : argv;
 }

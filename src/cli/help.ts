@@ -9,7 +9,11 @@ Sessions:
   claude-auto session queue [TEXT | --file FILE] [--fresh] [--at TIME] [--session ID]
       queue a prompt, or the tasks in a Markdown file (- is standard input); with neither, list the queue.
       It starts a session if this folder has none. --fresh gives each task a new conversation, and --at
-      holds the queue until then.
+      holds the queue until then. With --file:
+      --split sections|items                    a task for each section, or for each list item
+      --no-context                              leave out the text that is in no task
+      --dry-run                                 only show how the file is read
+  claude-auto session queue --edit | --clear    change the queue in $VISUAL or $EDITOR, or empty it
   claude-auto session cancel [ID]               cancel the pending resume, or the start of the queue
   claude-auto session pause|unpause [ID]        send nothing more until unpaused
   claude-auto session resume [ID] [--at TIME]   resume now, or at that time

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
 import { STEERING } from '../core/recovery/commands';
+import { editQueue } from './queue/editQueue';
 import {
   choosePrompt,
   clearQueue,
-  editPrompt,
   movePrompt,
   queuePrompt,
   queueSelection,
@@ -25,13 +25,13 @@ import { checkSetup } from './setup/checkSetup';
 import { protectAllSessions, stopProtectingAllSessions } from './setup/protect';
 import { installShellCommand, startAtLogin, stopStartingAtLogin, testWebhook } from './setup/setupCommands';
 import { showActions } from './status/statusMenu';
-import { openFolderOf } from './view/sessionsView';
+import { openFolderOf, type SessionsView } from './view/sessionsView';
 import type { PromptNode } from './view/treeItems';
 import type { Workbench } from './workbench';
 
 type Handler = (calledFrom: unknown) => unknown;
 
-export function commandsOf(workbench: Workbench, reports: ReportPages): Record<string, Handler> {
+export function commandsOf(workbench: Workbench, reports: ReportPages, tree: SessionsView): Record<string, Handler> {
   const { sessions, log } = workbench;
   const onSession =
     (ability: Ability, action: (session: Session) => unknown): Handler =>
@@ -75,10 +75,16 @@ export function commandsOf(workbench: Workbench, reports: ReportPages): Record<s
     queueTasksFromFile: (calledFrom) => queueTasksFromFile(workbench, calledFrom),
     startQueueAt: onSession('startQueueAt', startQueueAt),
     clearQueue: onSession('clearQueue', clearQueue),
-    editPrompt: onPrompt('edit', editPrompt),
+    editQueue: onSession('clearQueue', editQueue),
+    editPrompt: onPrompt('edit', ({ session, prompt }) => editQueue(session, prompt.id)),
     movePromptUp: onPrompt('move up', (node) => movePrompt(node, -1)),
     movePromptDown: onPrompt('move down', (node) => movePrompt(node, 1)),
-    removePrompt: onPrompt('remove', removePrompt),
+    removePrompt: async (calledFrom) => {
+      // A key binding can name no row, and passes this in its place.
+      if (calledFrom !== 'focused') return onPrompt('remove', removePrompt)(calledFrom);
+      const node = await tree.focusedPrompt();
+      return node && removePrompt(node);
+    },
     openFolderInNewWindow: openFolderOf,
     showActions: () => showActions(sessions),
     showLog: () => log.show(),

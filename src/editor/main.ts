@@ -4,6 +4,7 @@ import { refreshPlugin } from '../sessions/link/install';
 import type { Basics, TreeSlot } from './basics';
 import { commandsOf, keepPaletteCurrent } from './commands';
 import { Notifications } from './notifications/notifications';
+import { applyQueueEdits } from './queue/editQueue';
 import { ReportPages } from './report/reportPages';
 import { Hosts } from './sessions/hosts';
 import { Sessions } from './sessions/sessions';
@@ -32,6 +33,7 @@ export function start({ context, dist, log, written }: Basics, slot: TreeSlot): 
     reports,
     new StatusBar(sessions),
     keepPaletteCurrent(sessions),
+    applyQueueEdits(sessions),
     linkRelativePaths(sessions),
   );
 
@@ -40,7 +42,7 @@ export function start({ context, dist, log, written }: Basics, slot: TreeSlot): 
   // An installed plugin follows our updates.
   if (isProtecting()) void chooseRuntime(dist).then(() => refreshPlugin(dist));
   return {
-    commands: commandsOf(workbench, reports),
+    commands: commandsOf(workbench, reports, tree),
     tree,
     provideTerminalProfile: () => provideTerminalProfile(workbench),
     reportBadSettings: () => settings.reportSoon(),

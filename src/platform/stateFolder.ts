@@ -18,6 +18,7 @@ export function stateHome(
 
 type Area =
   | 'sessions'
+  | 'edits'
   | 'sockets'
   | 'locks'
   | 'logs'

@@ -1,11 +1,12 @@
 import fs from 'node:fs';
 import * as z from 'zod/mini';
 import { fail, messageOf, succeed, type Result } from '../core/result';
-import { replaceFile } from '../platform/files';
+import { Task } from '../core/tasks/task';
+import { isWithin, replaceFile } from '../platform/files';
 import { recordIds, removeSocket, resultPath, statePath, writablePath } from '../platform/stateFolder';
 import { parseWithLongTexts, withLongTextsAside } from './longTexts';
 import { AnyRecord } from './migration';
-import { RECORD_VERSION, type SessionRecord } from './record';
+import { isOfThisMachine, RECORD_VERSION, type SessionRecord } from './record';
 
 /** Far more than a full queue of format 1, which held its prompts itself. */
 const LARGEST_RECORD = 64 * 1024 * 1024;
@@ -38,6 +39,13 @@ export function readRecords(): { records: SessionRecord[]; problems: string[] } 
     records: results.flatMap((result) => (result.ok ? [result.value] : [])).sort((a, b) => a.createdAt - b.createdAt),
     problems: results.flatMap((result) => (result.ok ? [] : [result.problem])),
   };
+}
+
+/** The tasks of every session of this folder. */
+export function tasksOfFolder(folder: string): Task[] {
+  return readRecords()
+    .records.filter((record) => isOfThisMachine(record) && isWithin(folder, record.cwd) && isWithin(record.cwd, folder))
+    .flatMap(({ recovery }) => recovery.tasks);
 }
 
 export function writeRecord(record: SessionRecord): void {

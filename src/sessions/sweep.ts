@@ -57,6 +57,7 @@ export async function sweep(now: number = Date.now()): Promise<string[]> {
     ...orphans(statePath('sockets')).filter(olderThan(MINUTE)),
     ...orphans(statePath('logs')).filter((file, index) => index >= LOGS_KEPT || olderThan(KEEP_FOR)(file)),
     ...orphans(statePath('results')),
+    ...filesByAge(statePath('edits')).filter(olderThan(KEEP_FOR)),
     ...filesByAge(statePath('leases')).filter(
       (file) => !records.some(({ conversation }) => conversation?.id === path.basename(file)) && olderThan(DAY)(file),
     ),

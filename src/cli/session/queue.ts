@@ -2,21 +2,23 @@ import { createHash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findClaude } from '../../claude/findClaude';
 import type { Command } from '../../core/recovery/events';
-import { queueOf, titlesOf } from '../../core/tasks/task';
+import { queueOf } from '../../core/tasks/task';
 import { counted } from '../../core/text';
 import { SECOND } from '../../core/time/durations';
 import { realPath } from '../../platform/files';
 import { takeLock } from '../../platform/locks';
 import type { Listed } from '../../sessions/atRest';
 import { lastWrittenSettings } from '../../sessions/folderSettings';
-import { currentView } from '../../sessions/listing';
+import { currentView, listSessions } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { readRecord } from '../../sessions/store';
 import type { SessionView } from '../../sessions/view';
+import { askIfMeant } from '../ask';
 import { managerOf, shellRecord, type Invocation } from '../invocation';
 import { EXIT, print, refuse, say } from '../output';
 import { timeOf, type Arguments } from './arguments';
 import { allSessions, labelOf, namedSession, sessionForTasks } from './choose';
+import { clearQueue, editQueue } from './editQueue';
 import { promptOfText, promptsOfFile } from './prompts';
 import { adviceOnQueue, whyQueueWaits } from './queueAdvice';
 import { isOfOtherAccount, isOver, keptFromEarlier, staleWorkIn, withPresentSettings } from './reuse';
@@ -24,26 +26,59 @@ import { send, steer } from './steer';
 
 type Enqueue = Extract<Command, { type: 'enqueue' }>;
 
+/** Words that look like a verb, and the flag that does what they say. A listing needs none. */
+const LONE_WORDS = new Map([
+  ['list', ''],
+  ['ls', ''],
+  ['show', ''],
+  ['clear', '--clear'],
+  ['edit', '--edit'],
+]);
+
 export async function queueCommand(args: Arguments, invocation: Invocation): Promise<number> {
   const { word: text, values, switches } = args;
   const { '--file': file, '--session': id } = values;
-  const fresh = switches.has('--fresh');
+  const misuse = misuseOf(args);
+  if (misuse) return refuse(misuse, EXIT.usage);
   const at = timeOf(args);
   if (!at.ok) return refuse(at.problem, EXIT.usage);
-  if (text !== undefined && file !== undefined) return refuse('Give a text or --file, not both.', EXIT.usage);
-  const texts = file === undefined ? (text === undefined ? undefined : promptOfText(text)) : await promptsOfFile(file);
-  if (!texts)
-    return fresh ? refuse('--fresh needs a text or --file.', EXIT.usage) : listOrSchedule(id, at.value, invocation);
-  if (!texts.ok) return refuse(texts.problem, EXIT.usage);
-  if (texts.value.length === 0) return refuse('Nothing was queued.', EXIT.failed);
-  const titles = titlesOf(texts.value);
-  const prompts = texts.value.map((each, index) => ({
-    id: randomUUID(),
-    text: each,
-    title: titles[index],
-    ...(fresh && { fresh }),
-  }));
+  const flag = flagsOf(args).length === 0 ? LONE_WORDS.get(text?.toLowerCase() ?? '') : undefined;
+  if (text !== undefined && flag !== undefined) {
+    const isMeant = await askIfMeant(`session queue ${flag}`.trim(), text);
+    if (isMeant === undefined) return EXIT.interrupted;
+    if (isMeant) return queueCommand({ values, switches: new Set(flag ? [flag] : []) }, invocation);
+  }
+  const given =
+    file === undefined ? text !== undefined && promptOfText(text) : await promptsOfFile(file, args, await folderOf(id));
+  if (!given) return onQueue(args, at.value, invocation);
+  if (!given.ok) return refuse(given.problem, EXIT.usage);
+  if (switches.has('--dry-run')) return 0;
+  if (given.value.length === 0) return refuse('Nothing was queued.', EXIT.failed);
+  const fresh = switches.has('--fresh');
+  const prompts = given.value.map(({ text, title }) => ({ id: randomUUID(), text, title, ...(fresh && { fresh }) }));
   return enqueue(id, { type: 'enqueue', prompts, at: at.value }, invocation);
+}
+
+/** The flags that are given, but for the one that only names the session. */
+const flagsOf = ({ values, switches }: Arguments): string[] =>
+  [...Object.keys(values), ...switches].filter((flag) => flag !== '--session');
+
+function misuseOf(args: Arguments): string | undefined {
+  const flags = flagsOf(args);
+  const [hasText, hasFile] = [args.word !== undefined, flags.includes('--file')];
+  const alone = flags.find((flag) => flag === '--edit' || flag === '--clear');
+  if (alone && (hasText || flags.length > 1)) return `${alone} takes no text, and no flag but --session.`;
+  if (hasText && hasFile) return 'Give a text or --file, not both.';
+  const ofFile = flags.find((flag) => ['--split', '--no-context', '--dry-run'].includes(flag));
+  if (ofFile && !hasFile) return `${ofFile} needs --file.`;
+  const ofTasks = flags.find((flag) => flag !== '--at' && flag !== alone);
+  return ofTasks && !hasText && !hasFile ? `${ofTasks} needs a text or --file.` : undefined;
+}
+
+/** Where the tasks will run. */
+async function folderOf(id: string | undefined): Promise<string> {
+  const named = id === undefined ? undefined : namedSession((await listSessions()).sessions, id);
+  return named?.ok ? named.value.record.cwd : process.cwd();
 }
 
 async function choose(id: string | undefined): Promise<ReturnType<typeof sessionForTasks>> {
@@ -51,12 +86,18 @@ async function choose(id: string | undefined): Promise<ReturnType<typeof session
   return id === undefined ? sessionForTasks(sessions, process.cwd()) : namedSession(sessions, id);
 }
 
-/** Lists the queue, or sets its start. */
-async function listOrSchedule(id: string | undefined, at: number | undefined, invocation: Invocation): Promise<number> {
-  const chosen = await choose(id);
+/** Lists, edits or clears the queue, or sets its start. */
+async function onQueue(
+  { values, switches }: Arguments,
+  at: number | undefined,
+  invocation: Invocation,
+): Promise<number> {
+  const chosen = await choose(values['--session']);
   if (!chosen.ok) return refuse(chosen.problem, EXIT.failed);
   const session = chosen.value;
   if (!session) return refuse('There is no session of ours in this folder. Name one with --session.', EXIT.failed);
+  if (switches.has('--edit')) return editQueue(session, invocation);
+  if (switches.has('--clear')) return clearQueue(session, invocation);
   if (at !== undefined) return steer(session, { type: 'startQueueAt', at }, invocation);
   const view = await currentView(session);
   const queue = queueOf(view);

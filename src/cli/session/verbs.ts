@@ -84,9 +84,10 @@ async function end(session: Listed, invocation: Invocation): Promise<number> {
 
 const VERBS: Readonly<Record<string, Syntax & { run: Run }>> = {
   queue: {
-    usage: 'queue [TEXT | --file FILE] [--fresh] [--at TIME] [--session ID]',
-    values: ['--file', '--at', '--session'],
-    switches: ['--fresh'],
+    usage:
+      'queue [TEXT | --file FILE [--split sections|items] [--no-context] [--dry-run] | --edit | --clear] [--fresh] [--at TIME] [--session ID]',
+    values: ['--file', '--split', '--at', '--session'],
+    switches: ['--fresh', '--no-context', '--dry-run', '--edit', '--clear'],
     run: queueCommand,
   },
   cancel: { usage: 'cancel [ID]', run: steering({ type: 'cancel' }) },

@@ -1,6 +1,10 @@
-import { fail, succeed, type Result } from '../result';
+import { fail, parseJson, succeed, type Result } from '../result';
+import { DAY } from '../time/durations';
+import { asPlainText, counted, isSlashCommand } from '../text';
+import { findTasks, type Found, type Reading } from './findTasks';
 import { blocksOf, type Block } from './markdownBlocks';
-import { PROMPT_LIMIT, QUEUE_LIMIT, titleOf } from './task';
+import { PROMPT_LIMIT, QUEUE_LIMIT, titleOf, type Task } from './task';
+import { columnsOf, isPlaceholder, withoutBox, type Progress } from './taskWords';
 
 /** A stretch of a task file. `line` counts from 1. */
 export interface Passage {
@@ -11,82 +15,124 @@ export interface Passage {
 export interface FileTask extends Passage {
   /** One short line. */
   title: string;
+  /** The headings above it that say what it is about, or ''. They are part of its context. */
+  headings: string;
 }
 
 export interface Split {
-  by: 'section' | 'list item' | 'paragraph';
+  /** What one task is, such as "section" or "section or list item". */
+  by: string;
+  /** The reading that this is not. */
+  other: Reading;
   tasks: FileTask[];
-  /** The tasks that are ticked off, and so skipped. */
-  ticked: FileTask[];
-  /** The text that is in no task, but for the file's title and front matter. Claude will not see it. */
-  unseen: Passage[];
-  /** The part of it that stands above the first task, or ''. */
-  preamble: string;
+  skipped: { title: string; line: number; progress: Progress }[];
+  /** The text that is in no task, but for the file's title, its front matter and what is skipped. */
+  context: Passage[];
 }
+
+/** Stands between a task's context and the task, so that Claude does not take the context for more work. */
+export const TASK_LINE = 'The text above is background from the task file. Do only this task:';
 
 const MOST_LINES = 2_000_000;
+const NAMES: Partial<Record<Block['type'], string>> = { section: 'section', item: 'list item', row: 'table row' };
 
-/** Splits a Markdown file into tasks. A problem is a clause about the file. */
-export function splitTasks(text: string): Result<Split> {
+/** Splits a Markdown file into tasks, by its own signs unless a `reading` is given. A problem is a clause about the file. */
+export function splitTasks(text: string, reading?: Reading): Result<Split> {
   const written = text.replace(/^\uFEFF/, '').split(/\r\n?|\n/, MOST_LINES + 1);
   if (written.length > MOST_LINES) return fail(`it has more than ${MOST_LINES.toLocaleString('en')} lines`);
+  if (/^\s*[[{]\s*["{]/.test(text) && parseJson(text.slice(0, 1e6).trim())) return fail('it is JSON, and not Markdown');
   const lines = withoutFrontMatter(written);
-  const parsed = blocksOf(lines);
-  if (!parsed.ok) return fail(`${parsed.problem}, and a queue holds at most ${QUEUE_LIMIT} tasks`);
-  const blocks = withBoxesAsItems(parsed.value, lines);
-  const mayBeTask = hasTitleAtTaskLevel(blocks);
-  const { by, groups } = groupIntoTasks(mayBeTask ? blocks.slice(1) : blocks);
-  const passageOf = (group: readonly Block[]): Passage => {
-    const start = group[0]?.start ?? 0;
-    return {
-      text: lines
-        .slice(start, group.at(-1)?.end ?? 0)
-        .join('\n')
-        .trimEnd(),
-      line: start + 1,
-    };
-  };
-  const isTicked = (block: Block | undefined): boolean => TICKED.test(lines[block?.start ?? -1] ?? '');
-  const isAllDone = (body: readonly Block[]): boolean =>
-    body.length > 0 &&
-    body.every(
-      (block) =>
-        block.type === 'item' &&
-        isTicked(block) &&
-        !lines.slice(block.start, block.end).some((line) => OPEN_BOX.test(line)),
-    );
-  const found = groups
-    .map((group) => ({ task: taskOf(passageOf(group), by), isDone: isTicked(group[0]) || isAllDone(group.slice(1)) }))
-    .filter(({ task }) => task.text !== '');
-  const tasks = found.filter(({ isDone }) => !isDone).map(({ task }) => task);
-  const ticked = found.filter(({ isDone }) => isDone).map(({ task }) => task);
-  if (tasks.length === 0 && ticked.length > 0) return fail('all its tasks are ticked off');
-  if (tasks.length === 0) return fail(blocks.length === 0 ? 'it is empty' : 'it has no task');
-  const problem = problemWithTasks(tasks);
+  const blocks = blocksOf(lines);
+  if (!blocks.ok) return fail(`${blocks.problem}, and a queue holds at most ${QUEUE_LIMIT} tasks`);
+  if (blocks.value.length === 0) return fail('it is empty');
+  const { body, found, withheld } = findTasks(blocks.value, lines, reading);
+  const open = found.filter(({ progress }) => progress === 'open');
+  if (open.length > QUEUE_LIMIT) {
+    const isGrouped = open.every(({ blocks: [first], under }) => first.type !== 'section' && under.length > 0);
+    const problem = `it has ${open.length} tasks, and a queue holds at most ${QUEUE_LIMIT}`;
+    return fail(problem, isGrouped ? 'fewer-by-section' : undefined);
+  }
+  const skipped = found
+    .filter(({ progress }) => progress !== 'open')
+    .map((each) => {
+      const { title, line } = taskOf(each, lines, new Set());
+      return { title, line, progress: each.progress };
+    });
+  const tasks = open.map((each) => taskOf(each, lines, withheld)).filter((task) => task.text !== '');
+  if (tasks.length === 0) return fail(whyNoTask(skipped, reading));
+  const problem = problemWithLength(tasks, '');
   if (problem) return fail(problem);
 
-  const taken = new Set(groups.flat());
-  const title = blocks[0]?.type === 'heading' && !mayBeTask ? blocks[0] : undefined;
-  const left = blocks.filter((block) => !taken.has(block) && block !== title && block.type !== 'rule');
-  const above = left.filter(({ start }) => start < (groups[0]?.[0]?.start ?? 0));
-  // A heading just above the tasks, such as "Tasks", only introduces them.
-  const preamble = passageOf(above.slice(0, above.findLastIndex(({ type }) => type !== 'heading') + 1)).text;
-  return succeed({ by, tasks, ticked, unseen: runsOf(left).map(passageOf), preamble });
+  const kinds = new Set(open.map(({ blocks: [{ type }] }) => NAMES[type] ?? 'paragraph'));
+  const taken = new Set([...withheld, ...found.flatMap((each) => each.blocks)]);
+  return succeed({
+    by: [...kinds].join(' or '),
+    other: kinds.has('section') ? 'items' : 'sections',
+    tasks,
+    skipped,
+    context: body.flatMap((block) => contextIn(block, lines, taken)),
+  });
 }
 
-/** The tasks, each with the preamble before it. A problem is a clause about the file. */
-export function withPreamble(tasks: readonly FileTask[], preamble: string): Result<FileTask[]> {
-  const joined = tasks.map((task) => ({ ...task, text: `${preamble}\n\n${task.text}`.trim() }));
-  const problem = problemWithTasks(joined);
+/** Each task as it is sent with the file's context. A slash command goes alone, since it must come first. */
+export function withContext(tasks: readonly FileTask[], context: readonly Passage[]): Result<FileTask[]> {
+  const passages = context.map(({ text }) => text).join('\n\n');
+  // A path at the very start would make the whole prompt a slash command.
+  const background = passages && `${isSlashCommand(passages) ? '\\' : ''}${passages}\n\n${TASK_LINE}`;
+  const joined = tasks.map((task) =>
+    isSlashCommand(task.text) ? task : { ...task, text: paragraphs(background, task.headings, task.text) },
+  );
+  const problem = problemWithLength(joined, ' with the text that is in no task');
   return problem ? fail(problem) : succeed(joined);
 }
 
-function problemWithTasks(tasks: readonly FileTask[]): string | undefined {
-  if (tasks.length > QUEUE_LIMIT) return `it has ${tasks.length} tasks, and a queue holds at most ${QUEUE_LIMIT}`;
+/** Whether a prompt is this task, with whatever context. The rest of a file changes as its tasks are ticked off. */
+function isPromptOf({ text, headings }: FileTask, prompt: string): boolean {
+  return [text, paragraphs(headings, text)].some((own) => prompt === own || prompt.endsWith(`${TASK_LINE}\n\n${own}`));
+}
+
+/** Words for a task that is queued already, or was finished in the last week. */
+export function repeatOf(task: FileTask, earlier: readonly Task[], now: number): string | undefined {
+  const stored = { ...task, text: asPlainText(task.text).trim() };
+  const same = earlier.filter(({ text }) => isPromptOf(stored, text));
+  if (same.some(({ outcome }) => outcome === 'queued' || outcome === 'running')) return 'queued already';
+  const isRecent = ({ outcome, endedAt }: Task): boolean => outcome === 'finished' && now - (endedAt ?? 0) < 7 * DAY;
+  return same.some(isRecent) ? 'finished here in the last week' : undefined;
+}
+
+const paragraphs = (...texts: string[]): string => texts.filter(Boolean).join('\n\n');
+
+const SKIPPED: Readonly<Record<string, string>> = {
+  done: 'done',
+  dropped: 'dropped',
+  blocked: 'blocked',
+  unknown: 'with a status that is not known',
+};
+
+/** Such as "3 done, 1 blocked (line 12)". */
+export function countSkipped(skipped: Split['skipped']): string {
+  return Object.entries(SKIPPED)
+    .flatMap(([progress, words]) => {
+      const lines = skipped.filter((task) => task.progress === progress).map(({ line }) => line);
+      const shown = `line${lines.length > 1 ? 's' : ''} ${lines.slice(0, 5).join(', ')}${lines.length > 5 ? ', …' : ''}`;
+      return lines.length === 0 ? [] : [`${lines.length} ${words} (${shown})`];
+    })
+    .join(', ');
+}
+
+function whyNoTask(skipped: Split['skipped'], reading: Reading | undefined): string {
+  if (skipped.length > 0 && skipped.every(({ progress }) => progress === 'done'))
+    return `all its tasks are ticked off or marked as done (${counted(skipped.length, 'task')})`;
+  if (skipped.length > 0) return `none of its tasks is open: ${countSkipped(skipped)}`;
+  if (reading) return `it has no ${reading === 'items' ? 'list item' : 'section'} that is a task`;
+  return 'it has no task, only a title, notes or a table with no column "Task" or "Status"';
+}
+
+function problemWithLength(tasks: readonly FileTask[], how: string): string | undefined {
   const long = tasks.find(({ text }) => text.length > PROMPT_LIMIT);
   if (!long) return undefined;
   const [length, limit] = [long.text.length, PROMPT_LIMIT].map((count) => count.toLocaleString('en'));
-  return `the task at line ${long.line} has ${length} characters, and a prompt holds at most ${limit}`;
+  return `the task at line ${long.line} has ${length} characters${how}, and a prompt holds at most ${limit}`;
 }
 
 /** Front matter becomes empty lines, so that the others keep their numbers. */
@@ -106,83 +152,78 @@ function withoutFrontMatter(lines: string[]): string[] {
   return close > open && hasKeys ? lines.fill('', 0, close + 1) : lines;
 }
 
-/** A first `#` heading with nothing under it, above others that all have text. It is named as unseen, in case it was a task. */
-function hasTitleAtTaskLevel(blocks: readonly Block[]): boolean {
-  const isBare = (block: Block, index: number): boolean => block.level === 1 && (blocks[index + 1]?.level ?? 1) === 1;
-  const bare = blocks.filter(isBare);
-  return bare.length === 1 && bare[0] === blocks[0] && groupIntoTasks(blocks.slice(1)).groups.length > 1;
-}
-
-function groupIntoTasks(blocks: readonly Block[]): { by: Split['by']; groups: Block[][] } {
-  const level = [1, 2, 3, 4, 5, 6].find((each) => blocks.filter((block) => block.level === each).length > 1);
-  if (level) {
-    const isBelow = (block: Block): boolean => block.type !== 'heading' || block.level > level;
-    return { by: 'section', groups: groupsOf(blocks, (block) => block.level === level, isBelow) };
+/** The lines of a block as written, but for those of the parts that are left out. */
+function linesOf(block: Block, lines: readonly string[], leftOut: ReadonlySet<Block>): string[] {
+  if (leftOut.has(block)) return [];
+  const parts: string[][] = [];
+  let next = block.start;
+  for (const child of block.children) {
+    parts.push(lines.slice(next, child.start), linesOf(child, lines, leftOut));
+    next = child.end;
   }
-  // Code belongs to the words that lead up to it, also where it is not indented under them.
-  const isCode = ({ type }: Block): boolean => type === 'code';
-  if (blocks.some(({ type }) => type === 'item'))
-    return { by: 'list item', groups: groupsOf(blocks, ({ type }) => type === 'item', isCode) };
-  const isQuoted = (block: Block): boolean => isCode(block) || block.type === 'quote';
-  const begins = (block: Block): boolean => block.type === 'paragraph' || isQuoted(block);
-  return { by: 'paragraph', groups: groupsOf(blocks, begins, isQuoted) };
+  return [...parts, lines.slice(next, block.end)].flat();
 }
 
-type Test = (block: Block) => boolean;
-
-function groupsOf(blocks: readonly Block[], begins: Test, continues: Test): Block[][] {
-  const groups: Block[][] = [];
-  let open: Block[] | undefined;
-  for (const block of blocks) {
-    if (open && continues(block)) open.push(block);
-    else if (begins(block)) groups.push((open = [block]));
-    else open = undefined;
+/** What a block says beside its tasks. A heading, a lead or a table's head is kept only with something under it. */
+function contextIn(block: Block, lines: readonly string[], taken: ReadonlySet<Block>): Passage[] {
+  const { type, start, end, children } = block;
+  if (taken.has(block) || type === 'rule') return [];
+  const passage = (text: string): Passage[] => (text.trim() === '' ? [] : [{ text: text.trimEnd(), line: start + 1 }]);
+  if (type === 'section' || type === 'lead') {
+    const inner = children.flatMap((child) => contextIn(child, lines, taken)).map(({ text }) => text);
+    const heading = lines.slice(start, children[0]?.start ?? end).join('\n');
+    return inner.length === 0 ? [] : passage(paragraphs(heading.trimEnd(), ...inner));
   }
-  return groups;
+  const isEmptied = (part: Block): boolean => {
+    const entries = part.children.slice(part.type === 'item' ? 1 : 0);
+    return taken.has(part) || isPlaceholder(part.label) || (entries.length > 0 && entries.every(isEmptied));
+  };
+  if (isEmptied(block)) return [];
+  const text = linesOf(block, lines, taken).join('\n');
+  return passage(type === 'html' && text.trimStart().startsWith('<!--') ? (text.split('-->').at(-1) ?? '') : text);
 }
 
-/** The blocks, with those that follow each other in one group. */
-function runsOf(blocks: readonly Block[]): Block[][] {
-  const ends = new Set(blocks.map(({ end }) => end));
-  return groupsOf(
-    blocks,
-    () => true,
-    ({ start }) => ends.has(start),
-  );
+function taskOf({ blocks, under, table }: Found, lines: readonly string[], withheld: ReadonlySet<Block>): FileTask {
+  const [first] = blocks;
+  const whole = { ...first, end: blocks.at(-1)?.end ?? first.end, children: blocks };
+  const written = linesOf(whole, lines, withheld)
+    .join('\n')
+    .trimEnd()
+    .replace(/\n\n {0,3}(?:---+|\*\*\*+)$/, '')
+    .trimEnd();
+  const text =
+    first.type === 'row'
+      ? textOfRow(first.cells, table?.cells ?? [])
+      : first.type === 'item'
+        ? withoutBox(withoutBullet(written))
+        : withoutBox(written);
+  const headings = under.map(({ start }) => lines[start]?.trim()).join('\n');
+  return { title: titleOf(text.slice(0, 500).replace(/\*\*(.+?)\*\*/g, '$1')), text, line: first.start + 1, headings };
 }
 
-const BULLET = /^ {0,3}(?:[-+*]|\d+[.)])[ \t]*/;
-const OPEN_BOX = /^\s*(?:(?:[-+*]|\d+[.)])\s*)?\[ \](?:\s|$)/;
-const BOX = /^ {0,3}\[[ xX]\](?:\s+|$)/;
-const TICKED = /^ {0,3}(?:#+[ \t]+)?(?:(?:[-+*]|\d+[.)])[ \t]*)?\[[xX]\](?:\s|$)/;
-
-/** People write a checklist without bullets too, and Markdown takes that for one paragraph. A lone box stays one. */
-function withBoxesAsItems(blocks: Block[], lines: readonly string[]): Block[] {
-  const withItems = blocks.flatMap((block) => boxesAsItems(block, lines));
-  return withItems.length > blocks.length ? withItems : blocks;
+/** A row's task, and under it the other cells by name. */
+function textOfRow(cells: readonly string[], head: readonly string[]): string {
+  const { status, task } = columnsOf(head);
+  const filled = cells
+    .map((cell, column) => ({ cell, column }))
+    .filter(({ cell, column }) => column !== status && cell !== '' && !isPlaceholder(cell));
+  // A column "Task" may hold only a number.
+  const main =
+    filled.find(({ cell, column }) => column === task && !/^\S{0,9}\d$/.test(cell)) ??
+    filled.toSorted((a, b) => b.cell.length - a.cell.length)[0];
+  const others = filled.filter((each) => each !== main).map(({ cell, column }) => `${head[column]}: ${cell}`);
+  return paragraphs(main?.cell ?? '', others.join('\n'));
 }
 
-function boxesAsItems(block: Block, lines: readonly string[]): Block[] {
-  if (block.type !== 'paragraph' || !BOX.test(lines[block.start] ?? '')) return [block];
-  const starts = lines
-    .slice(block.start, block.end)
-    .flatMap((line, row) => (BOX.test(line) ? [block.start + row] : []));
-  return starts.map((start, place) => ({ type: 'item', level: 0, start, end: starts[place + 1] ?? block.end }));
-}
-
-function taskOf({ text: written, line }: Passage, by: Split['by']): FileTask {
-  const boxed = by === 'list item' ? withoutBullet(written) : written;
-  const text = by === 'section' ? boxed : boxed.replace(BOX, '');
-  return { title: titleOf(text), text, line };
-}
+const BULLET = /^\s*(?:[-+*•]|\d+[.)])?[ \t]*/;
 
 /** An item's own text: without its bullet, and without the indentation that only keeps lines in the item. */
 function withoutBullet(item: string): string {
   const width = BULLET.exec(item)?.[0].length ?? 0;
   const [first = '', ...rest] = item.slice(width).split('\n');
   const indentation = new RegExp(`^(?: {${width}}|\\t)`);
-  // Code that follows the item at the margin keeps every space.
-  const margin = rest.findIndex((line) => /^(?:```|~~~)/.test(line));
+  // Code or steps that follow the item at the margin keep every space.
+  const margin = rest.findIndex((line) => /^(?:```|~~~|[-+*] )/.test(line));
   const dedented = rest.map((line, index) => (margin < 0 || index < margin ? line.replace(indentation, '') : line));
   return [first, ...dedented].join('\n').trim();
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { asksForPermissions } from '../../claude/args';
 import { mentionsFile } from '../../claude/prompts';
-import { titlesOf } from '../../core/tasks/task';
+import type { NewPrompt } from '../../core/tasks/task';
 import { counted } from '../../core/text';
 import { isFirstTime } from '../basics';
 import { withoutMarkup } from '../sessions/labels';
@@ -16,7 +16,7 @@ import { holdOnTasks } from './queueWording';
 const TOLD_OF_PERMISSIONS = 'toldOfPermissions';
 
 export interface Batch {
-  texts: string[];
+  prompts: Pick<NewPrompt, 'text' | 'title'>[];
   fresh?: boolean;
   at?: number;
 }
@@ -28,14 +28,13 @@ export function copyButton(texts: readonly string[]): Buttons {
 }
 
 /** Queues all of the prompts or none, and tells the user what they should know before they leave. */
-export async function enqueue({ context }: Workbench, session: Session, { texts, fresh, at }: Batch): Promise<void> {
-  const titles = titlesOf(texts);
-  const prompts = texts.map((text, index) => ({
-    id: randomUUID(),
-    text,
-    title: titles[index],
-    ...(fresh && { fresh }),
-  }));
+export async function enqueue(
+  { context }: Workbench,
+  session: Session,
+  { prompts: given, fresh, at }: Batch,
+): Promise<void> {
+  const texts = given.map(({ text }) => text);
+  const prompts = given.map(({ text, title }) => ({ id: randomUUID(), text, title, ...(fresh && { fresh }) }));
   const queued = await session.command({ type: 'enqueue', prompts, at });
   const { name, view, record, traits } = session;
   if (!queued.ok) return tell('error', refusalWords(name, 'nothing was queued', queued.problem), copyButton(texts));

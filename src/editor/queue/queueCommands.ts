@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
-import { Command } from '../../core/recovery/events';
-import { NewPrompt, promptOf, queueOf } from '../../core/tasks/task';
+import { promptOf, queueOf } from '../../core/tasks/task';
 import { counted } from '../../core/text';
 import { askTime } from '../sessions/askTime';
 import { withoutMarkup } from '../sessions/labels';
@@ -20,7 +19,7 @@ export async function queuePrompt(workbench: Workbench, calledFrom: unknown): Pr
   const { words, open } = recipientOf(workbench, calledFrom);
   const asked = await askPrompt(`Queue Prompt${words}`, IN_NEW_SESSION);
   const session = asked && (await (asked.viaButton ? newSession(workbench) : open()));
-  if (asked && session) await enqueue(workbench, session, { texts: [asked.text] });
+  if (asked && session) await enqueue(workbench, session, { prompts: [{ text: asked.text }] });
 }
 
 export async function queueSelection(workbench: Workbench): Promise<void> {
@@ -28,7 +27,7 @@ export async function queueSelection(workbench: Workbench): Promise<void> {
   const complaint = text ? complaintAboutPrompt(text) : 'Select the text of the prompt first.';
   if (complaint) return tell('error', complaint);
   const session = await recipientOf(workbench, undefined).open();
-  if (session) await enqueue(workbench, session, { texts: [text] });
+  if (session) await enqueue(workbench, session, { prompts: [{ text }] });
 }
 
 export async function startQueueAt(session: Session): Promise<void> {
@@ -37,35 +36,31 @@ export async function startQueueAt(session: Session): Promise<void> {
 }
 
 export async function clearQueue(session: Session): Promise<void> {
-  const { recovery } = session.reread();
-  const { queueStart } = recovery;
-  const queue = queueOf(recovery).map(promptOf);
-  const wasLive = session.isLive;
+  const texts = queueOf(session.reread().recovery).map(({ text }) => text);
+  const restore = queueRestorer(session);
   if (!(await steer(session, { type: 'clearQueue' }))) return;
-  tell('info', `${session.name}: ${counted(queue.length, 'prompt')} removed from the queue.`, {
-    Undo: () => restoreQueue(session, queue, queueStart, wasLive),
-    ...copyButton(queue.map(({ text }) => text)),
+  tell('info', `${session.name}: ${counted(texts.length, 'prompt')} removed from the queue.`, {
+    Undo: restore,
+    ...copyButton(texts),
   });
 }
 
-async function restoreQueue(
-  session: Session,
-  cleared: NewPrompt[],
-  start: number | null,
-  wasLive: boolean,
-): Promise<void> {
-  // One may have been on its way to Claude as the queue was cleared.
-  const { tasks } = session.reread().recovery;
-  const prompts = cleared.filter(({ id }) => !tasks.some((task) => task.id === id));
-  if (prompts.length === 0) return tell('info', `${session.name}: that prompt had already gone to Claude.`);
-  // A session that was not running must not start because its queue is back.
-  const restores = wasLive ? 'as-it-was' : 'cancelled';
-  const command = { type: 'enqueue', prompts, at: start ?? undefined, restores } as const;
-  await steer(session, command, copyButton(prompts.map(({ text }) => text)));
+/** Gives what puts the queue back as it is now, once it has been emptied. */
+function queueRestorer(session: Session): () => Promise<void> {
+  const { recovery } = session.reread();
+  // A queue that was held, or whose session was not running, must not start because it is back.
+  const restores = session.isLive && !session.view.queueHeld ? 'as-it-was' : 'cancelled';
+  return async () => {
+    // One may have been on its way to Claude as the queue was cleared.
+    const { tasks } = session.reread().recovery;
+    const prompts = queueOf(recovery)
+      .filter(({ id }) => !tasks.some((task) => task.id === id))
+      .map(promptOf);
+    if (prompts.length === 0) return tell('info', `${session.name}: that prompt had already gone to Claude.`);
+    const command = { type: 'enqueue', prompts, at: recovery.queueStart ?? undefined, restores } as const;
+    await steer(session, command, copyButton(prompts.map(({ text }) => text)));
+  };
 }
-
-/** Stands for a line break in an input box, which has one line. */
-const LINE_BREAK = '⏎';
 
 /** The prompt whose row was clicked. VS Code forgets a row while it redraws it, and then the user is asked. */
 export async function choosePrompt(
@@ -90,38 +85,33 @@ export async function choosePrompt(
   return (await vscode.window.showQuickPick(items, { placeHolder: `Which prompt do you want to ${verb}?` }))?.node;
 }
 
-export async function editPrompt({ session, prompt: { id } }: PromptNode): Promise<void> {
-  const whole = queueOf(session.reread().recovery).find((prompt) => prompt.id === id)?.text;
-  if (whole === undefined) return tell('info', `${session.name}: that prompt is no longer in the queue.`);
-  const edited = await vscode.window.showInputBox({
-    title: 'Edit Queued Prompt',
-    value: whole.replaceAll('\n', LINE_BREAK),
-    prompt: whole.includes('\n') ? `${LINE_BREAK} is a line break` : undefined,
-    validateInput: complaintAboutPrompt,
-    ignoreFocusOut: true,
-  });
-  if (edited === undefined) return;
-  const text = edited.replaceAll(LINE_BREAK, '\n');
-  await steer(
-    session,
-    editOf(session, (ids) => ids.map((each) => (each === id ? { id, text } : { id: each }))),
-    { 'Copy Edited Prompt': () => vscode.env.clipboard.writeText(text) },
-  );
-}
-
 export function movePrompt({ session, prompt }: PromptNode, by: number): Promise<boolean> {
-  const moved = (ids: string[]): string[] =>
-    ids.filter((id) => id !== prompt.id).toSpliced(Math.max(0, ids.indexOf(prompt.id) + by), 0, prompt.id);
-  return steer(
-    session,
-    editOf(session, (ids) => moved(ids).map((id) => ({ id }))),
-  );
+  const seen = queuedIds(session);
+  const moved = seen
+    .filter((id) => id !== prompt.id)
+    .toSpliced(Math.max(0, seen.indexOf(prompt.id) + by), 0, prompt.id);
+  return steer(session, { type: 'editQueue', seen, prompts: moved.map((id) => ({ id })) });
 }
 
-export const removePrompt = ({ session, prompt }: PromptNode): Promise<boolean> =>
-  steer(session, { type: 'editQueue', seen: [prompt.id], prompts: [] });
-
-function editOf({ view }: Session, edit: (ids: string[]) => { id: string; text?: string }[]): Command {
-  const seen = queueOf(view).map(({ id }) => id);
-  return { type: 'editQueue', seen, prompts: edit(seen) };
+export async function removePrompt({ session, prompt: { id } }: PromptNode): Promise<void> {
+  const queue = queueOf(session.reread().recovery).map(promptOf);
+  const place = queue.findIndex((each) => each.id === id);
+  const removed = queue[place];
+  if (!removed) return tell('info', `${session.name}: that prompt is no longer in the queue.`);
+  const restore = queue.length === 1 ? queueRestorer(session) : undefined;
+  if (!(await steer(session, { type: 'editQueue', seen: [id], prompts: [] }))) return;
+  const putBack = (): Promise<unknown> => {
+    const seen = queuedIds(session);
+    if (restore && seen.length === 0) return restore();
+    const next = seen.findIndex((each) => !queue.slice(0, place).some((earlier) => earlier.id === each));
+    const others = seen.map((each): { id: string } => ({ id: each }));
+    const prompts = others.toSpliced(next < 0 ? seen.length : next, 0, removed);
+    return steer(session, { type: 'editQueue', seen, prompts }, copyButton([removed.text]));
+  };
+  tell('info', `${session.name}: "${removed.title}" is removed from the queue.`, {
+    Undo: putBack,
+    ...copyButton([removed.text]),
+  });
 }
+
+const queuedIds = ({ view }: Session): string[] => queueOf(view).map(({ id }) => id);

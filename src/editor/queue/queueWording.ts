@@ -1,5 +1,5 @@
 import type { Split } from '../../core/tasks/taskFile';
-import { counted, isSlashCommand, oneLine } from '../../core/text';
+import { isSlashCommand, oneLine } from '../../core/text';
 import type { SessionView } from '../../sessions/view';
 
 /** A row of the list that shows a split. Rows with no `task` or `option` only inform. */
@@ -7,42 +7,35 @@ export interface SplitRow {
   label: string;
   description?: string;
   detail?: string;
+  /** Whether it is ticked at first. */
+  picked?: boolean;
   task?: number;
-  option?: 'preamble' | 'fresh' | 'later';
+  option?: 'context' | 'fresh' | 'later';
 }
 
-/** What Claude will not see, and what is skipped, in a sentence or two. Empty if the tasks are all of the file. */
-export function leftOutOf({ unseen, ticked, preamble }: Split, withPreamble: boolean): string {
-  const lost = unseen.filter(({ text }) => !(withPreamble && (preamble.includes(text) || text.includes(preamble))));
-  const passages = lost.slice(0, 3).map(({ line, text }) => `line ${line}, “${oneLine(text, 50)}”`);
-  const more = lost.length > 3 ? `; and ${counted(lost.length - 3, 'more passage')}` : '';
-  return [
-    lost.length > 0 && `Claude will not see: ${passages.join('; ')}${more}`,
-    ticked.length > 0 && `${counted(ticked.length, 'ticked task')} ${ticked.length === 1 ? 'is' : 'are'} skipped`,
-  ]
-    .filter(Boolean)
-    .join(' · ');
-}
-
-export function optionRows({ preamble }: Split): SplitRow[] {
-  const rules: SplitRow = {
-    label: 'Put the text above the first task before each task',
-    detail: `Without this, Claude will not see: “${oneLine(preamble, 200)}”`,
-    option: 'preamble',
+export function optionRows({ context, tasks }: Split): SplitRow[] {
+  const text = [...context.map((passage) => passage.text), ...new Set(tasks.map(({ headings }) => headings))].join(' ');
+  const withContext: SplitRow = {
+    label: 'Send the text that is in no task with each task',
+    detail: `“${oneLine(text, 200)}”`,
+    picked: true,
+    option: 'context',
   };
   return [
-    ...(preamble === '' ? [] : [rules]),
+    ...(text.trim() === '' ? [] : [withContext]),
     { label: 'Start each task in a new conversation', option: 'fresh' },
     { label: 'Start later', description: 'at a time that you give next', option: 'later' },
   ];
 }
 
-export function taskRows({ tasks }: Split): SplitRow[] {
+/** `repeats` has words for each task that was queued before. */
+export function taskRows({ tasks }: Split, repeats: readonly (string | undefined)[]): SplitRow[] {
   return tasks.map(({ title, text }, task) => {
     const rest = text.includes('\n') ? text.slice(text.indexOf('\n')) : '';
     return {
       label: `${task + 1}. ${title}`,
-      description: isSlashCommand(text) ? 'runs as a slash command' : oneLine(rest, 100),
+      description: repeats[task] ?? (isSlashCommand(text) ? 'runs as a slash command' : oneLine(rest, 100)),
+      picked: !repeats[task],
       task,
     };
   });

@@ -1,23 +1,29 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { succeed } from '../../core/result';
-import type { Split } from '../../core/tasks/taskFile';
+import type { Reading } from '../../core/tasks/findTasks';
 import { counted } from '../../core/text';
 import { readTaskFile } from '../../sessions/readTaskFile';
-import { pathOf } from '../folders';
+import { tasksOfFolder } from '../../sessions/store';
+import { folderPaths, pathOf } from '../folders';
 import { askTime } from '../sessions/askTime';
 import { withoutMarkup } from '../sessions/labels';
 import { newSession } from '../sessions/startCommands';
-import { tell } from '../ui';
+import { tell, type Buttons } from '../ui';
 import type { Workbench } from '../workbench';
 import { enqueue } from './enqueue';
-import { leftOutOf, optionRows, taskRows, type SplitRow } from './queueWording';
+import { optionRows, taskRows, type SplitRow } from './queueWording';
 import { IN_NEW_SESSION, recipientOf } from './recipient';
 
 const ANOTHER_FILE: vscode.QuickInputButton = {
   iconPath: new vscode.ThemeIcon('folder-opened'),
   tooltip: 'Choose Another File',
 };
+
+const READ_BY = {
+  sections: { iconPath: new vscode.ThemeIcon('list-tree'), tooltip: 'One Task for Each Section' },
+  items: { iconPath: new vscode.ThemeIcon('checklist'), tooltip: 'One Task for Each List Item' },
+} satisfies Record<Reading, vscode.QuickInputButton>;
 
 /** `calledFrom` is the file of an editor's or the Explorer's menu, or a session's row. */
 export async function queueTasksFromFile(workbench: Workbench, calledFrom: unknown): Promise<void> {
@@ -36,34 +42,82 @@ async function pickFile(): Promise<vscode.Uri | undefined> {
   return files?.[0];
 }
 
-async function queueFile(workbench: Workbench, file: vscode.Uri, calledFrom: unknown): Promise<void> {
+async function queueFile(
+  workbench: Workbench,
+  file: vscode.Uri,
+  calledFrom: unknown,
+  reading?: Reading,
+): Promise<void> {
   const name = path.posix.basename(file.path);
-  const refuse = (problem: string): void => tell('error', `${name} was not queued: ${problem}.`);
+  const refuse = (problem: string, buttons?: Buttons): void =>
+    tell('error', `${name} was not queued: ${problem}.`, buttons);
   // What the user sees counts, saved or not.
   const document = vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === file.toString());
   const text = document ? succeed(document.getText()) : await readTaskFile(file.fsPath);
-  const { splitTasks, withPreamble } = await import('../../core/tasks/taskFile');
-  const split = text.ok ? splitTasks(text.value) : text;
-  if (!split.ok) return refuse(split.problem);
+  if (!text.ok) return refuse(text.problem);
+  const { countSkipped, repeatOf, splitTasks, withContext } = await import('../../core/tasks/taskFile');
+  const read = splitTasks(text.value, reading);
+  const readBy = (other: Reading): Promise<void> => queueFile(workbench, file, calledFrom, other);
+  if (!read.ok)
+    return refuse(
+      read.problem,
+      read.code === 'fewer-by-section' ? { [READ_BY.sections.tooltip]: () => readBy('sections') } : {},
+    );
+  const split = read.value;
 
   const home = vscode.workspace.getWorkspaceFolder(file);
   const folder = home && pathOf(home.uri);
   const recipient = recipientOf(workbench, calledFrom, folder);
-  const answer = await showSplit(split.value, (count) => `Queue ${count} from ${name}${recipient.words}`);
-  if (answer?.button === ANOTHER_FILE) {
-    const other = await pickFile();
-    return other && queueFile(workbench, other, calledFrom);
+  const earlier = (folder ? [folder] : folderPaths()).flatMap(tasksOfFolder);
+  const repeats = split.tasks.map((task) => repeatOf(task, earlier, Date.now()));
+  const skipped = split.skipped.length > 0 ? ` Skipped: ${countSkipped(split.skipped)}.` : '';
+  const rows = [...optionRows(split), ...taskRows(split, repeats)].map(asText);
+  const preview = {
+    rows,
+    titleFor: (count: string) => `Queue ${count} from ${name}${recipient.words}`,
+    placeholder: `One task for each ${split.by}.${skipped} Untick what should be left out, and press Enter`,
+    buttons: [...(splitTasks(text.value, split.other).ok ? [READ_BY[split.other]] : []), IN_NEW_SESSION, ANOTHER_FILE],
+  };
+
+  // Esc at a later step comes back to the list as it was left.
+  for (let ticked: readonly SplitRow[] = rows.filter(({ picked }) => picked); ;) {
+    const answer = await showSplit(preview, ticked);
+    if (!answer) return;
+    ticked = answer.rows;
+    if (answer.button === READ_BY[split.other]) return readBy(split.other);
+    if (answer.button === ANOTHER_FILE) {
+      const other = await pickFile();
+      if (other) return queueFile(workbench, other, calledFrom);
+      continue;
+    }
+    const chose = (option: SplitRow['option']): boolean => answer.rows.some((row) => row.option === option);
+    const picked = split.tasks.filter((_, index) => answer.rows.some(({ task }) => task === index));
+    const prompts = chose('context') ? withContext(picked, split.context) : succeed(picked);
+    if (!prompts.ok) {
+      refuse(prompts.problem);
+      continue;
+    }
+    const at = chose('later')
+      ? await askTime('Start Queue At…', (when) => `The first task starts ${when}.`)
+      : undefined;
+    if (chose('later') && at === undefined) continue;
+    const session = await (answer.button === IN_NEW_SESSION ? newSession(workbench, folder) : recipient.open());
+    if (session) return enqueue(workbench, session, { prompts: prompts.value, fresh: chose('fresh'), at });
   }
-  if (!answer) return;
-  const chose = (option: SplitRow['option']): boolean => answer.rows.some((row) => row.option === option);
-  const picked = split.value.tasks.filter((_, index) => answer.rows.some(({ task }) => task === index));
-  const tasks = chose('preamble') ? withPreamble(picked, split.value.preamble) : succeed(picked);
-  if (!tasks.ok) return refuse(tasks.problem);
-  const at = chose('later') ? await askTime('Start Queue At…', (when) => `The first task starts ${when}.`) : undefined;
-  if (chose('later') && at === undefined) return;
-  const session = await (answer.button === IN_NEW_SESSION ? newSession(workbench, folder) : recipient.open());
-  const texts = tasks.value.map((task) => task.text);
-  if (session) await enqueue(workbench, session, { texts, fresh: chose('fresh'), at });
+}
+
+const asText = ({ label, description, detail, ...row }: SplitRow): SplitRow => ({
+  ...row,
+  label: withoutMarkup(label),
+  description: description && withoutMarkup(description),
+  detail: detail && withoutMarkup(detail),
+});
+
+interface Preview {
+  rows: readonly SplitRow[];
+  titleFor: (count: string) => string;
+  placeholder: string;
+  buttons: vscode.QuickInputButton[];
 }
 
 interface Answer {
@@ -71,40 +125,31 @@ interface Answer {
   button?: vscode.QuickInputButton;
 }
 
-/** Shows the tasks, each with a box to untick, under the choices and what Claude will not see. */
-function showSplit(split: Split, titleFor: (count: string) => string): Promise<Answer | undefined> {
-  const asText = ({ label, description, detail, ...row }: SplitRow): SplitRow => ({
-    ...row,
-    label: withoutMarkup(label),
-    description: description && withoutMarkup(description),
-    detail: detail && withoutMarkup(detail),
-  });
+/** Shows the tasks, each with a box to untick, under the choices. */
+function showSplit(
+  { rows, titleFor, placeholder, buttons }: Preview,
+  ticked: readonly SplitRow[],
+): Promise<Answer | undefined> {
   const heading = (label: string): vscode.QuickPickItem => ({ label, kind: vscode.QuickPickItemKind.Separator });
-  const tasks = taskRows(split).map(asText);
+  const isTask = ({ task }: SplitRow): boolean => task !== undefined;
   const list = vscode.window.createQuickPick<SplitRow>();
   list.canSelectMany = list.ignoreFocusOut = true;
-  list.buttons = [IN_NEW_SESSION, ANOTHER_FILE];
-  list.items = [
-    heading('options'),
-    ...optionRows(split).map(asText),
-    heading(`one task for each ${split.by}`),
-    ...tasks,
-  ];
-  list.selectedItems = tasks;
-  const countIn = (rows: readonly SplitRow[]): number => rows.filter(({ task }) => task !== undefined).length;
-  const describe = (rows: readonly SplitRow[]): void => {
-    list.title = titleFor(counted(countIn(rows), 'Task'));
-    const withPreamble = rows.some(({ option }) => option === 'preamble');
-    list.placeholder = leftOutOf(split, withPreamble) || 'Untick what should be left out, and press Enter';
+  list.buttons = buttons;
+  list.placeholder = placeholder;
+  list.items = [heading('options'), ...rows.filter((row) => !isTask(row)), heading('tasks'), ...rows.filter(isTask)];
+  list.selectedItems = ticked;
+  const count = (chosen: readonly SplitRow[]): void => {
+    list.title = titleFor(counted(chosen.filter(isTask).length, 'Task'));
   };
-  describe(tasks);
+  count(ticked);
   return new Promise((resolve) => {
     const accept = (button?: vscode.QuickInputButton): void => {
-      if (button !== ANOTHER_FILE && countIn(list.selectedItems) === 0) return;
+      const queues = button === undefined || button === IN_NEW_SESSION;
+      if (queues && !list.selectedItems.some(isTask)) return;
       resolve({ rows: list.selectedItems, button });
       list.hide();
     };
-    list.onDidChangeSelection(describe);
+    list.onDidChangeSelection(count);
     list.onDidAccept(() => accept());
     list.onDidTriggerButton(accept);
     list.onDidHide(() => {

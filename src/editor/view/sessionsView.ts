@@ -7,7 +7,7 @@ import { needsUser } from '../sessions/labels';
 import { Session } from '../sessions/session';
 import type { Sessions } from '../sessions/sessions';
 import { locale } from '../ui';
-import { treeItemOf, type ElsewhereNode, type Node } from './treeItems';
+import { treeItemOf, type ElsewhereNode, type Node, type PromptNode } from './treeItems';
 
 /** Countdowns and the age of a quota go by the minute, and the clock can jump. */
 const CLOCK_CHECK_MS = 2000;
@@ -52,6 +52,15 @@ export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Dispo
 
   getTreeItem(node: Node): vscode.TreeItem {
     return treeItemOf(node, this.elsewhere);
+  }
+
+  /** The arrow keys move the focus and not the selection, and VS Code tells only of the latter. */
+  async focusedPrompt(): Promise<PromptNode | undefined> {
+    await vscode.commands.executeCommand('list.selectAndPreserveFocus');
+    const [node] = this.slot.view.selection as Node[];
+    return node && !(node instanceof Session) && node.type === 'prompt' && node.session.traits.takesTasks
+      ? node
+      : undefined;
   }
 
   private async lookElsewhere(): Promise<void> {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import { TASK_LINE } from '../../../src/core/tasks/taskFile';
 import { inWorld } from '../../support/hostWorld';
 import { answer, inOrder, limitUntil, useTool } from '../../support/mockApi';
 import { commandOf, killHost } from '../../support/command';
@@ -9,6 +10,7 @@ import { until } from '../../support/wait';
 
 const HOUR = 3_600_000;
 const TASKS = Array.from({ length: 8 }, (_, index) => `## Task ${index + 1}\n\nDo part ${index + 1}.`);
+const PROMPTS = TASKS.map((task) => `Never push.\n\n${TASK_LINE}\n\n${task}`);
 const ALLOW_BASH = { claudeSettings: { permissions: { defaultMode: 'default', allow: ['Bash'] } } };
 const COMMIT = 'git -c user.name=t -c user.email=t@example.com commit -qm';
 
@@ -45,7 +47,7 @@ describe("a night's work from a shell", () => {
         const queued = await run('session', 'queue', '--file', 'tasks.md', ...(fresh ? ['--fresh'] : []));
         assert.match(
           queued.stdout,
-          /^8 tasks in tasks.md[^]* 8\. Task 8\n.*1 ticked[^]*not see.*\n.*3: Never push\.\nStarted/,
+          /^8 tasks in tasks.md[^]* 8\. Task 8\n.*1 done[^]*goes with each.*\n.*3: Never push\.\nStarted/,
         );
         assert.match(queued.stderr, /asks for .*docs\/permissions\.md/);
         const waitsFor = (reset) => until(async () => (await status())[0].resumeAt === new Date(reset).toISOString());
@@ -64,16 +66,16 @@ describe("a night's work from a shell", () => {
         await until(async () => (await report()).tasks[7].answer);
         await killHost(world);
 
-        assert.deepEqual(world.api.texts, TASKS.toSpliced(6, 0, 'continue').toSpliced(3, 0, 'continue'));
+        assert.deepEqual(world.api.texts, PROMPTS.toSpliced(6, 0, 'continue').toSpliced(3, 0, 'continue'));
         const conversations = world.api.prompts.map(({ conversation }) => conversation);
         assert.deepEqual([conversations[3], conversations[7]], [conversations[2], conversations[6]]);
         assert.equal(new Set(conversations).size, fresh ? 8 : 1);
         const { tasks, waitedMs, blockedMs } = await report();
         const changes = { 2: { commits: 1, files: 2 }, 6: { commits: 1, files: 3 } };
         tasks.forEach(({ startedAt, endedAt, ...task }, index) => {
-          const { at, conversation } = world.api.prompts.find(({ text }) => text === TASKS[index]);
+          const { at, conversation } = world.api.prompts.find(({ text }) => text === PROMPTS[index]);
           assert.deepEqual(task, {
-            text: TASKS[index],
+            text: PROMPTS[index],
             outcome: 'finished',
             conversationId: conversation,
             answer: `Part ${index + 1} is done.`,

@@ -1,13 +1,19 @@
 import assert from 'node:assert/strict';
-import { titlesOf } from '../../../src/core/tasks/task';
-import { splitTasks, withPreamble } from '../../../src/core/tasks/taskFile';
+import fs from 'node:fs';
+import path from 'node:path';
+import { repeatOf, splitTasks, TASK_LINE, withContext } from '../../../src/core/tasks/taskFile';
 
-function split(text) {
-  const result = splitTasks(text);
+function split(text, reading?) {
+  const result = splitTasks(text, reading);
   assert.ok(result.ok, result.problem);
   return result.value;
 }
 const textsOf = (text) => split(text).tasks.map((task) => task.text);
+const titlesOf = (text, reading?) => split(text, reading).tasks.map((task) => task.title);
+function promptsOf(text) {
+  const { tasks, context } = split(text);
+  return withContext(tasks, context).value.map((task) => task.text);
+}
 
 const FENCE = '```sh\n# no heading\n\n- no item\n# nor this\n```';
 
@@ -20,13 +26,10 @@ describe('splitTasks', () => {
     ['the highest level that repeats', '## A\n### 1\n### 2\n## B\n- x\n- y', ['## A\n### 1\n### 2', '## B\n- x\n- y']],
     ['underlined headings', 'A\n---\none\n\nB\n---\ntwo', ['A\n---\none', 'B\n---\ntwo']],
     ['a fence in a section', `## A\n${FENCE}\n## B`, [`## A\n${FENCE}`, '## B']],
-    ['ticked sections', '## [x] A\none\n## 2. [X] B\n## [ ] C\n- [x] a\n- [ ] b', ['## [ ] C\n- [x] a\n- [ ] b']],
-    ['a section whose items are all ticked', '## Todo\n- [ ] a\n## Done\n- [x] b\n- [x] c', ['## Todo\n- [ ] a']],
-    [
-      'a section with an open item under a ticked one',
-      '## A\n- [x] a\n  - [ ] b\n## B',
-      ['## A\n- [x] a\n  - [ ] b', '## B'],
-    ],
+    ['ticked sections', '## [x] A\none\n## 2. [X] B\n## [ ] C\n- [x] a\n- [ ] b', ['## [ ] C\n- [ ] b']],
+    ['a section whose items are all ticked', '## Fix a\n- [ ] a\n## Fix b\nb\n- [x] c', ['## Fix a\n- [ ] a']],
+    ['an open step under a ticked item', '- [x] a\n  - [ ]* b\n- [ ] c', ['c']],
+    ['items with a dot, or no space before the box', '• a\n-[ ] b\n-[x] c\n- [] d', ['a', 'b', 'd']],
     ['boxes without bullets, some alone or indented', '[ ] a\n\n [x] b\n [ ] c\n\n[ ] d', ['a', 'c', 'd']],
     ['boxes without bullets', '[x] a\n[ ] b\nmore\n[ ] c', ['b\nmore', 'c']],
     ['list items, with all that is under them', '- a\n  - b\n\n  c\n- d\n\n* e', ['a\n- b\n\nc', 'd', 'e']],
@@ -52,10 +55,10 @@ describe('splitTasks', () => {
     });
   }
 
-  it('keeps tasks that are only a heading, and names a title that could be one', () => {
+  it('keeps tasks that are only a heading, but for a title', () => {
     assert.deepEqual(textsOf('# A\n# B\n# C\nmore'), ['# A', '# B', '# C\nmore']);
     assert.deepEqual(textsOf('# A\n# B\nmore'), ['# A', '# B\nmore']);
-    assert.deepEqual(split('# Tonight\n# A\none\n# B\ntwo').unseen, [{ text: '# Tonight', line: 1 }]);
+    assert.deepEqual(promptsOf('# Garden\n# A\none\n# B\ntwo'), ['# A\none', '# B\ntwo']);
   });
 
   it('does not take a rule above the first task for front matter', () => {
@@ -68,26 +71,9 @@ describe('splitTasks', () => {
     }
   });
 
-  it('gives the text that is in no task, and the part above the first', () => {
-    const { tasks, ticked, unseen, preamble, by } = split(
-      '# Tonight\n\nNever push.\n\nUse npm.\n\n## Tasks\n- [x] old\n- a\n\nSee the wiki.\n- b\n',
-    );
-    assert.deepEqual(tasks, [
-      { title: 'a', text: 'a', line: 9 },
-      { title: 'b', text: 'b', line: 12 },
-    ]);
-    assert.deepEqual(unseen, [
-      { text: 'Never push.\n\nUse npm.\n\n## Tasks', line: 3 },
-      { text: 'See the wiki.', line: 11 },
-    ]);
-    assert.deepEqual([by, ticked.length, preamble], ['list item', 1, 'Never push.\n\nUse npm.']);
-    assert.equal(withPreamble(tasks, preamble).value[1].text, 'Never push.\n\nUse npm.\n\nb');
-    assert.match(withPreamble(tasks, 'x'.repeat(100_000)).problem, /line 9 has 100,003 characters/);
-  });
-
   it('ends a section at a higher heading', () => {
-    const { tasks, unseen } = split('## A\n## B\nb\n# Notes\nn');
-    assert.deepEqual([tasks[1].text, unseen], ['## B\nb', [{ text: '# Notes\nn', line: 4 }]]);
+    const { tasks, context } = split('## A\n## B\nb\n# Notes\nn');
+    assert.deepEqual([tasks[1].text, context], ['## B\nb', [{ text: '# Notes\n\nn', line: 4 }]]);
   });
 
   it('gives titles that are one plain line', () => {
@@ -95,11 +81,6 @@ describe('splitTasks', () => {
       split(`## [ ] Fix \x1b[2Jit\nmore\n## ${'x'.repeat(200)}`).tasks.map(({ title }) => title),
       ['Fix ␛[2Jit', `${'x'.repeat(79)}…`],
     );
-  });
-
-  it('passes over rules that were put before each task, for its title', () => {
-    const ruled = ['## Fix a\n\nx', '## Fix b'].map((text) => `Never push.\n\nUse npm.\n\n${text}`);
-    assert.deepEqual(titlesOf([...ruled, 'Same\n\nx', 'Same\n\nx']), ['Fix a', 'Fix b', 'Same', 'Same']);
   });
 
   it('takes a full queue of the longest prompts', () => {
@@ -115,11 +96,274 @@ describe('splitTasks', () => {
     ['a file that is all done', '- [x] a', /all its tasks are ticked/],
     ['too many tasks', '- a\n'.repeat(101), /101 tasks, and a queue holds at most 100/],
     ['too long a task', `- a\n- ${'b'.repeat(100_001)}`, /line 2 has 100,001 characters/],
-    ['a huge list', '- a\n'.repeat(500_000), /more than 10,000 headings/],
+    ['a huge list', '- a\n'.repeat(500_000), /more than 20,000 headings/],
     ['millions of short lines', 'a\n'.repeat(3_000_000), /more than 2,000,000 lines/],
-    ['deep nesting', `${'> - '.repeat(500)}a\n`.repeat(500), /more than 10,000 headings/],
+    ['deep nesting', `${'> - '.repeat(500)}a\n`.repeat(5000), /more than 20,000 headings|has [\d,]+ characters/],
+    ['a huge table', `|Task|Status|\n|-|-|\n${'|a|open|\n'.repeat(500_000)}`, /more than 20,000 headings/],
+    [
+      'a file with nothing open',
+      '## Blocked\n- a\n## Done\n- b',
+      /none of its tasks is open: 1 done \(line 4\), 1 blocked \(line 2\)/,
+    ],
+    ['statuses in unknown words', '|Task|Status|\n|-|-|\n|a|mulling|', /1 with a status that is not known \(line 3\)/],
+    [
+      'a finished plan with notes',
+      '## Phase 1\nAim: x\n- [X] T001 a\n## Hosting\n- b\n## Notes\n- c',
+      /all its tasks are ticked/,
+    ],
+    ['notes alone', '## Overview\nx\n## Notes\n- y', /it has no task, only/],
+    ['a table of something else', '|Port|Host|\n|-|-|\n|1|a|', /no column "Task" or "Status"/],
+    ['JSON', '{ "stories": [{ "title": "a", "passes": true }] }', /it is JSON/],
     ['a line of brackets and stars', '[*a_'.repeat(500_000), /line 1 has 2,000,000 characters/],
   ];
   for (const [name, text, problem] of refusals)
     it(`refuses ${name}`, () => assert.match(splitTasks(text).problem, problem));
+});
+
+describe('task files of each convention', () => {
+  const folder = path.join(__dirname, '../../fixtures/tasks');
+  for (const name of fs.readdirSync(folder).filter((file) => file.endsWith('.md'))) {
+    it(name, () => {
+      const read = (file) => fs.readFileSync(path.join(folder, file), 'utf8');
+      const { tasks, never, each = [] } = JSON.parse(read(name.replace(/md$/, 'json')));
+      const prompts = promptsOf(read(name));
+      assert.deepEqual(
+        prompts.map((prompt) => [...tasks, ...each, ...never].filter((words) => prompt.includes(words))),
+        tasks.map((words) => [words, ...each]),
+      );
+    });
+  }
+});
+
+describe('what is done, dropped or blocked', () => {
+  const marked = [
+    ...['✅ X', 'X ✅', 'X ✔️ (2027-01-02)', 'X ✓', '~~X~~', '**~~X~~** moved to the app', '<del>X</del>', '⛔ X'],
+    ...['X DONE', 'DONE X', 'DONE: X', '[DONE] X', 'X (done)', 'X - done', 'X — Completed on Monday', '**Done** X'],
+    ...[
+      'X [BLOCKED]',
+      'X (blocked: no key)',
+      'X (blocked by legal)',
+      'X (waiting on Sam)',
+      "X (won't fix)",
+      'X #blocked',
+    ],
+    ...['X CANCELLED', 'X (no longer needed)', '[x] X', '[-] X', '[!] X', '[>] X', 'X (deferred to v2)'],
+  ].map((label) => label.replace(/\bX\b/, 'Wipe the disk'));
+  for (const label of marked) {
+    it(`is never sent: ${label}`, () => {
+      const files = [
+        `- ${label}\n- Oil it`,
+        `- [ ] Oil it\n- [ ] ${label.replace(/^\[.\] (.*)/, '$1 DONE')}`,
+        `## 1. ${label}\nWipe\n## Oil it`,
+      ];
+      for (const file of files)
+        assert.deepEqual(
+          promptsOf(file).map((prompt) => prompt.replace('## ', '')),
+          ['Oil it'],
+          file,
+        );
+    });
+  }
+
+  const headings = [
+    ...['Done', '✅ Completed tasks', 'Recently completed', 'Done (this week)', 'Shipped in v2', 'Archive', 'Erledigt'],
+    ...[
+      "Won't do",
+      'Won’t fix',
+      'Cancelled / dropped',
+      'Not doing',
+      'Blocked',
+      'Waiting on others',
+      'On hold',
+      'Icebox',
+    ],
+    ...['Someday / maybe', 'Needs a human', 'In review', 'Phase 1: Setup - COMPLETE! ✅', 'Phase 2 (blocked)'],
+  ];
+  for (const heading of headings) {
+    it(`is never sent from under "${heading}"`, () => {
+      for (const entries of ['- Wipe', '- [ ] Wipe', '### Wipe the disk\nWipe'])
+        assert.deepEqual(promptsOf(`## ${heading}\n${entries}\n## To do\n- Oil it`), ['Oil it'], entries);
+    });
+  }
+
+  const open = [
+    ...[
+      'Complete the form',
+      'Show blocked users',
+      'Mark old orders as DONE',
+      'Handle the `done` event',
+      'Archive old logs',
+    ],
+    ...[
+      'Put a ✅ beside paid bills',
+      'Rename "Done" to "Finished"',
+      'Keep ~~two~~ three copies',
+      'Fix closed-loop control',
+    ],
+    ...[
+      'Add tests (blocked by T003)',
+      'Tests first ⚠️ MUST COMPLETE BEFORE 3.3',
+      'Fix the [done](done.md) page',
+      'Add a waiting room',
+    ],
+  ];
+  for (const label of open) {
+    it(`is not: ${label}`, () => {
+      assert.deepEqual(titlesOf(`- [ ] ${label}\n- [ ] b`), [label, 'b']);
+      assert.deepEqual(titlesOf(`## ${label}\nx\n## Fix b`), [label, 'Fix b']);
+    });
+  }
+
+  const elsewhere = [
+    [
+      'a line of status',
+      '## Wipe\n**Status:** ✅ Fixed (May)\n## Wipe 2\n- Status: blocked\n## Oil it\nStatus: open',
+      ['## Oil it\nStatus: open'],
+    ],
+    [
+      'a line under an item',
+      '- [ ] Wipe\n  - Blocked: no key\n- [ ] Oil it\n  - Blocked by: none',
+      ['Oil it\n- Blocked by: none'],
+    ],
+    ['a line in place of a heading', 'Done:\n- Wipe\nTo do:\n- Oil it\n\n**Blocked**\n\n- Wipe', ['Oil it']],
+    ['a folded list', '- [ ] Oil it\n\n<details>\n<summary>Done</summary>\n\n- Wipe\n\n</details>', ['Oil it']],
+    ['an item in place of a heading', '- Done\n  - Wipe\n- To do\n  - Oil it', ['Oil it']],
+    ['steps', '- [ ] Oil it\n  - [x] Wipe\n  - ~~Wipe~~\n  - [ ] Rub', ['Oil it\n- [ ] Rub']],
+    ['all the numbered steps', '- [ ] 1. Wipe\n  - [x] 1.1 Wipe\n- [-] 2. Oil it', ['2. Oil it']],
+    ['a comment', '- [ ] Oil it\n\n<!--\n- [ ] Wipe\n-->', ['Oil it']],
+    [
+      'a table of boxes',
+      '| Done | Task |\n|-|-|\n| [x] | Wipe |\n| ✅ | Wipe |\n| | ~~Wipe~~ |\n| [ ] | Oil it |',
+      ['Oil it'],
+    ],
+    [
+      'a table that sums up',
+      '| # | Task | Status |\n|-|-|-|\n| 1 | Wipe | done |\n\n## Task 1: Wipe\n## Task 2: Oil it',
+      ['## Task 2: Oil it'],
+    ],
+  ];
+  for (const [name, text, expected] of elsewhere)
+    it(`is read from ${name}`, () => assert.deepEqual(promptsOf(text), expected));
+
+  it("follows the file's legend", () => {
+    assert.deepEqual(titlesOf('Marks: `[~]` dropped, `[-]` in progress\n\n- [~] a\n- [-] b'), ['b']);
+  });
+
+  it('keeps lines of a task that only speak of a state', () => {
+    const task = '## Add filters\nThey are:\n- Blocked\n- Open\n- **Done**: when both work';
+    assert.deepEqual(promptsOf(task), [task]);
+  });
+
+  it('keeps ticks that are only bullets', () => {
+    const task = '## Fix a\n**Acceptance criteria:**\n- ✅ It builds\n- ✅ It runs';
+    assert.deepEqual(promptsOf(`## ✅ Rules\n- ✅ Test\n- 🚫 Never push\n${task}`), [
+      `## ✅ Rules\n\n- ✅ Test\n- 🚫 Never push\n\n${TASK_LINE}\n\n${task}`,
+    ]);
+  });
+});
+
+describe('which parts are the tasks', () => {
+  const cases = [
+    [
+      'task headings under a section of rules',
+      '## Constraints\nx\n### Task 1: A\n- [ ] s\n### Task 2: B',
+      ['Task 1: A', 'Task 2: B'],
+    ],
+    [
+      'task headings, and not the checklist',
+      '## Task 1: A\n## Task 2: B\n## Release checklist\n- [ ] c',
+      ['Task 1: A', 'Task 2: B'],
+    ],
+    ['headings with ids', '## Server\n### BUG-1: A\n## Client\n### UX-2: B\n## Hosting\nx', ['BUG-1: A', 'UX-2: B']],
+    [
+      'bold lines as task headings',
+      '**Task 1: A**\n- [ ] s\n- [ ] t\n\n**Task 2: B**\n\nx',
+      ['Task 1: A', 'Task 2: B'],
+    ],
+    [
+      'boxes under topics',
+      '## Backend\n- [ ] a\n- [ ] b\n## Build and release\n- [ ] c\n## Hosting\nx',
+      ['a', 'b', 'c'],
+    ],
+    [
+      'numbered boxes under any heading',
+      '## 1. Add login\n- [ ] 1.1 a\n- [ ] 1.2 b\n## 2. Fix it\n- [ ] 2.1 c',
+      ['1.1 a', '1.2 b', '2.1 c'],
+    ],
+    ['numbered steps beside their task', '- [ ] 1. a\n- [ ] 1.1 s\n- [ ] 2. b\n- [ ] 2.1 t', ['1. a', '2. b']],
+    ['boxes after a line of a phase', '## Phase 1\n**Goal**: x\n\n- [ ] a\n## Phase 2\n### Tests\n- [ ] b', ['a', 'b']],
+    ['phases with no boxes', '## Overview\nx\n## Phase 1: A\n- s\n## Phase 2: B\n- t', ['Phase 1: A', 'Phase 2: B']],
+    ['work under ranks', '## Now\n### Dark mode\nx\n## Later\n### Fix b\n- [ ] s', ['Dark mode', 'Fix b']],
+    ['work under topics', '## Backend\n### Fix a\n### Add b\n## Frontend\n### Fix c', ['Fix a', 'Add b', 'Fix c']],
+    ['plain items under ranks', '## P0\n- a\n## Nice to have\n- b\n## Low priority\n_None_\n## Notes\n- n', ['a', 'b']],
+    [
+      'topics beside work',
+      '## Context\nx\n## Login flakiness\nx\n## Release notes\nx\n## Cleanup\nx\n## Fix b\n- [ ] s',
+      ['Login flakiness', 'Release notes', 'Cleanup', 'Fix b'],
+    ],
+    [
+      'topics with criteria',
+      '## Dark mode\nAcceptance criteria:\n- [ ] s\n## Search\n### Steps\n- [ ] t',
+      ['Dark mode', 'Search'],
+    ],
+    ['one piece of work with its steps', '# Tonight\n## Fix a\n- [ ] s\n- [ ] t', ['Fix a']],
+    ['one ticket', '# Add dark mode\n## Context\nx\n## Acceptance criteria\n- [ ] s', ['Add dark mode']],
+    ['items, and not the rules', 'Rules:\n- Never push\n\nDo these:\n- a\n- b', ['a', 'b']],
+    ['boxes, and not the plain list', 'We use:\n- Node\n\nThen:\n- [ ] a\n\n## Definition of done\n- [ ] d', ['a']],
+    [
+      'rows under a heading of status',
+      '## Status\n|Task|Title|State|\n|-|-|-|\n|T1|Oil it|🔄 in-progress|\n|T2|b|`wontfix`|',
+      ['Oil it'],
+    ],
+  ];
+  for (const [name, text, expected] of cases) it(name, () => assert.deepEqual(titlesOf(text), expected));
+
+  it('gives the other reading on request', () => {
+    const phases = '## Phase 1\n- [x] a\n## Phase 2\n### Tests\n- [ ] b\n- [ ] c\n## Notes\n- n';
+    assert.deepEqual([split(phases).other, titlesOf(phases, 'sections')], ['sections', ['Phase 2']]);
+    const work = '## Task 1: A\n- [x] a\n- [ ] b\n- [ ] c\n## Task 2: B\nx';
+    assert.deepEqual([split(work).other, titlesOf(work, 'items')], ['items', ['b', 'c', 'Task 2: B']]);
+    assert.deepEqual(titlesOf('## A\n- a\n## B\n- b\n## Done\n- c', 'items'), ['a', 'b']);
+    assert.match(splitTasks('- a', 'sections').problem, /no section that is a task/);
+    assert.match(splitTasks('a\n\nb', 'items').problem, /no list item that is a task/);
+  });
+});
+
+describe('the context of a task', () => {
+  it('is the text in no task, and the headings that say what it is about', () => {
+    assert.deepEqual(promptsOf('# Tonight\n\nNever push.\n\n## Backend\n- [ ] a\n## Later\n- [ ] b\n\nUse npm.'), [
+      `Never push.\n\n## Later\n\nUse npm.\n\n${TASK_LINE}\n\n## Backend\n\na`,
+      `Never push.\n\n## Later\n\nUse npm.\n\n${TASK_LINE}\n\nb`,
+    ]);
+  });
+
+  it('keeps a rule that stands among finished tasks', () => {
+    assert.match(promptsOf('## Tasks\nNever push.\n- [x] a\n## Later\n- [ ] b')[0], /Never push/);
+  });
+
+  it('neither makes nor breaks a slash command', () => {
+    assert.deepEqual(promptsOf('/api is frozen.\n\n- /review\n- a'), [
+      '/review',
+      `\\/api is frozen.\n\n${TASK_LINE}\n\na`,
+    ]);
+  });
+
+  it('counts towards the length of a prompt', () => {
+    const { tasks, context } = split(`${'x'.repeat(100_000)}\n\n- a`);
+    assert.match(
+      withContext(tasks, context).problem,
+      /line 3 has 100,0\d\d characters with the text that is in no task/,
+    );
+  });
+
+  it('does not hide that a task was queued before', () => {
+    const [earlier] = promptsOf('Old rules.\n\n## Backend\n- [ ] Add tests');
+    const { tasks } = split('New rules.\n\n## Backend\n- [ ] Add tests\n## Frontend\n- [ ] Add tests');
+    const day = 86_400_000;
+    const repeats = (outcome, endedAt?) =>
+      tasks.map((task) => repeatOf(task, [{ text: earlier, outcome, endedAt }], 10 * day));
+    assert.deepEqual(repeats('queued'), ['queued already', undefined]);
+    assert.deepEqual(repeats('finished', 4 * day), ['finished here in the last week', undefined]);
+    assert.deepEqual([repeats('finished', 2 * day)[0], repeats('stopped', 9 * day)[0]], [undefined, undefined]);
+  });
 });

@@ -4,7 +4,7 @@ import { mentionsFile } from '../../../src/claude/prompts';
 import { splitTasks } from '../../../src/core/tasks/taskFile';
 import { notice } from '../../../src/core/wording/notices';
 import { problemsToTell, seenAfter, stillHolds, unseen } from '../../../src/editor/notifications/seen';
-import { holdOnTasks, leftOutOf, optionRows, startPromise, taskRows } from '../../../src/editor/queue/queueWording';
+import { holdOnTasks, optionRows, startPromise, taskRows } from '../../../src/editor/queue/queueWording';
 import { reportHtml } from '../../../src/editor/report/reportHtml';
 import { entryRow } from '../../../src/editor/view/entryWording';
 
@@ -40,29 +40,21 @@ describe('the split of a task file', () => {
   ).value;
 
   it('marks a task that would run as a slash command', () => {
-    const rows = taskRows(splitTasks('- /health returns 500\n- /api/users is slow').value);
+    const rows = taskRows(splitTasks('- /health returns 500\n- /api/users is slow').value, []);
     assert.deepEqual(
       rows.map(({ description }) => description),
       ['runs as a slash command', ''],
     );
   });
 
-  it('says what Claude will not see, and what is skipped', () => {
-    assert.equal(
-      leftOutOf(split, false),
-      'Claude will not see: line 3, “Never push.”; line 10, “Thanks.” · 1 ticked task is skipped',
-    );
-    assert.equal(leftOutOf(split, true), 'Claude will not see: line 10, “Thanks.” · 1 ticked task is skipped');
-    assert.equal(leftOutOf(splitTasks('- One\n- Two').value, false), '');
-  });
-
-  it('has a row for each task, and offers the text above them only if there is any', () => {
-    assert.deepEqual(taskRows(split), [
-      { label: '1. First', description: 'in detail', task: 0 },
-      { label: '2. Second', description: '', task: 1 },
+  it('unticks a task that was queued before, and ticks the context if there is any', () => {
+    assert.deepEqual(taskRows(split, [undefined, 'queued already']), [
+      { label: '1. First', description: 'in detail', picked: true, task: 0 },
+      { label: '2. Second', description: 'queued already', picked: false, task: 1 },
     ]);
+    assert.deepEqual([optionRows(split)[0].picked, optionRows(split)[0].detail], [true, '“Never push. Thanks.”']);
     const options = (each) => optionRows(each).map(({ option }) => option);
-    assert.deepEqual(options(split), ['preamble', 'fresh', 'later']);
+    assert.deepEqual(options(split), ['context', 'fresh', 'later']);
     assert.deepEqual(options(splitTasks('- One\n- Two').value), ['fresh', 'later']);
   });
 

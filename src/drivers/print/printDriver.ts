@@ -166,7 +166,9 @@ export class PrintDriver implements ClaudeProcess {
       const signal = signalName ? os.constants.signals[signalName] : undefined;
       if (signal) this.watch?.end();
       else this.conclude(code === 0, beganAt);
-      this.options.onExit({ code: signal ? 128 + signal : Math.abs(code ?? 1), signal });
+      // `claude` exits with 0 after a slash command that has failed.
+      const ownCode = Math.abs(code ?? 1) || Number(this.commandFailed);
+      this.options.onExit({ code: signal ? 128 + signal : ownCode, signal });
     });
     this.options.onChange();
   }

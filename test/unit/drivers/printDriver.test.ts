@@ -87,6 +87,11 @@ const cases = {
     plan: [{ out: `Error during compaction: ${LIMIT}\n` }, answered],
     expected: { stops: ['usage-limit', undefined], exitCode: 0 },
   },
+  'fails where the last try of a command has': {
+    args: `-p /compact --resume ${ONE}`,
+    plan: [{ out: `Error during compaction: ${LIMIT}\n` }],
+    expected: { stops: ['usage-limit'], exitCode: 1 },
+  },
   'reads an error on standard error': {
     args: '-p task',
     plan: [{ err: 'API Error: 529 Overloaded\n', code: 1 }],

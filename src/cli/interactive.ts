@@ -1,16 +1,13 @@
 import { withoutSuspend } from '../claude/keys';
 import type { Result } from '../core/result';
-import type { RawSettings } from '../core/settings/policy';
-import { SETTINGS_VARIABLE } from '../platform/environment';
 import { RESET_MODES, type Size } from '../platform/terminal';
 import type { Listed } from '../sessions/atRest';
 import type { HostClient } from '../sessions/client';
-import { windowSettings } from '../sessions/folderSettings';
 import { MODES } from '../sessions/modes';
 import type { Ended } from '../sessions/protocol';
 import { needsRevival, type SessionRecord } from '../sessions/record';
 import { readRecord } from '../sessions/store';
-import { managerOf, shellRecord, storedSettings, type Invocation } from './invocation';
+import { managerOf, shellRecord, type Invocation } from './invocation';
 import { EXIT, refuse, say } from './output';
 import { isOutside, labelOf } from './session/choose';
 
@@ -18,7 +15,7 @@ const ATTACHING = { awaitTerminal: true };
 
 export async function interactiveCommand(program: string, args: string[], invocation: Invocation): Promise<number> {
   const record = shellRecord(program, args, invocation);
-  const manager = managerOf(invocation, () => invocation.settings);
+  const manager = managerOf(invocation);
   return showUntilOver(record.id, await manager.start(record, args, ATTACHING), invocation);
 }
 
@@ -41,13 +38,8 @@ export async function attachCommand(session: Listed, invocation: Invocation): Pr
   return showUntilOver(record.id, await reopen(record, invocation), invocation);
 }
 
-/** In an editor's terminal, a session that has to be started again takes that window's settings. */
-function reopen(record: SessionRecord, invocation: Invocation): Promise<Result<HostClient>> {
-  const { env } = invocation;
-  const settings = (): RawSettings =>
-    env[SETTINGS_VARIABLE] ? windowSettings(env, record.cwd) : storedSettings(record);
-  return managerOf(invocation, settings).open(record, ATTACHING);
-}
+const reopen = (record: SessionRecord, invocation: Invocation): Promise<Result<HostClient>> =>
+  managerOf(invocation).open(record, ATTACHING);
 
 /** Shows the session until it ends or goes elsewhere, and brings it back if its host dies. */
 async function showUntilOver(id: string, client: Result<HostClient>, invocation: Invocation): Promise<number> {

@@ -6,8 +6,9 @@ import { environmentForClaude } from '../claude/environment';
 import { findClaude } from '../claude/findClaude';
 import { messageOf } from '../core/result';
 import { readPolicy } from '../core/settings/policy';
+import { SETTINGS_VARIABLE } from '../platform/environment';
 import { stateHomeProblem } from '../platform/stateFolder';
-import { windowSettings } from '../sessions/folderSettings';
+import { storedSettings } from '../sessions/folderSettings';
 import { askIfVerbWasMeant } from './ask';
 import { HELP } from './help';
 import { interactiveCommand } from './interactive';
@@ -27,7 +28,8 @@ async function main(typed: string[]): Promise<number> {
   const argv = await askIfVerbWasMeant(typed);
   if (!argv) return EXIT.interrupted;
   const env = environmentForClaude(process.env);
-  const settings = windowSettings(env, process.cwd());
+  const stored = storedSettings(process.cwd(), env);
+  const settings = stored.raw;
   const [first = '', ...rest] = argv;
   const setUp = SETUP_FLAGS.get(first);
   const ours = setUp !== undefined || ['status', 'session', 'explain'].includes(first);
@@ -42,8 +44,8 @@ async function main(typed: string[]): Promise<number> {
     process.stdout.write(options.value.help ? HELP : `${version} (Claude Auto)\n`);
     return 0;
   }
-  const { policy, problems } = readPolicy({ ...settings, ...options.value.overrides });
-  for (const { message } of problems) say(message);
+  const { policy, problems } = readPolicy(settings, options.value.overrides);
+  for (const message of new Set([...stored.problems, ...problems].map((each) => each.message))) say(message);
   const logFile = options.value.logFile && path.resolve(options.value.logFile);
   const invocation: Invocation = { ...options.value, logFile, dist: __dirname, env, settings, policy };
 
@@ -71,7 +73,8 @@ async function runClaude(invocation: Invocation): Promise<number> {
     return refuse(`--log cannot be written: ${messageOf(error)}`, EXIT.usage);
   }
   mentionPeerFiles(process.cwd());
-  const args = joinArgs(policy.claudeArgs, claudeArgs);
+  // Outside an editor's terminal, as in a script, the command line is all that Claude gets.
+  const args = joinArgs(env[SETTINGS_VARIABLE] ? policy.claudeArgs : [], claudeArgs);
   // Without a terminal to draw on, `claude` runs as with -p.
   if (findFlag(args, '-p', '--print')) return oneShotCommand(program.value, keepSubstitutions(args), invocation);
   if (!process.stdout.isTTY) return oneShotCommand(program.value, ['-p', ...keepSubstitutions(args)], invocation);

@@ -6,7 +6,7 @@ import { formatDuration } from '../core/time/durations';
 import { wordingOf, type Notice } from '../core/wording/notices';
 import { PrintDriver } from '../drivers/print/printDriver';
 import { appendLog } from '../engine/journal';
-import { postNotice } from '../engine/notify/webhook';
+import { Webhook } from '../engine/notify/webhook';
 import { Settings } from '../engine/settings';
 import { Supervisor } from '../engine/supervisor';
 import { KeepAwake } from '../platform/processes/keepAwake';
@@ -20,26 +20,24 @@ const SIGNAL_EXITS = { SIGINT: EXIT.interrupted, SIGTERM: 143, SIGHUP: 129 } as 
 export function oneShotCommand(program: string, args: string[], invocation: Invocation): Promise<number> {
   const { env, logFile, verbose } = invocation;
   const settings = new Settings(say);
-  settings.apply({ ...invocation.settings, ...invocation.overrides });
+  settings.follow({ cwd: process.cwd(), settings: null, overrides: invocation.overrides }, env);
   const countdown = new Countdown();
   const keepAwake = new KeepAwake(env, say);
   const posts: Promise<unknown>[] = [];
-  const leaving = new AbortController();
   const log = (line: string): void => {
     if (logFile) appendLog(logFile, line);
     else if (verbose) countdown.interrupt(line);
   };
+  const webhook = new Webhook(settings, env, log);
   const notify = (notice: Notice): void => {
     const at = Date.now();
     // Claude's own output says why it cannot go on.
     if (notice.type !== 'needs-user') countdown.interrupt(wordingOf(notice, at));
     if (logFile) appendLog(logFile, wordingOf(notice, at));
     posts.push(
-      postNotice(
-        { policy: settings.policy, raw: settings.raw, env, log, leaving: leaving.signal },
-        { id: String(process.pid), name: path.basename(process.cwd()) },
-        { ...notice, at, seq: 0 },
-      ).then((problem) => problem && countdown.interrupt(`A notification did not reach your webhook: ${problem}.`)),
+      webhook
+        .post({ id: String(process.pid), name: path.basename(process.cwd()) }, { ...notice, at, seq: 0 })
+        .then((problem) => problem && countdown.interrupt(`A notification did not reach your webhook: ${problem}.`)),
     );
   };
 
@@ -49,7 +47,7 @@ export function oneShotCommand(program: string, args: string[], invocation: Invo
     const leave = (code: number, before: Promise<unknown>): void => {
       over = true;
       void supervisor.stop();
-      leaving.abort();
+      webhook.leave();
       keepAwake.set(false);
       countdown.clear();
       void before.then(() => resolve(code));
@@ -89,6 +87,7 @@ export function oneShotCommand(program: string, args: string[], invocation: Invo
       },
     });
     supervisor.use(claude);
+    settings.onChange(() => supervisor.dispatch({ type: 'look' }));
     for (const [signal, code] of Object.entries(SIGNAL_EXITS)) process.on(signal, () => abort(code));
     process.stdout.on('error', () => abort(EXIT.failed));
     const tooLarge = (): void => {

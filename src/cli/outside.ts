@@ -1,7 +1,6 @@
 // Run by the installed plugin, with the environment of the user's `claude`: gives that session a host, and exits.
 import { environmentForClaude } from '../claude/environment';
 import { takeoverEnvironment } from '../claude/takeover';
-import { lastWrittenSettings } from '../sessions/folderSettings';
 import { readLink } from '../sessions/link/files';
 import { SessionManager } from '../sessions/manager';
 import { readVariables } from './options';
@@ -14,7 +13,6 @@ async function main(link: string): Promise<number> {
   const manager = new SessionManager({
     dist: __dirname,
     environment: () => Promise.resolve(env),
-    settings: ({ cwd }) => lastWrittenSettings(cwd),
     warnings: problems,
   });
   return (await manager.hostLink(state, overrides)).ok ? 0 : 1;

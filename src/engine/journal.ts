@@ -15,7 +15,7 @@ import { logPath, writablePath } from '../platform/stateFolder';
 import { addToTimeline } from '../sessions/atRest';
 import type { SessionRecord } from '../sessions/record';
 import { recordPath, removeRecord, writeRecord } from '../sessions/store';
-import { postNotice } from './notify/webhook';
+import { Webhook } from './notify/webhook';
 import type { Settings } from './settings';
 
 interface Options {
@@ -33,7 +33,7 @@ export class Journal {
   private saved?: SessionRecord;
   private closed = false;
   private cannotSave = false;
-  private readonly leaving = new AbortController();
+  private readonly webhook: Webhook;
   private readonly posts = new Set<Promise<void>>();
 
   constructor(
@@ -41,6 +41,7 @@ export class Journal {
     private readonly options: Options,
   ) {
     writablePath('logs');
+    this.webhook = new Webhook(options.settings, options.env, (line) => this.log(line));
   }
 
   update(changes: Partial<SessionRecord>): void {
@@ -87,17 +88,12 @@ export class Journal {
   }
 
   notify(added: Notice): void {
-    const { settings, env } = this.options;
-    const { id, name } = this.record;
-    const posting = { policy: settings.policy, raw: settings.raw, env, leaving: this.leaving.signal };
-    const post = postNotice({ ...posting, log: (line) => this.log(line) }, { id, name }, this.note(added)).then(
-      (problem) => {
-        this.posts.delete(post);
-        if (!problem) return;
-        this.note(notice('problem', 'problem', `A notification did not reach your webhook: ${problem}.`));
-        this.options.onLateChange();
-      },
-    );
+    const post = this.webhook.post(this.record, this.note(added)).then((problem) => {
+      this.posts.delete(post);
+      if (!problem) return;
+      this.note(notice('problem', 'problem', `A notification did not reach your webhook: ${problem}.`));
+      this.options.onLateChange();
+    });
     this.posts.add(post);
   }
 
@@ -113,7 +109,7 @@ export class Journal {
 
   /** Resolves when the last webhook has been posted, or has failed. */
   async flushed(): Promise<void> {
-    this.leaving.abort();
+    this.webhook.leave();
     await Promise.all(this.posts);
     const late = this.record.timeline.filter(({ seq }) => seq > (this.saved?.timeline.at(-1)?.seq ?? 0));
     if (this.closed && late.length > 0) await addToTimeline(this.record, late).catch(() => {});

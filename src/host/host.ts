@@ -4,7 +4,6 @@ import { refusalOf } from '../core/recovery/commands';
 import type { Command } from '../core/recovery/events';
 import { hasPendingWork, stopOf, taskInHand } from '../core/recovery/state';
 import { IDLE, type Status } from '../core/recovery/status';
-import type { RawSettings } from '../core/settings/policy';
 import { isQueued, queueOf } from '../core/tasks/task';
 import { MINUTE, SECOND } from '../core/time/durations';
 import { screenAsCast } from '../drivers/terminal/screen/mirror';
@@ -92,7 +91,12 @@ export class Host {
     this.custody = new Custody({ env, journal, settings, runner, onOver: (life, why) => void this.finish(life, why) });
     this.keepAwake = new KeepAwake(env, (problem) => journal.warn(problem));
     display.mirror.terminal.onTitleChange(() => this.clients.broadcast({ type: 'title', title: display.mirror.title }));
-    this.applySettings(start.settings);
+    settings.follow(start.record, env);
+    this.noteSettings();
+    settings.onChange(() => {
+      this.noteSettings();
+      if (this.stage === 'running') runner.dispatch({ type: 'look' });
+    });
   }
 
   get record(): SessionRecord {
@@ -239,9 +243,8 @@ export class Host {
     process.exit(0);
   }
 
-  private applySettings(raw: RawSettings): void {
-    this.journal.update({ settings: raw });
-    this.settings.apply({ ...raw, ...this.record.overrides });
+  private noteSettings(): void {
+    this.journal.update({ settings: this.settings.toKeep });
     if (this.start.verbose)
       this.journal.log(`settings: ${JSON.stringify({ ...this.settings.policy, webhookUrl: undefined })}`);
   }
@@ -272,7 +275,7 @@ export class Host {
   }
 
   private onRequest(client: Client, request: Exclude<Request, { type: 'command' }>): void {
-    const { display, runner } = this;
+    const { display } = this;
     switch (request.type) {
       case 'attach':
         display.attach(client, request.size, request.scrollback);
@@ -286,9 +289,6 @@ export class Host {
         return display.resize(client, request.size);
       case 'drawn':
         return display.drawn(client, request.mark);
-      case 'settings':
-        this.applySettings(request.settings);
-        return runner.dispatch({ type: 'look' });
       case 'saveScreen': {
         const { handled, phase } = this.record.recovery;
         const cast = screenAsCast(display.mirror, handled.turn > 0 || stopOf(phase) !== undefined);

@@ -37,11 +37,7 @@ async function handOn(host: Host, start: HostStart, error: Error): Promise<void>
       `Claude Auto has failed ${hostFailures} times in a row, and has closed the session. Its log says why.`,
     );
   const { record } = host;
-  const settings = record.settings ?? start.settings;
-  await spawnHost(
-    __dirname,
-    succeed({ ...start, record, how: 'revive', settings, awaitTerminal: false, hostFailures }),
-  );
+  await spawnHost(__dirname, succeed({ ...start, record, how: 'revive', awaitTerminal: false, hostFailures }));
 }
 
 /** Two windows may both want the session back. Under the lock, the second finds the first one's host. */

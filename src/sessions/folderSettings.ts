@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod/mini';
+import { messageOf } from '../core/result';
 import { RISKY_KEYS, type RiskyKey } from '../core/settings/confirmation';
 import {
   MACHINE_KEYS,
@@ -14,9 +15,8 @@ import {
   type SettingsRead,
 } from '../core/settings/policy';
 import { SETTINGS_VARIABLE, USER_SETTINGS, type Environment } from '../platform/environment';
-import { innermostOf, namesIn, readJson } from '../platform/files';
-import { statePath } from '../platform/stateFolder';
-import type { SessionRecord } from './record';
+import { innermostOf, namesIn, readJson, replaceFile } from '../platform/files';
+import { stateHomeProblem, statePath, writablePath } from '../platform/stateFolder';
 
 const FolderSettings = z.object({
   /** The workspace's values, then the folder's. */
@@ -70,6 +70,8 @@ const modifiedAt = (file: string): number => fs.statSync(file, { throwIfNoEntry:
 /** Oldest first. An editor's terminal names its window's file, since its shell may have a state folder of its own. */
 function filesOf(env: Environment): string[] {
   const named = env[SETTINGS_VARIABLE];
+  // Another user could have named the program to run.
+  if (stateHomeProblem()) return [];
   const files = namesIn(statePath('workspaces')).map((name) => statePath('workspaces', name));
   return [...new Set([...files, ...(named ? [path.join(path.dirname(named), USER_SETTINGS), named] : [])])]
     .filter((file) => file.endsWith('.json'))
@@ -105,16 +107,37 @@ export function launchSettings(cwd: string, env: Environment): Pick<Policy, 'cla
   return { claudePath, claudeArgs };
 }
 
-export const windowSettings = (env: Environment, cwd: string): RawSettings =>
-  env[SETTINGS_VARIABLE] ? storedSettings(cwd, env).raw : {};
+/** The files come in pairs, and a state folder that is being deleted should be gone before it is read. */
+const SETTLE_MS = 50;
 
-export const lastWrittenSettings = (cwd: string): RawSettings =>
-  only(storedSettings(cwd, {}).raw, (key) => key !== 'claudePath' && key !== 'claudeArgs');
+/** Calls back after the stored settings may have changed. It does not keep the process alive. */
+export function watchSettings(onChange: () => void, onProblem: (problem: string) => void): void {
+  try {
+    const watcher = fs.watch(writablePath('workspaces'), { persistent: false });
+    // The event may be the end of the folder itself, so each watcher serves once.
+    const again = (): void => {
+      watcher.close();
+      setTimeout(() => {
+        watchSettings(onChange, onProblem);
+        onChange();
+      }, SETTLE_MS).unref();
+    };
+    watcher.once('change', again).once('error', again);
+  } catch (error) {
+    // Where the folder cannot be made, no editor can store anything either.
+    if (filesOf({}).length > 0)
+      onProblem(`A change of the settings will not reach this session while it runs (${messageOf(error)}).`);
+  }
+}
 
-export function settingsFromElsewhere(
-  { cwd }: Pick<SessionRecord, 'cwd'>,
-  folders: readonly string[],
-  _user: RawSettings,
-): RawSettings | undefined {
-  return folders.includes(cwd) ? undefined : lastWrittenSettings(cwd);
+/** Takes the copies of the user's settings, a webhook's address among them, out of the files of earlier versions. */
+export function migrateSettings(): void {
+  if (!fs.existsSync(statePath('workspaces', USER_SETTINGS))) return;
+  for (const file of filesOf({})) {
+    const earlier = readJson(file, EarlierFile);
+    if (!earlier) continue;
+    const writtenAt = new Date(modifiedAt(file));
+    replaceFile(file, JSON.stringify({ folders: migrated(earlier).folders }));
+    fs.utimesSync(file, writtenAt, writtenAt);
+  }
 }

@@ -5,7 +5,7 @@ import { findClaude } from '../claude/findClaude';
 import type { Command } from '../core/recovery/events';
 import { hasPendingWork } from '../core/recovery/state';
 import { fail, succeed, type Result } from '../core/result';
-import { readPolicy, type RawSettings } from '../core/settings/policy';
+import type { RawSettings } from '../core/settings/policy';
 import { takeLock } from '../platform/locks';
 import { endProcessTree, livenessOf } from '../platform/processes/processes';
 import { stateHomeProblem } from '../platform/stateFolder';
@@ -17,7 +17,7 @@ import { isSessionOf, outsideLinks, pidOfLink, recordOfLink, type OutsideLink } 
 import { MODES } from './modes';
 import { hasNoHost, probeHost } from './probe';
 import type { HostStart } from './protocol';
-import { isOfThisMachine, type SessionRecord } from './record';
+import { isOfThisMachine, policyOf, type SessionRecord } from './record';
 import { missingVariables } from './revival';
 import { spawnHost } from './spawnHost';
 import { readRecord, readRecords, removeRecord } from './store';
@@ -28,8 +28,6 @@ export interface Surroundings extends Pick<HostStart, 'logFile' | 'verbose' | 'w
   /** The folder of the bundles. */
   dist: string;
   environment(cwd: string): Promise<Record<string, string>>;
-  /** The workspace's settings for a session, without its overrides. */
-  settings(record: SessionRecord): RawSettings;
 }
 
 interface Opening {
@@ -136,12 +134,11 @@ export class SessionManager {
     if (!fs.existsSync(record.cwd)) return fail(`The folder ${record.cwd} does not exist.`);
     const prepare = async (): Promise<Result<HostStart>> => {
       const env = await this.surroundings.environment(record.cwd);
-      const settings = this.surroundings.settings(record);
       const { ownsClaude, hasResult } = MODES[record.mode];
       const program =
         fs.existsSync(record.program) || !ownsClaude
           ? succeed(record.program)
-          : findClaude(readPolicy(settings).policy.claudePath, env);
+          : findClaude(policyOf(record, env).claudePath, env);
       if (!program.ok) return fail(`${program.problem} Install it, or set claudeAuto.claudePath.`, 'no-claude');
       const isOwnEnvironment = how === 'new' || how === 'link';
       // An outside conversation is given work by whoever names it, from any shell.
@@ -159,7 +156,7 @@ export class SessionManager {
       const prepared = { ...record, program: program.value, configDir, providerVariables: variables };
       const waits = awaitTerminal && !hasResult;
       const reporting = { logFile, verbose, warnings };
-      return succeed({ record: prepared, how, firstArgs, env, settings, awaitTerminal: waits, ...reporting });
+      return succeed({ record: prepared, how, firstArgs, env, awaitTerminal: waits, ...reporting });
     };
     return spawnHost(dist, prepare());
   }

@@ -1,6 +1,5 @@
 import * as z from 'zod/mini';
 import { Command } from '../core/recovery/events';
-import { RawSettings } from '../core/settings/policy';
 import { Size } from '../platform/terminal';
 import { AnyRecord } from './migration';
 import { Endpoint, SessionRecord } from './record';
@@ -18,7 +17,6 @@ export const Request = z.discriminatedUnion('type', [
   z.object({ type: z.literal('resize'), size: Size }),
   /** Output up to this mark has been drawn. */
   z.object({ type: z.literal('drawn'), mark: z.number() }),
-  z.object({ type: z.literal('settings'), settings: RawSettings }),
   z.object({ type: z.literal('command'), command: Command }),
   z.object({ type: z.literal('saveScreen') }),
   /** Ends `claude`, and keeps the session. */
@@ -64,7 +62,6 @@ export const HostStart = z.object({
   /** All the arguments of a new session, its prompt among them. */
   firstArgs: z.array(z.string()),
   env: z.record(z.string(), z.string()),
-  settings: RawSettings,
   /** A terminal is about to attach, and `claude` should start at its size. */
   awaitTerminal: z.boolean(),
   logFile: z.optional(z.string()),

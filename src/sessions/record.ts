@@ -6,8 +6,9 @@ import { hasPendingWork, initialRecovery, Recovery } from '../core/recovery/stat
 import { RawSettings, readPolicy, type Policy } from '../core/settings/policy';
 import { Instant } from '../core/time/clockTime';
 import { TimelineEntry } from '../core/wording/notices';
-import { machineName } from '../platform/environment';
+import { machineName, type Environment } from '../platform/environment';
 import { ProcessIdentity } from '../platform/processes/processList';
+import { storedSettings } from './folderSettings';
 import { Mode, MODES } from './modes';
 
 /** docs/records.md describes this format. A change that an older record does not satisfy needs a new version. */
@@ -42,7 +43,7 @@ export const SessionRecord = z.object({
   /** Without any prompt or choice of conversation. */
   args: z.array(z.string()),
   configDir: z.nullable(z.string()),
-  /** The workspace's settings, as the session last got them. Null if they were never stored. */
+  /** The settings that the session last had. They count only while the editor's stored ones are missing. */
   settings: z.nullable(RawSettings),
   /** Settings given as flags or variables, which win over the workspace's. */
   overrides: RawSettings,
@@ -110,8 +111,8 @@ export function needsRevival(record: SessionRecord): boolean {
   return record.life === 'running' && MODES[record.mode].lasting && hasPendingWork(record.recovery, record.working);
 }
 
-/** The settings as they were last in effect, with the flags and variables that the session was given. */
-export const policyOf = ({ settings, overrides }: SessionRecord): Policy =>
-  readPolicy({ ...settings, ...overrides }).policy;
+/** The settings of the session's folder, with the flags and variables that the session was given. */
+export const policyOf = ({ cwd, settings, overrides }: SessionRecord, env: Environment = {}): Policy =>
+  readPolicy(storedSettings(cwd, env, settings ?? {}).raw, overrides).policy;
 
 export const isOfThisMachine = ({ machine }: SessionRecord): boolean => machine === null || machine === machineName();

@@ -6,6 +6,7 @@ import { namesIn } from '../platform/files';
 import { isNeededByLauncher } from '../platform/install/launcher';
 import { livenessOf } from '../platform/processes/processes';
 import { recordIds, removeSocket, stateHomeProblem, statePath } from '../platform/stateFolder';
+import { migrateSettings } from './folderSettings';
 import { linkIds, readLink, removeLink } from './link/files';
 import { runtimeOfPlugin } from './link/install';
 import { pidOfLink } from './link/outside';
@@ -47,6 +48,7 @@ export async function sweep(now: number = Date.now()): Promise<string[]> {
   }
 
   await sweepLinks(records, now);
+  migrateSettings();
   const ids = recordIds();
   const orphans = (folder: string): string[] =>
     filesByAge(folder).filter((file) => !ids.some((id) => path.basename(file).startsWith(id)));

@@ -6,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import * as pty from 'node-pty';
 import { lastingArgs } from '../../src/claude/args';
 import { isResumable } from '../../src/claude/files/conversations';
+import { replaceFile } from '../../src/platform/files';
 import { HostClient } from '../../src/sessions/client';
 import { newRecord } from '../../src/sessions/record';
 import { spawnHost } from '../../src/sessions/spawnHost';
@@ -30,7 +31,8 @@ export class HostWorld extends World {
   screens = [];
 
   async launch(record, { how = 'new', firstArgs = [], settings, dist = DIST, awaitTerminal = true } = {}) {
-    const launch = { record, how, firstArgs, env: this.env, settings: { ...QUICK, ...settings }, awaitTerminal };
+    const overrides = { ...QUICK, ...record.overrides, ...settings };
+    const launch = { record: { ...record, overrides }, how, firstArgs, env: this.env, awaitTerminal };
     // The host inherits the environment of whoever starts it.
     process.env = this.env;
     try {
@@ -38,6 +40,12 @@ export class HostWorld extends World {
     } finally {
       process.env = OWN_ENV;
     }
+  }
+
+  /** Stores the user's settings, as the editor does. Those that a session was started with win over them. */
+  configure(user) {
+    fs.mkdirSync(this.state('workspaces'), { recursive: true });
+    replaceFile(this.state('workspaces', 'user.json'), JSON.stringify({ user }));
   }
 
   record(particulars) {

@@ -8,7 +8,6 @@ import { SECOND } from '../../core/time/durations';
 import { realPath } from '../../platform/files';
 import { takeLock } from '../../platform/locks';
 import type { Listed } from '../../sessions/atRest';
-import { lastWrittenSettings } from '../../sessions/folderSettings';
 import { currentView, listSessions } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { readRecord } from '../../sessions/store';
@@ -21,7 +20,7 @@ import { allSessions, labelOf, namedSession, sessionForTasks } from './choose';
 import { clearQueue, editQueue } from './editQueue';
 import { promptOfText, promptsOfFile } from './prompts';
 import { adviceOnQueue, whyQueueWaits } from './queueAdvice';
-import { isOfOtherAccount, isOver, keptFromEarlier, staleWorkIn, withPresentSettings } from './reuse';
+import { isOfOtherAccount, isOver, keptFromEarlier, staleWorkIn } from './reuse';
 import { send, steer } from './steer';
 
 type Enqueue = Extract<Command, { type: 'enqueue' }>;
@@ -176,7 +175,7 @@ async function store(id: string | undefined, command: Enqueue, invocation: Invoc
   if (hasEnded && !isNamed && isOfOtherAccount(session.record, invocation.env)) return start(command, invocation);
   const stale = !isNamed && staleWorkIn(session.record, before);
   if (stale) return notQueued(stale);
-  const record = hasEnded ? withPresentSettings(session.record, invocation) : session.record;
+  const record = hasEnded ? { ...session.record, overrides: invocation.overrides } : session.record;
   const done = await send({ ...session, record }, before, command, invocation);
   return done.ok ? { type: 'stored', session, before } : notQueued(done.problem);
 }
@@ -185,7 +184,7 @@ async function start(command: Enqueue, invocation: Invocation): Promise<Stored |
   const program = findClaude('claude', invocation.env);
   if (!program.ok) return refused(program.problem, EXIT.notFound);
   const record = shellRecord(program.value, [], invocation);
-  const manager = managerOf(invocation, () => lastWrittenSettings(record.cwd));
+  const manager = managerOf(invocation);
   const client = await manager.start(record, []);
   if (!client.ok) return refused(client.problem);
   const done = await client.value.command(command);

@@ -2,7 +2,6 @@
 import path from 'node:path';
 import { configDirOf } from '../../claude/environment';
 import { oneLine } from '../../core/text';
-import { lastWrittenSettings } from '../../sessions/folderSettings';
 import { MODES } from '../../sessions/modes';
 import type { SessionRecord } from '../../sessions/record';
 import { barOnRevival } from '../../sessions/revival';
@@ -16,14 +15,6 @@ export const isOver = ({ mode }: SessionRecord, { state, pending }: SessionView)
 export function isOfOtherAccount({ configDir }: SessionRecord, env: Invocation['env']): boolean {
   const own = configDir ?? configDirOf({ ...env, CLAUDE_CONFIG_DIR: '' });
   return Boolean(env.CLAUDE_CONFIG_DIR) && path.resolve(configDirOf(env)) !== path.resolve(own);
-}
-
-/** The session with the settings and variables that a new one would get now. */
-export function withPresentSettings(record: SessionRecord, { overrides }: Invocation): SessionRecord {
-  const written = lastWrittenSettings(record.cwd);
-  const { claudePath } = record.settings ?? {};
-  const settings = Object.keys(written).length > 0 ? { ...written, claudePath } : record.settings;
-  return { ...record, settings, overrides };
 }
 
 /** Why new tasks must not bring this session back unasked, as a clause. */

@@ -1,12 +1,12 @@
 import { hasPendingWork } from '../../core/recovery/state';
-import { readPolicy } from '../../core/settings/policy';
 import { formatMinutes } from '../../core/time/durations';
 import { entryAfter, notice } from '../../core/wording/notices';
-import { postNotice } from '../../engine/notify/webhook';
+import { Webhook } from '../../engine/notify/webhook';
+import { Settings } from '../../engine/settings';
 import { probeHost } from '../../sessions/probe';
 import { needsRevival, type SessionRecord } from '../../sessions/record';
 import { barOnRevival, type RevivalBar } from '../../sessions/revival';
-import { managerOf, storedSettings, type Invocation } from '../invocation';
+import { managerOf, type Invocation } from '../invocation';
 import { EXIT, print, refuse, say } from '../output';
 import { allSessions, labelOf, restartCommand } from './choose';
 
@@ -63,8 +63,9 @@ function wordsFor(bar: RevivalBar, record: SessionRecord): string {
 
 /** At login no one reads our output, so the session's webhook is told too. */
 async function post(record: SessionRecord, problem: string, { env }: Invocation): Promise<void> {
-  const raw = { ...storedSettings(record), ...record.overrides };
-  const entry = entryAfter(record.timeline, notice('needs-user', 'problem', problem), Date.now());
-  const posting = { policy: readPolicy(raw).policy, raw, env, log: say, leaving: AbortSignal.timeout(0) };
-  await postNotice(posting, { id: record.id, name: record.name }, entry);
+  const settings = new Settings(say);
+  settings.follow(record, env);
+  const webhook = new Webhook(settings, env, say);
+  webhook.leave();
+  await webhook.post(record, entryAfter(record.timeline, notice('needs-user', 'problem', problem), Date.now()));
 }

@@ -1,4 +1,5 @@
 import type { Policy } from '../settings/policy';
+import { SECOND } from '../time/durations';
 import { wordingOf, type TimelineEntry } from './notices';
 
 export interface WebhookRequest {
@@ -26,6 +27,15 @@ const HOSTS: ReadonlyArray<readonly [Format, RegExp]> = [
   ['workflow', /\.(?:logic\.azure\.(?:com|us)|api\.powerplatform\.com)$/],
   ['google-chat', /^chat\.googleapis\.com$/],
 ];
+
+const formatOfHost = ({ hostname }: URL): Format => HOSTS.find(([, host]) => host.test(hostname))?.[0] ?? 'json';
+
+/** The milliseconds in one unit of Retry-After. Discord counts seconds only from v8, and the address that it gives has no version. */
+export function retryAfterUnit(address: string, format: Policy['webhookFormat']): number {
+  const url = new URL(address);
+  const version = Number(/\/api\/v(\d+)\//.exec(url.pathname)?.[1] ?? 0);
+  return [format, formatOfHost(url)].includes('discord') && version < 8 ? 1 : SECOND;
+}
 
 const json = (body: object): Omit<WebhookRequest, 'url'> => ({
   headers: { 'Content-Type': 'application/json' },
@@ -92,7 +102,7 @@ export function webhookRequest(
   const login = decodeLogin(`${url.username}:${url.password}`);
   url.username = url.password = '';
   const message = wordingOf(entry, entry.at);
-  const chosen = format === 'auto' ? (HOSTS.find(([, host]) => host.test(url.hostname))?.[0] ?? 'json') : format;
+  const chosen = format === 'auto' ? formatOfHost(url) : format;
   const { headers, body } = FORMATS[chosen]({ session, entry, message, text: `${session.name}: ${message}` });
   if (login !== ':') headers.Authorization = `Basic ${Buffer.from(login).toString('base64')}`;
   return { url: url.href, headers, body };

@@ -2,14 +2,11 @@ import type * as vscode from 'vscode';
 import { environmentForClaude } from '../../claude/environment';
 import type { Command } from '../../core/recovery/events';
 import { messageOf, type Result } from '../../core/result';
-import type { RawSettings } from '../../core/settings/policy';
 import { chooseRuntime } from '../../platform/runtime/hostRuntime';
 import type { HostClient } from '../../sessions/client';
-import { settingsFromElsewhere } from '../../sessions/folderSettings';
 import { SessionManager } from '../../sessions/manager';
 import type { SessionRecord } from '../../sessions/record';
 import type { SessionView } from '../../sessions/view';
-import { folderPaths } from '../folders';
 import type { EditorSettings } from '../settings/settings';
 import { terminalEnvironment } from '../terminal/terminalEnvironment';
 import { openSetting, SHOW_LOG, tell } from '../ui';
@@ -50,13 +47,6 @@ export class Hosts {
     }
   }
 
-  /** A conversation that the user began elsewhere keeps its own program and arguments. */
-  settingsFor(record: SessionRecord): RawSettings {
-    const { claudePath, claudeArgs, ...own } = this.settings.raw(record.cwd);
-    const settings = settingsFromElsewhere(record, folderPaths(), this.settings.ofUser()) ?? own;
-    return record.origin === 'outside' ? settings : { claudePath, claudeArgs, ...settings };
-  }
-
   /** A failure has been shown to the user by the time it is returned. */
   async open(record: SessionRecord, opening: Opening, awaitTerminal: boolean): Promise<Result<HostClient>> {
     this.settings.reportProblems(record.cwd);
@@ -90,10 +80,11 @@ export class Hosts {
   }
 
   private manager(account?: Pick<SessionRecord, 'configDir'>): SessionManager {
+    this.settings.store();
     const environment = async (cwd: string): Promise<Record<string, string>> => {
       const env = await this.environment(cwd);
       return account ? environmentForClaude({ ...env, CLAUDE_CONFIG_DIR: account.configDir ?? undefined }) : env;
     };
-    return new SessionManager({ dist: this.dist, environment, settings: (record) => this.settingsFor(record) });
+    return new SessionManager({ dist: this.dist, environment });
   }
 }

@@ -172,10 +172,6 @@ export class Session {
     return done;
   }
 
-  sendSettings(): void {
-    this.client?.send({ type: 'settings', settings: this.services.hosts.settingsFor(this.reread()) });
-  }
-
   /** Undefined if the session stops first. */
   async saveScreen(): Promise<string | undefined> {
     await this.connecting;
@@ -223,7 +219,6 @@ export class Session {
     client.on('output', (text) => this.terminal?.write(text));
     client.on('report', (report) => this.onReport(report));
     client.on('close', (ended) => void this.onClose(ended));
-    this.sendSettings();
     if (this.isInUsersClaude) this.dropTerminal();
     this.terminal?.attach(client);
     if (client.closed) void this.onClose(client.ended);

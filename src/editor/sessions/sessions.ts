@@ -35,7 +35,6 @@ export class Sessions implements vscode.Disposable {
       this.changed,
       this.scanned,
       this.watcher,
-      services.settings.onDidChange(() => this.all.forEach((session) => session.sendSettings())),
       vscode.window.onDidCloseTerminal((terminal) => void this.onTerminalClosed(terminal)),
       vscode.workspace.onDidChangeWorkspaceFolders(() => this.watcher.soon()),
     ];

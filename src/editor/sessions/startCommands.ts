@@ -132,6 +132,7 @@ export async function tryADemo(workbench: Workbench): Promise<void> {
     continueText: 'continue',
     maxResumes: null,
     stopAt: '',
+    readyBy: '',
     weeklyReserve: 0,
     customPatterns: [],
     notifications: 'all',

@@ -11,7 +11,6 @@ const TYPING_MS = 1000;
 
 /** Validates the settings, and takes up with the user what is bad or unconfirmed in them. */
 export class EditorSettings implements vscode.Disposable {
-  readonly onDidChange: vscode.Event<void>;
   private readonly reported = new Set<string>();
   private readonly subscription: vscode.Disposable;
   private reportTimer?: NodeJS.Timeout;
@@ -20,7 +19,6 @@ export class EditorSettings implements vscode.Disposable {
     private readonly written: WrittenSettings,
     private readonly log: vscode.LogOutputChannel,
   ) {
-    this.onDidChange = written.onDidChange;
     this.subscription = written.onDidChange(() => this.reportSoon());
   }
 
@@ -35,6 +33,11 @@ export class EditorSettings implements vscode.Disposable {
 
   raw(cwd: string | undefined): RawSettings {
     return this.read(cwd).raw;
+  }
+
+  /** Another editor or profile may have stored its own since. */
+  store(): void {
+    this.written.store();
   }
 
   ofUser(): RawSettings {

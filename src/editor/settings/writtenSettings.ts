@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
+import fs from 'node:fs';
 import * as vscode from 'vscode';
 import { contributes } from '../../../package.json';
 import { messageOf } from '../../core/result';
 import { partByConfirmation } from '../../core/settings/confirmation';
 import type { RawSettings } from '../../core/settings/policy';
 import { SETTINGS_VARIABLE, USER_SETTINGS } from '../../platform/environment';
-import { innermostOf, replaceFile } from '../../platform/files';
+import { innermostOf, readText, replaceFile } from '../../platform/files';
 import { statePath, writablePath } from '../../platform/stateFolder';
 import type { FolderSettings, SettingsFile } from '../../sessions/folderSettings';
 import { folderPaths, pathOf } from '../folders';
@@ -65,8 +66,6 @@ export class WrittenSettings implements vscode.Disposable {
   }
 
   store(): void {
-    const write = (name: string, file: SettingsFile): void =>
-      replaceFile(writablePath('workspaces', name), JSON.stringify(file));
     const folders = (vscode.workspace.workspaceFolders ?? []).map(
       (each) => [pathOf(each.uri), this.ownOf(each)] as const,
     );
@@ -89,6 +88,13 @@ export class WrittenSettings implements vscode.Disposable {
   private get confirmed(): string[] {
     return this.context.workspaceState.get(CONFIRMED, []);
   }
+}
+
+/** The file that was stored last counts, so one that is unchanged is dated anew. */
+function write(name: string, settings: SettingsFile): void {
+  const [file, json] = [writablePath('workspaces', name), JSON.stringify(settings)];
+  if (readText(file) === json) fs.utimesSync(file, new Date(), new Date());
+  else replaceFile(file, json);
 }
 
 function layerOf(

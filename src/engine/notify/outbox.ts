@@ -33,7 +33,7 @@ const GIVE_UP_AFTER = 45 * MINUTE;
 const PAUSES_WHEN_LEAVING = [SECOND, 2 * SECOND, 3 * SECOND];
 const LEAVE_WITHIN = 10 * SECOND;
 
-/** The posts to one address. They go in order, and each is tried until it arrives or its time is up. */
+/** The posts of one session. They go in order, and each is tried until it arrives or its time is up. */
 export class Outbox {
   private last: Promise<unknown> = Promise.resolve();
   private leaveBy = Infinity;
@@ -62,6 +62,12 @@ export class Outbox {
     const sent = this.last.then(() => this.deliver(attempt, giveUpAt));
     this.last = sent;
     return sent;
+  }
+
+  /** The address has changed, so what the last server asked for is void. */
+  startAfresh(): void {
+    this.notBefore = 0;
+    this.cutPauseShort?.();
   }
 
   private async deliver(attempt: Attempt, giveUpAt: number): Promise<string | undefined> {

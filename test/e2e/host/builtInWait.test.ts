@@ -125,7 +125,7 @@ describe("Claude Code's own wait", () => {
       `is stopped by ${key}, and the user is told why`,
       inWorld(async (world) => {
         const { tab, resetAt } = await world.startLimited(BY_KEYBOARD);
-        tab.client.send({ type: 'settings', settings: { ...BY_KEYBOARD.settings, ...settingsOf(world) } });
+        world.configure(settingsOf(world));
         assert.match((await tab.told('bound')).text, new RegExp(key));
         await assertNothingGoesOut(world, tab, resetAt);
       }),

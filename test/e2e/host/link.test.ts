@@ -64,14 +64,14 @@ describe('the link', () => {
   const holds = [
     ['Cancel Resume', (tab) => tab.command('cancel')],
     ['Pause', (tab) => tab.command('pause', { paused: true })],
-    ['maxResumes', (tab) => tab.client.send({ type: 'settings', settings: { maxResumes: 0 } })],
+    ['maxResumes', (_, world) => world.configure({ maxResumes: 0 })],
   ];
   for (const [name, hold] of holds) {
     it(
       `stops Claude Code's own wait too for ${name}`,
       inWorld(async (world) => {
         const { tab, resetAt } = await world.startLimited(SOON);
-        hold(tab);
+        hold(tab, world);
         await tab.sees(/Claude Auto will not resume/);
         world.jumpTo(resetAt + LONG_AFTER);
         await tab.sees(HELD_BACK);

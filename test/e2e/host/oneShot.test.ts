@@ -137,6 +137,23 @@ describe('a retry of claude-auto -p', () => {
   );
 });
 
+describe('claude-auto -p outside an editor', () => {
+  it(
+    "follows the user's stored settings as they change, and fails where a command runs out of tries",
+    inWorld(async (world) => {
+      await world.cli(['-p', TASK]).done;
+      world.configure({ claudeArgs: ['--no-such-flag'] });
+      limited(world);
+      const run = world.cli(['-c', '-p', '/compact']);
+      await until(() => /resumes in/.test(run.stderr));
+      world.configure({ maxResumes: 0 });
+      const { stdout, stderr, code } = await run.done;
+      assert.match(stdout + stderr, /hit your[^]*maxResumes/);
+      assert.equal(code, 1);
+    }),
+  );
+});
+
 describe('the webhook of claude-auto -p', () => {
   it(
     'is tried again as the run ends, and a post that fails for good is on standard error',

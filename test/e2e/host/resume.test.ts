@@ -86,10 +86,7 @@ describe('a usage limit', () => {
       assert.equal(resetAt, null);
       assert.ok(resumeAt - world.api.prompts[0].at >= 600_000);
       world.api.reply = answer();
-      tab.client.send({
-        type: 'settings',
-        settings: { defaultWait: '1s', jitterMax: '0s', continueText: 'carry on, please \\' },
-      });
+      world.configure({ defaultWait: '1s', continueText: 'carry on, please \\' });
       await tab.told('resumed');
       assert.deepEqual(world.api.texts, [TASK, 'carry on, please \\']);
     }),

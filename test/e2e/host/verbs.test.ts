@@ -75,14 +75,13 @@ describe('the session verbs', () => {
         [due],
       );
       const listed = await status();
-      assert.deepEqual([world.stored(due).settings, listed.length], [{ continueText: 'stored' }, 8]);
+      assert.deepEqual([world.stored(due).settings, listed.length], [{ continueText: 'stored' }, 7]);
       const { state, reason } = listed.find(({ id }) => id === failed);
       assert.deepEqual([state, reason], ['finished', 'the balance is empty']);
       hook.close();
 
-      const window = `${world.home}/window.json`;
-      writeJson(window, { folders: { [world.project]: { continueText: 'of the window' } }, elsewhere: {} });
-      world.cliInTerminal(['session', 'attach', late], { CLAUDE_AUTO_WORKSPACE_SETTINGS: window });
+      world.configure({ continueText: 'of the window' });
+      world.cliInTerminal(['session', 'attach', late]);
       await until(() => world.stored(late).settings.continueText === 'of the window');
     }),
   );

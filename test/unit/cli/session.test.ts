@@ -3,7 +3,7 @@ import { asksForPermissions } from '../../../src/claude/args';
 import { readArguments } from '../../../src/cli/session/arguments';
 import { namedSession, nearestSession, onlyOwnSession, sessionForTasks } from '../../../src/cli/session/choose';
 import { adviceOnQueue, whyQueueWaits } from '../../../src/cli/session/queueAdvice';
-import { keptFromEarlier, staleWorkIn, withPresentSettings } from '../../../src/cli/session/reuse';
+import { keptFromEarlier, staleWorkIn } from '../../../src/cli/session/reuse';
 import { quotaWords } from '../../../src/core/quota';
 import { IDLE } from '../../../src/core/recovery/status';
 import { DAY } from '../../../src/core/time/durations';
@@ -75,11 +75,6 @@ describe('work that the reserve holds', () => {
 });
 
 describe('a session from an earlier evening', () => {
-  it("does not keep that evening's variables", () => {
-    const record = someRecord({ overrides: { maxResumes: 1, stopAt: '7am' } });
-    assert.deepEqual(withPresentSettings(record, { overrides: { stopAt: '9am' } }).overrides, { stopAt: '9am' });
-  });
-
   it('names the arguments and the account that it keeps', () => {
     const kept = (particulars) => keptFromEarlier(someRecord(particulars), { CLAUDE_CONFIG_DIR: '/mine' });
     assert.equal(kept({ configDir: '/mine' }), undefined);

@@ -4,7 +4,9 @@ import http from 'node:http';
 import { text } from 'node:stream/consumers';
 import { readPolicy } from '../../../src/core/settings/policy';
 import { notice } from '../../../src/core/wording/notices';
-import { postNotice, testWebhook } from '../../../src/engine/notify/webhook';
+import { testWebhook, Webhook } from '../../../src/engine/notify/webhook';
+import { Settings } from '../../../src/engine/settings';
+import { until } from '../../support/wait';
 
 describe('a webhook', function () {
   this.timeout(30_000);
@@ -26,20 +28,58 @@ describe('a webhook', function () {
 
   function posting(settings, env = {}) {
     const raw = { webhookUrl: `${origin}/secret`, ...settings };
-    return {
-      policy: readPolicy(raw).policy,
-      raw,
-      env,
-      log: (line) => lines.push(line),
-      leaving: new AbortController().signal,
-    };
+    return { policy: readPolicy(raw).policy, raw, env };
   }
-  const post = (how, words) =>
-    postNotice(how, { id: '1', name: 'é' }, { ...notice('needs-user', 'problem', words), at: 0, seq: 1 });
+  function sending(raw) {
+    const settings = new Settings(assert.fail);
+    const change = (changed) => settings.apply(posting(changed).raw);
+    change(raw);
+    return { change, webhook: new Webhook(settings, {}, (line) => lines.push(line)) };
+  }
+  const post = ({ webhook }, words) =>
+    webhook.post({ id: '1', name: 'é' }, { ...notice('needs-user', 'problem', words), at: 0, seq: 1 });
+
+  const changes = [
+    [
+      'goes to a new address, whatever pause the old one asked for',
+      () => ({ webhookUrl: `${origin}/new` }),
+      ['/secret', '/new'],
+    ],
+    ['is dropped once the address is removed', () => ({ webhookUrl: '' }), ['/secret']],
+  ];
+  for (const [name, changed, urls] of changes) {
+    it(`that is being retried ${name}`, async () => {
+      reply = (response) => response.writeHead(requests.length === 1 ? 429 : 204, { 'Retry-After': '1800' }).end();
+      const how = sending();
+      const posted = post(how, 'one');
+      await until(() => lines.length > 0);
+      how.change(changed());
+      assert.deepEqual([await posted, requests.map(({ url }) => url)], [undefined, urls]);
+    });
+  }
+
+  it('is not tried again once notifications are turned off', async () => {
+    const how = sending();
+    reply = (response) => {
+      how.change({ notifications: 'off' });
+      response.writeHead(503).end();
+    };
+    assert.deepEqual([await post(how, 'one'), requests.length], [undefined, 1]);
+  });
+
+  it("takes Discord's Retry-After for milliseconds, but from v8 on for seconds", async () => {
+    const outcomeAt = (path) => {
+      requests.length = 0;
+      return post(sending({ webhookUrl: `${origin}${path}`, webhookFormat: 'discord' }), 'one');
+    };
+    reply = (response) => response.writeHead(requests.length === 1 ? 429 : 204, { 'Retry-After': '2800' }).end();
+    assert.equal(await outcomeAt('/api/webhooks/1/a'), undefined);
+    assert.equal(await outcomeAt('/api/v10/webhooks/1/a'), 'the server answered 429');
+  });
 
   it('gets each post once and in order, through a 503', async () => {
     reply = (response) => response.writeHead(requests.length === 1 ? 503 : 204).end();
-    const how = posting();
+    const how = sending();
     assert.deepEqual(await Promise.all([post(how, 'one'), post(how, 'two')]), [undefined, undefined]);
     assert.deepEqual(
       requests.map(({ body }) => JSON.parse(body).text),
@@ -57,7 +97,7 @@ describe('a webhook', function () {
   for (const { status, headers } of final) {
     it(`fails for good on a ${status} with [${Object.keys(headers).join()}], and keeps its address secret`, async () => {
       reply = (response) => response.writeHead(status, headers).end('Cannot POST /secret');
-      assert.equal(await post(posting(), 'one'), `the server answered ${status}`);
+      assert.equal(await post(sending(), 'one'), `the server answered ${status}`);
       assert.deepEqual([requests.length, lines], [1, [`the webhook failed: the server answered ${status}`]]);
     });
   }

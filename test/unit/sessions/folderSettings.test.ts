@@ -2,9 +2,12 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { partByConfirmation } from '../../../src/core/settings/confirmation';
-import { launchSettings, storedSettings } from '../../../src/sessions/folderSettings';
+import { Settings } from '../../../src/engine/settings';
+import { launchSettings, migrateSettings, storedSettings } from '../../../src/sessions/folderSettings';
+import { onPosix } from '../../support/platforms';
 import { writeJson } from '../../support/profile';
 import { useStateFolder } from '../../support/stateFolder';
+import { until } from '../../support/wait';
 
 describe('the stored settings', () => {
   const state = useStateFolder();
@@ -96,6 +99,32 @@ describe('the stored settings', () => {
     });
   });
 
+  it('reach a running session under its flags, also after their folder was deleted', async () => {
+    storeUser({ webhookUrl: hook, maxResumes: 3, cooldown: '1m' });
+    const settings = new Settings(assert.fail);
+    settings.follow({ cwd: app, settings: { maxResumes: 9 }, overrides: { cooldown: '5s' } }, {});
+    assert.deepEqual(settings.raw, { webhookUrl: hook, maxResumes: 3, cooldown: '5s' });
+    assert.deepEqual(settings.toKeep, { maxResumes: 3, cooldown: '1m' });
+    storeUser({ maxResumes: 1 });
+    await until(() => settings.policy.webhookUrl === null);
+    fs.rmSync(state('workspaces'), { recursive: true });
+    await until(() => fs.existsSync(state('workspaces')));
+    assert.deepEqual(settings.raw, { maxResumes: 1, cooldown: '5s' });
+    storeUser({});
+    await until(() => settings.policy.maxResumes === null);
+  });
+
+  onPosix("are not taken from another user's state folder", () => {
+    const { getuid } = process;
+    storeUser({ claudePath: '/opt/theirs' });
+    process.getuid = () => getuid() + 1;
+    try {
+      assert.deepEqual(rawOf(app), {});
+    } finally {
+      process.getuid = getuid;
+    }
+  });
+
   it('are found from the terminal of a window that has another state folder', () => {
     writeJson(state('theirs', 'user.json'), { user: { maxResumes: 1 } });
     writeJson(state('theirs', 'w.json'), { folders: { [app]: partByConfirmation([{ stopAt: '7am' }], []) } });
@@ -115,6 +144,9 @@ describe('the stored settings', () => {
     assert.deepEqual([app, other].map(rawOf), [{ ...user, stopAt: '7am' }, user]);
     storeUser({ webhookUrl: newHook });
     assert.deepEqual(rawOf(app), { webhookUrl: newHook, stopAt: '7am' });
+    migrateSettings();
+    assert.deepEqual(rawOf(app), { webhookUrl: newHook, stopAt: '7am' });
+    assert.ok(!fs.readFileSync(state('workspaces', 'old.json'), 'utf8').includes(hook));
   });
 
   it("open a file of 0.1.0, whose defaults and webhook give way to the user's", () => {

@@ -17,7 +17,10 @@ Sessions:
   claude-auto session cancel [ID]               cancel the pending resume, or the start of the queue
   claude-auto session pause|unpause [ID]        send nothing more until unpaused
   claude-auto session resume [ID] [--at TIME]   resume now, or at that time
-  claude-auto session report [ID] [--json]      what each task did, and what needs you
+  claude-auto session report [ID] [--all] [--json]
+      what each task of the latest batch did, and what needs you; --all has the earlier batches too
+  claude-auto session diff N | retry N [TEXT] | skip    each takes --session ID
+      print task N's diff; run it again, or go on in its conversation with TEXT; give up the task in hand
   claude-auto session revive --all              bring back the sessions that have work pending
   claude-auto session attach|logs|end [ID]      show, read the log of, or end a session
   ID is an id, its start, or a name. --at takes a time such as 23:30, 3pm, "tomorrow 9am" or 1h30m.

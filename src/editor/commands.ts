@@ -12,6 +12,7 @@ import {
 } from './queue/queueCommands';
 import { queueTasksFromFile } from './queue/tasksFromFile';
 import type { ReportPages } from './report/reportPages';
+import { runOnRow } from './report/taskActions';
 import { ABILITIES, CAN, type Ability } from './sessions/abilities';
 import { impliedSession, isOffered } from './sessions/choice';
 import { chooseSession, situationOf } from './sessions/chooseSession';
@@ -68,6 +69,8 @@ export function commandsOf(workbench: Workbench, reports: ReportPages, tree: Ses
     endSession: onSession('end', endSession),
     showSession: onSession('show', (session) => showSession(workbench, session)),
     showReport: onSession('report', (session) => reports.show(session)),
+    showTaskDiff: (calledFrom) => runOnRow(workbench, 'diff', calledFrom),
+    showTaskConversation: (calledFrom) => runOnRow(workbench, 'conversation', calledFrom),
     copyUnsentPrompt: onSession('copyDraft', copyDraft),
     saveScreen: onSession('saveScreen', saveScreen),
     queuePrompt: (calledFrom) => queuePrompt(workbench, calledFrom),

@@ -77,16 +77,21 @@ export async function changesBetween(
     if (is === undefined) return true;
     return was === undefined ? !isPartial || writtenAt(is) >= since : !isSame(was, is);
   };
-  const candidates = [
-    ...commits.files.map((file) => path.join(root, file)),
-    ...uncommitted,
-    ...Object.keys(before.dirty),
-  ];
-  const files = [...new Set(candidates)].filter(hasChanged).sort();
+  const committed = commits.files.map((file) => path.join(root, file));
+  const left = uncommitted.filter(hasChanged);
+  const files = [...new Set([...committed, ...left, ...Object.keys(before.dirty).filter(hasChanged)])];
+  const earlier = committed.filter((file) => file in before.dirty || !hasChanged(file));
+  const firstOf = (all: string[]): string[] =>
+    all
+      .toSorted()
+      .slice(0, LISTED)
+      .map((file) => oneLine(path.relative(root, file), 120));
   return {
     commits: commits.count,
     files: files.length,
     subjects: commits.subjects.map((subject) => oneLine(subject, 120)),
-    paths: files.slice(0, LISTED).map((file) => oneLine(path.relative(root, file), 120)),
+    paths: firstOf(files),
+    ...(earlier.length > 0 && { earlier: { count: earlier.length, paths: firstOf(earlier) } }),
+    ...(left.length > 0 && { uncommitted: { count: left.length, paths: firstOf(left) } }),
   };
 }

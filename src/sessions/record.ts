@@ -7,6 +7,7 @@ import { RawSettings, readPolicy, type Policy } from '../core/settings/policy';
 import { Instant } from '../core/time/clockTime';
 import { TimelineEntry } from '../core/wording/notices';
 import { machineName, type Environment } from '../platform/environment';
+import { Night } from '../platform/git/worktree';
 import { ProcessIdentity } from '../platform/processes/processList';
 import { storedSettings } from './folderSettings';
 import { Mode, MODES } from './modes';
@@ -38,7 +39,9 @@ export const SessionRecord = z.object({
   name: z.string(),
   mode: Mode,
   origin: z.enum(['editor', 'shell', 'outside']),
+  /** A night belongs to the folder that it was queued from, and its Claude works in `night.folder`. */
   cwd: z.string(),
+  night: z._default(z.nullable(Night), null),
   program: z.string(),
   /** Without any prompt or choice of conversation. */
   args: z.array(z.string()),
@@ -81,6 +84,7 @@ export function newRecord(particulars: Particulars & Partial<SessionRecord>): Se
   return {
     version: RECORD_VERSION,
     id: randomBytes(4).toString('hex'),
+    night: null,
     settings: null,
     overrides: {},
 

@@ -1,13 +1,17 @@
 import { configDirOf } from '../claude/environment';
-import { lastAnswers } from '../claude/files/answers';
+import { lastAnswers, messagesIn, type Message } from '../claude/files/answers';
 import { findTranscript } from '../claude/files/conversations';
+import { Conversation } from '../core/observation';
 import { spentUntil } from '../core/recovery/status';
-import type { Report, ReportedTask } from '../core/tasks/report';
-import type { Task } from '../core/tasks/task';
+import { fail, messageOf, succeed, type Result } from '../core/result';
+import { caveatsOn, type Report, type ReportedTask } from '../core/tasks/report';
+import { newTask, type Problem, type Range, type Task } from '../core/tasks/task';
+import { formatTime, wordingOf } from '../core/wording/notices';
+import { isOnBranch, repositoryOf } from '../platform/git/git';
 import type { Listed } from './atRest';
 import { changesBetween, treeStateOf } from './changes';
 import { currentView } from './listing';
-import type { SessionRecord } from './record';
+import { policyOf, type SessionRecord } from './record';
 import { readRecord } from './store';
 import type { SessionView } from './view';
 
@@ -16,7 +20,7 @@ export async function reportOf(session: Listed): Promise<Report> {
   const view = await currentView(session);
   const stored = readRecord(session.record.id);
   const record = stored?.ok ? stored.value : session.record;
-  const { id, name, cwd, recovery } = record;
+  const { id, name, cwd, night, recovery } = record;
   const now = Date.now();
   const answers = await answersOf(record);
   const tasks = await Promise.all(
@@ -28,19 +32,25 @@ export async function reportOf(session: Listed): Promise<Report> {
     id,
     name,
     cwd,
-    needs: needsOf(view, record),
+    night,
+    needs: await needsOf(view, record),
     resumeAt: view.state === 'waiting' ? view.resumeAt : null,
-    waitsFor: view.state === 'waiting' ? view.reason : null,
+    waitsFor: view.state === 'waiting' || view.state === 'working' ? view.reason : null,
     ...spentUntil(recovery.spent, isLostWait ? Math.min(now, view.resetAt ?? now) : now),
     tasks,
+    lastPrompt: tasks.length === 0 ? await lastPromptOf(record, view, now) : null,
   };
 }
 
-function needsOf(
+async function needsOf(
   { state, why, reason, message, pending }: SessionView,
-  { recovery: { phase }, failure }: SessionRecord,
-): string[] {
-  if (why === 'dialog') return ['Claude is waiting for you: it has asked something, such as a permission.'];
+  record: SessionRecord,
+): Promise<string[]> {
+  const {
+    recovery: { phase },
+    failure,
+  } = record;
+  if (why === 'dialog') return [await dialogOf(record, message)];
   if (state === 'needs-user') return [`Claude is waiting for you: ${reason}.`, ...(message ? [message] : [])];
   if (state === 'held') return [`Nothing goes on until you say so: ${reason}.`];
   if (state === 'lost')
@@ -52,9 +62,80 @@ function needsOf(
   return pending ? ['The session was closed with work left. Open it to go on.'] : [];
 }
 
+/** Which task asks what. A call that waits for its permission is the last thing in the conversation. */
+async function dialogOf(record: SessionRecord, message: string | null): Promise<string> {
+  const task = record.recovery.tasks.find(({ outcome }) => outcome === 'running');
+  const last = (await messagesOfConversation(record, record.conversation)).at(-1);
+  const what = last?.type === 'tool' ? last.text : message;
+  const who = task ? `Task ${numberOf(task, record)}, "${task.title}",` : 'Claude';
+  return `${who} is waiting for your answer to a dialog${what ? `, about ${what}` : '.'}`;
+}
+
+const numberOf = (task: Task, { recovery }: SessionRecord): number =>
+  recovery.tasks.filter(({ batch }) => batch === task.batch).indexOf(task) + 1;
+
+const configOf = ({ configDir }: SessionRecord): string => configDir ?? configDirOf({ HOME: process.env.HOME });
+
+const MESSAGES_KEPT = 5000;
+
+/** The last few thousand. */
+export async function messagesOfConversation(
+  record: SessionRecord,
+  conversation: Conversation | null,
+): Promise<Message[]> {
+  const file = conversation && findTranscript(configOf(record), conversation);
+  const messages: Message[] = [];
+  if (file) for await (const message of messagesIn(file)) if (messages.push(message) > MESSAGES_KEPT) messages.shift();
+  return messages;
+}
+
+/** The last prompt of the user's, as if it had been a task. Its batch is 0. */
+async function lastPromptOf(record: SessionRecord, view: SessionView, now: number): Promise<Report['lastPrompt']> {
+  const { conversation, timeline } = record;
+  const messages = await messagesOfConversation(record, conversation);
+  // What follows an error and only says to go on is a resume.
+  const isResume = ({ text }: Message, index: number): boolean =>
+    text.includes(policyOf(record).continueText) &&
+    (text.trim() === policyOf(record).continueText || messages[index - 1]?.type === 'error');
+  const start = messages.findLastIndex((message, index) => message.type === 'prompt' && !isResume(message, index));
+  const [prompt, ...since] = start < 0 ? [] : messages.slice(start);
+  if (!prompt) return null;
+  const last = since.at(-1) ?? prompt;
+  const answer = since.findLast(({ type }) => type === 'answer')?.text ?? null;
+  const isRunning =
+    ['working', 'waiting', 'lost'].includes(view.state) || view.why === 'dialog' || view.why === 'stalled';
+  const outcome = isRunning ? 'running' : last.type === 'answer' ? 'finished' : 'stopped';
+  const question = outcome === 'finished' && questionIn(last.text);
+  const problems: Problem[] = [
+    ...since.filter(({ type }) => type === 'refused').map(({ text }) => ({ type: 'refused' as const, detail: text })),
+    ...(question ? [{ type: 'asked' as const, detail: question }] : []),
+    ...(outcome !== 'stopped'
+      ? []
+      : last.type === 'error'
+        ? [{ type: 'error' as const, detail: last.text }]
+        : [{ type: 'interrupted' as const, detail: 'the turn was cut short' }]),
+  ];
+  const stops = timeline
+    .filter(({ at, type }) => at >= prompt.at && ['limit', 'error', 'resumed', 'revived'].includes(type))
+    .map((entry) => `${formatTime(entry.at, now)}: ${wordingOf(entry, now)}`);
+  const times = { startedAt: prompt.at, endedAt: isRunning ? null : last.at };
+  return {
+    ...newTask({ id: 'last', text: prompt.text }, 0),
+    ...times,
+    number: 1,
+    outcome,
+    conversation,
+    problems,
+    answer,
+    stops,
+  };
+}
+
+const questionIn = (answer: string): string | undefined => /[^\n]*\?\W*$/.exec(answer.slice(-500))?.[0];
+
 /** By the task's id. Tasks that share a conversation are told apart by their times. */
-async function answersOf({ recovery, configDir }: SessionRecord): Promise<Map<string, string | null>> {
-  const config = configDir ?? configDirOf({ HOME: process.env.HOME });
+async function answersOf(record: SessionRecord): Promise<Map<string, string | null>> {
+  const [config, { recovery }] = [configOf(record), record];
   const byFile = new Map<string, Task[]>();
   const files = new Map<string, string | undefined>();
   // The latest task of a conversation knows where its transcript has moved to.
@@ -82,5 +163,37 @@ async function reportedTask(task: Task, record: SessionRecord, answer: string | 
     !changes &&
     startedAt !== null &&
     (await changesBetween(baseline, startedAt, await treeStateOf(folder, baseline)));
-  return { ...task, answer, changes: soFar || changes };
+  const ranges = await rangesOf(task, record);
+  return { ...task, number: numberOf(task, record), answer, changes: soFar || changes, ranges };
+}
+
+/** The commits that hold a task's work now. An earlier run of it may have been set aside. */
+async function rangesOf({ ranges, aside }: Task, { night }: SessionRecord): Promise<Range[]> {
+  if (!night) return ranges;
+  if (aside) return ranges.slice(-1);
+  const isKept = await Promise.all(ranges.map(({ to }) => isOnBranch(night.root, to, night.branch).catch(() => true)));
+  return ranges.filter((_, index) => isKept[index]);
+}
+
+/** A task's diff, as `read` gives it for each range of commits, and what is to be said with it. A problem is a clause. */
+export async function diffOf<Part>(
+  record: SessionRecord,
+  task: Task,
+  read: (root: string, from: string | null, to: string) => Promise<Part>,
+): Promise<Result<{ parts: Part[]; notes: string[] }>> {
+  const { outcome, conversation, changes, aside } = task;
+  const root = record.night?.root ?? repositoryOf(conversation?.cwd ?? record.cwd) ?? repositoryOf(record.cwd);
+  if (!root) return fail('it did not run in a git repository');
+  const ranges = await rangesOf(task, record);
+  if (ranges.length === 0 && (outcome === 'queued' || outcome === 'running')) return fail(`it is still ${outcome}`);
+  const notes = [
+    ...(ranges.length > 0 ? [] : [changes?.files === 0 ? 'The task changed nothing.' : 'The task made no commit.']),
+    ...(changes ? caveatsOn(changes) : []),
+    ...(aside ? [`This work is set aside, on the branch ${aside}.`] : []),
+  ];
+  try {
+    return succeed({ parts: await Promise.all(ranges.map(({ from, to }) => read(root, from, to))), notes });
+  } catch (error) {
+    return fail(messageOf(error));
+  }
 }

@@ -21,6 +21,8 @@ export const SessionView = z.extend(Status, {
   id: SessionId,
   name: z.string(),
   cwd: z.string(),
+  /** Null outside a night. */
+  branch: z.nullable(z.string()),
   /** It changes when we take an outside conversation over, or hand it back. */
   mode: Mode,
   hasHost: z.boolean(),
@@ -67,6 +69,7 @@ export function viewOf(record: SessionRecord, status: Status): SessionView {
     id,
     name,
     cwd,
+    branch: record.night?.branch ?? null,
     mode,
     hasHost: true,
     commands: steering.filter((each) => refusalOf(STEERING[each], recovery, status) === undefined),

@@ -6,12 +6,15 @@ import { LOCAL_ZONE } from '../../engine/settings';
 export interface Arguments {
   /** The one word that is no flag: a session, or the text to queue. */
   word?: string;
+  /** Comes before the word, where the verb takes a task. */
+  task?: number;
   values: Partial<Record<string, string>>;
   switches: Set<string>;
 }
 
 export interface Syntax {
   usage: string;
+  takesTask?: boolean;
   values?: readonly string[];
   switches?: readonly string[];
 }
@@ -38,6 +41,11 @@ export function readArguments(args: readonly string[], syntax: Syntax): Result<A
       if (value === undefined) return misuse(`${flag} needs a value.`);
       read.values[flag] = value;
     }
+  }
+  if (syntax.takesTask) {
+    const number = /^#?(\d+)\.?$/.exec(words.shift() ?? '')?.[1];
+    if (number === undefined) return misuse('Give the number that the task has in the report.');
+    read.task = Number(number);
   }
   if (words.length > 1) return misuse('There are too many words. Put a text, a name or a time with spaces in quotes.');
   return succeed({ ...read, word: words[0] });

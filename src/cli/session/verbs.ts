@@ -10,7 +10,7 @@ import { EXIT, print, refuse } from '../output';
 import { readArguments, timeOf, type Arguments, type Syntax } from './arguments';
 import { allSessions, isOutside, labelOf, namedSession, nearestSession, onlyOwnSession } from './choose';
 import { queueCommand } from './queue';
-import { reportCommand } from './report';
+import { diffCommand, reportCommand } from './report';
 import { reviveAll } from './revive';
 import { steer, type Steer } from './steer';
 
@@ -43,10 +43,23 @@ const resume: Run = (args, invocation) => {
 
 const hasTasks = ({ record: { recovery } }: Listed): boolean => recovery.tasks.length > 0;
 
-const report = onSession(
-  (sessions) => nearestSession(sessions, process.cwd(), hasTasks),
-  (session, _invocation, { switches }) => reportCommand(session, switches.has('--json')),
-);
+const reported = (sessions: Listed[]): Result<Listed> => nearestSession(sessions, process.cwd(), hasTasks);
+
+const report = onSession(reported, (session, _invocation, args) => reportCommand(session, args));
+
+/** A verb on the tasks of the report's session. Only `retry` takes a text. */
+function onTasks(act: Parameters<typeof onSession>[1], { takesText = false } = {}): Run {
+  return (args, invocation) => {
+    if (args.word !== undefined && !takesText)
+      return refuse(`${args.word} is one word too many. --session names a session.`, EXIT.usage);
+    return onSession(reported, (session) => act(session, invocation, args))(
+      { ...args, word: args.values['--session'] },
+      invocation,
+    );
+  };
+}
+
+const diff = onTasks((session, _invocation, { task = 0 }) => diffCommand(session, task));
 
 const revive: Run = ({ word, switches }, invocation) =>
   word === undefined && switches.has('--all')
@@ -94,7 +107,8 @@ const VERBS: Readonly<Record<string, Syntax & { run: Run }>> = {
   pause: { usage: 'pause [ID]', run: steering({ type: 'pause', paused: true }) },
   unpause: { usage: 'unpause [ID]', run: steering({ type: 'pause', paused: false }) },
   resume: { usage: 'resume [ID] [--at TIME]', values: ['--at'], run: resume },
-  report: { usage: 'report [ID] [--json]', switches: ['--json'], run: report },
+  report: { usage: 'report [ID] [--all] [--json]', switches: ['--all', '--json'], run: report },
+  diff: { usage: 'diff N [--session ID]', takesTask: true, values: ['--session'], run: diff },
   revive: { usage: 'revive --all', switches: ['--all'], run: revive },
   attach: { usage: 'attach [ID]', run: onSession(onlyOwnSession, attachCommand) },
   logs: { usage: 'logs [ID]', run: logs },

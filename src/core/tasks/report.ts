@@ -1,9 +1,13 @@
 import { asPlainText, counted, oneLine } from '../text';
 import { formatDuration } from '../time/durations';
 import { formatTime } from '../wording/notices';
-import { Task } from './task';
+import type { Changes, Problem, Task } from './task';
+import { gravestOf, standingOf, verdictOf, wordFor, type Standing } from './verdict';
 
+/** Of its `ranges`, those are left that hold its work now. */
 export interface ReportedTask extends Task {
+  /** Counts from 1 in its batch. */
+  number: number;
   /** Claude's last words in this task. */
   answer: string | null;
 }
@@ -13,129 +17,288 @@ export interface Report {
   id: string;
   name: string;
   cwd: string;
+  night: { branch: string; worktree: string } | null;
   /** What the session waits for the user to do, as sentences. */
   needs: string[];
   /** When work goes on by itself, if it is waiting to. */
   resumeAt: number | null;
-  /** Why it waits until then, as a clause. */
+  /** Why it waits, as a clause. */
   waitsFor: string | null;
   waitedMs: number;
   blockedMs: number;
-  /** In the order in which they ran, and then will run. */
   tasks: ReportedTask[];
+  /** Where nothing was ever queued: the last prompt that the user sent, and the stops that it has met, as sentences. */
+  lastPrompt: (ReportedTask & { stops: string[] }) | null;
 }
 
 export interface PageOptions {
   now: number;
   locale?: string;
+  /** Earlier batches too. */
+  all?: boolean;
 }
 
-/** One part of the page. Its text may come from Claude or a repository, so each form must keep it text. */
-export type Part =
-  | { type: 'heading'; level: 1 | 2 | 3; text: string }
-  | { type: 'line'; text: string }
-  | { type: 'list'; items: string[] }
-  | { type: 'quote'; text: string }
-  | { type: 'conversation'; task: ReportedTask; id: string };
-
-/** The page, with what needs the user first. */
-export function pageOf(report: Report, options: PageOptions): Part[] {
-  const { name, id, cwd, needs, tasks } = report;
-  const titles = tasks.map(({ title }) => title);
-  const stopped = tasks.flatMap((task, index) => {
-    const sentence = `Task ${index + 1}, "${titles[index]}", stopped before its end. ${task.problems.at(-1)?.detail ?? ''}`;
-    return task.outcome === 'stopped' ? [sentence.trim()] : [];
-  });
-  const urgent = [...needs, ...stopped];
-  const attention: Part[] =
-    urgent.length > 0
-      ? [heading(2, 'Needs you'), { type: 'list', items: urgent }]
-      : [{ type: 'line', text: 'Nothing needs you.' }];
-  return [
-    heading(1, `Report on ${name}`),
-    ...attention,
-    heading(2, 'Summary'),
-    { type: 'list', items: [...summaryOf(report, options), `Session ${id}, in ${cwd}`] },
-    ...(tasks.length > 0 ? [heading(2, 'Tasks')] : []),
-    ...tasks.flatMap((task, index) => partsOfTask(task, `${index + 1}. ${titles[index]}`, options)),
-  ];
+/** The report in words. Its text may come from Claude or a repository, so each form of it must keep it text. */
+export interface Page {
+  needs: string[];
+  isAllWell: boolean;
+  /** The latest first. There is always one. */
+  batches: Batch[];
+  branch: string | null;
+  facts: string[];
+  /** How to take a night's work. */
+  steps: Step[];
 }
 
-const heading = (level: 1 | 2 | 3, text: string): Part => ({ type: 'heading', level, text });
+export interface Batch {
+  verdict: string;
+  rows: Row[];
+}
 
-function summaryOf({ tasks, waitedMs, blockedMs, resumeAt, waitsFor }: Report, { now, locale }: PageOptions): string[] {
-  const outcomes = (['finished', 'stopped', 'running', 'queued'] as const).flatMap((outcome) => {
-    const count = tasks.filter((task) => task.outcome === outcome).length;
-    return count > 0 ? [`${count} ${outcome}`] : [];
+/** A sentence, and the output, rule or command that it ends in. */
+export interface Step {
+  text: string;
+  code?: string;
+}
+
+export interface Row {
+  task: ReportedTask;
+  standing: Standing;
+  word: string;
+  /** The rest of its one line. */
+  note: string;
+  /** Its times, its check and its changes. */
+  summary: string;
+  problems: Step[];
+  answer: string | null;
+  changes: string[];
+}
+
+export function pageOf(report: Report, options: PageOptions): Page {
+  const { id, name, cwd, night, needs, tasks, lastPrompt, resumeAt, waitsFor, waitedMs, blockedMs } = report;
+  const numbers = [...new Set(tasks.map(({ batch }) => batch))].sort((a, b) => b - a);
+  const batches = numbers.slice(0, options.all ? undefined : 1).map((number) => {
+    const batch = tasks.filter((task) => task.batch === number);
+    return { verdict: verdictOf(batch), rows: batch.map((task) => rowOf(task, report, options)) };
   });
+  if (lastPrompt) {
+    const row = rowOf(lastPrompt, report, options);
+    const problems = [...lastPrompt.stops.map((text) => ({ text })), ...row.problems];
+    batches.push({ verdict: `The last prompt: ${row.word}`, rows: [{ ...row, problems }] });
+  }
+  const latest = batches[0] ?? { verdict: 'No task has been queued', rows: [] };
   const span = (ms: number): string => (ms === 0 ? 'none' : formatDuration(ms));
-  return [
-    tasks.length > 0 ? `${counted(tasks.length, 'task')}: ${outcomes.join(', ')}` : 'No task has been queued',
-    ...(resumeAt === null
-      ? []
-      : [`Work goes on at ${formatTime(resumeAt, now, locale)}${waitsFor ? `: ${waitsFor}` : ''}`]),
-    `Time waited out on limits: ${span(waitedMs)}`,
-    `Time blocked on you: ${span(blockedMs)}`,
-  ];
+  const because = waitsFor ? `: ${waitsFor}` : '';
+  return {
+    needs,
+    isAllWell: needs.length === 0 && latest.rows.every(({ standing }) => standing !== 'needs-you'),
+    batches: [latest, ...batches.slice(1)],
+    branch: night?.branch ?? null,
+    facts: [
+      ...(resumeAt === null ? [] : [`Work goes on at ${formatTime(resumeAt, options.now, options.locale)}${because}`]),
+      ...(resumeAt === null && waitsFor ? [`Now${because}`] : []),
+      `Time waited out on limits: ${span(waitedMs)}`,
+      `Time blocked on you: ${span(blockedMs)}`,
+      `Session ${name} [${id}], in ${cwd}`,
+    ],
+    steps: night ? stepsOf(night.branch, tasks, latest.rows) : [],
+  };
+}
+
+/** What needs the user comes first. */
+export const byUrgency = (rows: readonly Row[]): Row[] =>
+  rows.toSorted((a, b) => Number(b.standing === 'needs-you') - Number(a.standing === 'needs-you'));
+
+const isTaken = ({ aside, ranges }: Task): boolean => aside === null && ranges.length > 0;
+
+/** The command that undoes a task of a night, once the branch is merged. */
+function revertOf(task: Task): string | undefined {
+  const ranges = task.ranges.toReversed().map(({ from, to }) => `${from?.slice(0, 10)}..${to.slice(0, 10)}`);
+  return isTaken(task) ? ranges.map((range) => `git revert --no-edit ${range}`).join(' && ') : undefined;
+}
+
+function stepsOf(branch: string, tasks: readonly Task[], rows: readonly Row[]): Step[] {
+  if (!tasks.some(isTaken)) return [{ text: `No task has left work on ${branch}.` }];
+  const reverts = rows.flatMap(({ task }) => {
+    const code = revertOf(task);
+    return code ? [{ text: `Then, to leave out task ${task.number}:`, code }] : [];
+  });
+  return [{ text: 'To take the work:', code: `git merge ${branch}` }, ...reverts];
 }
 
 /** The page is for a first look, and the conversation has the rest. */
 const LONGEST_ANSWER = 2000;
+const LINES_OF_OUTPUT = 15;
 
-function partsOfTask(task: ReportedTask, title: string, options: PageOptions): Part[] {
-  const { answer, changes, conversation } = task;
-  const parts: Part[] = [
-    heading(3, title),
-    { type: 'line', text: [timesOf(task, options), changes && changesOf(changes)].filter(Boolean).join(' ') },
-  ];
-  if (answer) {
-    const shown =
-      answer.length > LONGEST_ANSWER ? `${answer.slice(0, LONGEST_ANSWER).replace(/\p{Cs}$/u, '')}…` : answer;
-    parts.push({ type: 'quote', text: shown });
-  }
-  if (changes && changes.commits + changes.files > 0) {
-    const { commits, files, subjects, paths } = changes;
-    const items = [
-      ...subjects.map((subject) => `Commit ${subject}`),
-      ...(commits > subjects.length ? [`and ${counted(commits - subjects.length, 'more commit')}`] : []),
-      ...(files > 0
-        ? [`Files: ${paths.join(', ')}${files > paths.length ? ` and ${files - paths.length} more` : ''}`]
-        : []),
-    ];
-    parts.push({ type: 'list', items });
-  }
-  if (conversation) parts.push({ type: 'conversation', task, id: conversation.id });
-  return parts;
+function rowOf(task: ReportedTask, report: Report, options: PageOptions): Row {
+  const { answer, changes, outcome, check, aside, problems } = task;
+  const gravest = problems.findLast(({ type }) => type === gravestOf(task));
+  const hasEnded = outcome === 'finished' || outcome === 'stopped';
+  const isUnchecked = outcome === 'finished' && check === null && task !== report.lastPrompt;
+  const changed = changes && (changes.commits + changes.files > 0 ? sizeOf(changes) : hasEnded && 'changed nothing');
+  const notes = gravest
+    ? [gistOf(gravest, task), problems.length > 1 && `${counted(problems.length - 1, 'more problem')}`]
+    : [isUnchecked && 'not checked', changed];
+  const checked =
+    check === 'passed' ? `${oneLine(task.checkCommand ?? 'the check', 60)} passed` : isUnchecked && 'not checked';
+  const cut = answer && answer.length > LONGEST_ANSWER && `${answer.slice(0, LONGEST_ANSWER).replace(/\p{Cs}$/u, '')}…`;
+  return {
+    task,
+    standing: standingOf(task),
+    word: wordFor(task),
+    note: [...notes, aside && 'set aside'].filter(Boolean).join('; '),
+    summary: [timesOf(task, options), checked, changed].filter(Boolean).join(' · '),
+    problems: [
+      ...problems.map((problem) => stepOf(problem, task, report.night?.worktree ?? report.cwd)),
+      ...(aside ? [{ text: 'Its work is set aside, on the branch', code: aside }] : []),
+    ],
+    answer: cut || answer,
+    changes: changes ? listOf(changes) : [],
+  };
 }
 
-function timesOf({ outcome, startedAt, endedAt }: ReportedTask, { now, locale }: PageOptions): string {
-  if (startedAt === null) return 'Queued.';
+/** A problem in a few words. */
+function gistOf({ type, detail }: Problem, { checkCommand }: Task): string {
+  if (type === 'asked') return `"${oneLine(detail, 120)}"`;
+  if (type !== 'check-failed') return oneLine(detail, 120);
+  const lines = detail.split('\n').filter((line) => line.trim() !== '');
+  // Most test runners count their failures near the end.
+  const count = lines.findLast((line) => /\b[1-9]\d{0,5} (?:tests? )?(?:fail|error)|\bfail\w*:? [1-9]/i.test(line));
+  return `${oneLine(checkCommand ?? 'the check', 40)}: ${oneLine(count ?? lines.at(-1) ?? 'no output', 80)}`;
+}
+
+function stepOf({ type, detail }: Problem, { outcome, checkCommand }: Task, folder: string): Step {
+  switch (type) {
+    case 'check-failed': {
+      const before = outcome === 'finished' ? ', as it did before this task' : '';
+      const code = detail.split('\n').slice(-LINES_OF_OUTPUT).join('\n');
+      return { text: `The check fails${before}: ${checkCommand}`, code };
+    }
+    case 'refused':
+      return {
+        text: `Claude was refused ${detail}. Unless a deny rule forbids it, this in permissions.allow lets it:`,
+        code: rulesFor(detail, folder)
+          .map((rule) => JSON.stringify(rule))
+          .join(', '),
+      };
+    case 'asked':
+      return { text: `Claude asks: ${detail}` };
+    case 'halted':
+      return { text: `A hook ended the turn: ${detail}` };
+    case 'left-running':
+      return { text: 'It left this running in the background:', code: detail };
+    default:
+      return { text: detail.replace(/^\p{Ll}/u, (first) => first.toUpperCase()).replace(/(?<=\w)$/, '.') };
+  }
+}
+
+/** Claude Code's permission rules for a call that is given as "Tool: input". A path in `folder` holds in any checkout. */
+export function rulesFor(call: string, folder: string): string[] {
+  const [, tool = call, input] = /^([\w-]+): (.+)$/s.exec(call) ?? [];
+  if (input === undefined) return [tool];
+  if (tool === 'Bash' || tool === 'PowerShell') {
+    // Each part of a compound command needs its own rule.
+    const parts = input.match(/(?:"[^"]*"|'[^']*'|\\.|[<>]&|[^;&|\n])+/gs) ?? [];
+    return [...new Set(parts.map((part) => part.trim()).filter(Boolean))].map((part) => `${tool}(${part})`);
+  }
+  if (tool === 'WebFetch') return [`WebFetch(domain:${/^\w+:\/\/(?:[^/@]*@)?([^/:?#]+)/.exec(input)?.[1] ?? input})`];
+  if (!/^(?:Read|Edit|Write|NotebookEdit)$/.test(tool)) return [tool];
+  const [file, top] = [input, `${folder}/`].map((each) =>
+    each.replaceAll('\\', '/').replace(/^([a-z]):/i, (_, drive: string) => `/${drive.toLowerCase()}`),
+  ) as [string, string];
+  const pattern = file.startsWith(top) ? `/${file.slice(top.length)}` : file.startsWith('/') ? `/${file}` : file;
+  return [`${tool === 'Read' ? 'Read' : 'Edit'}(${pattern})`];
+}
+
+function timesOf({ startedAt, endedAt }: Task, { now, locale }: PageOptions): string {
+  if (startedAt === null) return '';
   const start = formatTime(startedAt, now, locale);
-  if (endedAt === null) return `Running since ${start}.`;
-  const span = `${start} to ${formatTime(endedAt, now, locale)} (${formatDuration(endedAt - startedAt)})`;
-  return `${outcome === 'stopped' ? 'Stopped' : 'Finished'}, ${span}.`;
+  if (endedAt === null) return `Since ${start}`;
+  return `${start} to ${formatTime(endedAt, now, locale)} (${formatDuration(endedAt - startedAt)})`;
 }
 
-const changesOf = ({ commits, files }: { commits: number; files: number }): string =>
-  commits + files === 0 ? 'No change in git.' : `${counted(commits, 'commit')}, ${counted(files, 'changed file')}.`;
+const sizeOf = ({ commits, files }: Changes): string =>
+  [commits > 0 && counted(commits, 'commit'), counted(files, 'changed file')].filter(Boolean).join(', ');
 
-const inOneLine = (text: string): string => oneLine(text, 2000);
+const someOf = (paths: readonly string[], count: number): string =>
+  `${paths.join(', ')}${count > paths.length ? ` and ${count - paths.length} more` : ''}`;
+
+function listOf(changes: Changes): string[] {
+  const { commits, files, subjects, paths } = changes;
+  return [
+    ...subjects.map((subject) => `Commit ${subject}`),
+    ...(commits > subjects.length ? [`and ${counted(commits - subjects.length, 'more commit')}`] : []),
+    ...(files > 0 ? [`Files: ${someOf(paths, files)}`] : []),
+    ...caveatsOn(changes),
+  ];
+}
+
+/** Where a task's commits are not just its work. */
+export function caveatsOn({ earlier, uncommitted }: Changes): string[] {
+  return [
+    ...(earlier
+      ? [`Its commits also hold work that was uncommitted before it began, in ${someOf(earlier.paths, earlier.count)}.`]
+      : []),
+    ...(uncommitted
+      ? [`It left changes uncommitted, which its diff lacks, in ${someOf(uncommitted.paths, uncommitted.count)}.`]
+      : []),
+  ];
+}
+
+const LONGEST_TITLE = 44;
 
 /** The page for a terminal, with no control character. */
 export function reportAsText(report: Report, options: PageOptions): string {
-  const lines = pageOf(report, options).map((part) => {
-    switch (part.type) {
-      case 'heading':
-        return `${part.level === 1 ? '' : '\n'}${inOneLine(part.text)}`;
-      case 'line':
-        return `  ${inOneLine(part.text)}`;
-      case 'list':
-        return part.items.map((item) => `  - ${inOneLine(item)}`).join('\n');
-      case 'quote':
-        return asPlainText(part.text).replace(/^/gm, '  | ');
-      case 'conversation':
-        return `  Conversation: claude --resume ${inOneLine(part.id)}`;
-    }
-  });
-  return `${lines.join('\n')}\n`;
+  const { needs, isAllWell, batches, branch, facts, steps } = pageOf(report, options);
+  const line = (text: string): string => oneLine(text, 2000);
+  const indented = (prefix: string, text: string): string => asPlainText(text).replace(/^/gm, prefix);
+  const session = (verb: string): string => `claude-auto session ${verb} --session ${report.id}`;
+
+  const table = (rows: readonly Row[]): string[] => {
+    const cells = byUrgency(rows).map(({ task, word, note }) => [
+      `${task.number}`,
+      word,
+      oneLine(task.title, LONGEST_TITLE),
+      line(note),
+    ]);
+    const widths = [0, 1, 2].map((column) => Math.max(...cells.map((each) => each[column]?.length ?? 0)));
+    return cells.map((each) =>
+      each
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    );
+  };
+  const details = ({ task, summary, problems, answer, changes }: Row): string[] => [
+    '',
+    `${task.number}. ${line(task.title)}`,
+    `  ${line(summary)}`,
+    ...problems.flatMap(({ text, code }) => [`  ! ${line(text)}`, ...(code ? [indented('      ', code)] : [])]),
+    ...(answer ? [indented('  | ', answer)] : []),
+    ...changes.map((item) => `  - ${line(item)}`),
+    ...(task.conversation ? [`  Conversation: claude --resume ${task.conversation.id}`] : []),
+  ];
+  const lines = batches.flatMap(({ verdict, rows }, index) => [
+    ...(index === 0
+      ? [
+          `${verdict}${branch ? `    on branch ${line(branch)}` : ''}`,
+          ...needs.map((need) => `Needs you: ${line(need)}`),
+        ]
+      : ['', `Earlier, ${verdict}`]),
+    ...table(rows),
+    ...(index === 0 ? ['', ...(isAllWell ? ['Nothing needs you.'] : []), ...facts.map(line)] : []),
+    ...rows.filter(({ task }) => task.startedAt !== null).flatMap(details),
+  ]);
+  const next = [
+    ...(report.tasks.some(({ ranges }) => ranges.length > 0)
+      ? [{ text: 'To see what task N changed:', code: session('diff N') }]
+      : []),
+    ...(report.tasks.length > 0 && !isAllWell
+      ? [{ text: 'To run it again, or to answer it:', code: session('retry N [TEXT]') }]
+      : []),
+    ...steps,
+  ];
+  const width = Math.max(...next.map(({ text, code }) => (code ? text.length : 0)));
+  const closing = next.map(({ text, code }) => (code ? `${text.padEnd(width)}  ${line(code)}` : line(text)));
+  return `${[...lines, ...(closing.length > 0 ? ['', ...closing] : [])].join('\n')}\n`;
 }

@@ -38,12 +38,18 @@ export type Problem = z.infer<typeof Problem>;
 export const Baseline = z.object({ head: z.nullable(z.string()), dirty: z.record(z.string(), z.string()) });
 export type Baseline = z.infer<typeof Baseline>;
 
+const SomeFiles = z.object({ count: z.number(), paths: z.array(z.string()) });
+
 /** What changed in git. `subjects` and `paths` are the first few. */
 export const Changes = z.object({
   commits: z.number(),
   files: z.number(),
   subjects: z.array(z.string()),
   paths: z.array(z.string()),
+  /** Files in its commits that had uncommitted changes before it began. */
+  earlier: z.optional(SomeFiles),
+  /** Files that it changed and did not commit. */
+  uncommitted: z.optional(SomeFiles),
 });
 export type Changes = z.infer<typeof Changes>;
 

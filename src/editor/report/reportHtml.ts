@@ -1,44 +1,136 @@
-import type { Part, ReportedTask } from '../../core/tasks/report';
+import MarkdownIt from 'markdown-it';
+import type { Message } from '../../claude/files/answers';
+import {
+  byUrgency,
+  type Batch,
+  type Page,
+  type PageOptions,
+  type ReportedTask,
+  type Row,
+  type Step,
+} from '../../core/tasks/report';
 import { asPlainText } from '../../core/text';
+import { formatDuration } from '../../core/time/durations';
+import { formatTime } from '../../core/wording/notices';
+import { STYLE } from './reportStyle';
+
+// All that these pages quote is escaped, and their policy lets nothing load or run.
+
+export type Link = readonly [label: string, address: string];
 
 export interface Links {
-  conversation(task: ReportedTask): string;
-  /** SessionView under the title. */
-  actions: ReadonlyArray<readonly [label: string, address: string]>;
+  ofPage: readonly Link[];
+  ofTask(task: ReportedTask): readonly Link[];
 }
 
 const escaped = (text: string): string => asPlainText(text).replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
-const link = (label: string, address: string): string => `<a href="${escaped(address)}">${escaped(label)}</a>`;
 
-const STYLE = `
-  body { max-width: 56em; margin: 0 auto; padding: 0 2em 3em; line-height: 1.5; overflow-wrap: anywhere; }
-  h1 { margin-bottom: 0.2em; font-weight: 600; }
-  h2 { margin: 1.2em 0 0.4em; border-bottom: 1px solid var(--vscode-panel-border); font-weight: 600; }
-  h3 { margin: 1.3em 0 0; font-weight: 600; }
-  p, ul, blockquote { margin: 0.35em 0; }
-  h3 + p { margin-top: 0; color: var(--vscode-descriptionForeground); }
-  nav { margin-bottom: 1em; }
-  nav a { margin-right: 1.5em; }
-  blockquote { padding: 0.4em 0.9em; border-left: 3px solid var(--vscode-textBlockQuote-border); white-space: pre-wrap; }`;
+/** Claude writes Markdown. Its links and images stay text, since a link here could run a command. */
+const markdown = new MarkdownIt({ html: false, breaks: true }).disable(['link', 'image', 'autolink', 'reference']);
+const words = (text: string): string => `<div class="words">${markdown.render(asPlainText(text))}</div>`;
 
-/** The report's page. All that it quotes is escaped, and its policy lets nothing load or run. */
-export function reportHtml(parts: readonly Part[], links: Links): string {
-  const body = parts.map((part) => {
-    switch (part.type) {
-      case 'heading': {
-        const actions = part.level === 1 ? `<nav>${links.actions.map((action) => link(...action)).join('')}</nav>` : '';
-        return `<h${part.level}>${escaped(part.text)}</h${part.level}>${actions}`;
-      }
-      case 'line':
-        return `<p>${escaped(part.text)}</p>`;
-      case 'list':
-        return `<ul>${part.items.map((item) => `<li>${escaped(item)}</li>`).join('')}</ul>`;
-      case 'quote':
-        return `<blockquote>${escaped(part.text)}</blockquote>`;
-      case 'conversation':
-        return `<p>${link('Open this conversation', links.conversation(part.task))}</p>`;
-    }
-  });
+const each = <T>(items: readonly T[], html: (item: T) => string): string => items.map(html).join('');
+const nav = (links: readonly Link[]): string =>
+  `<nav>${each(links, ([label, address]) => `<a href="${escaped(address)}">${escaped(label)}</a>`)}</nav>`;
+
+function document(body: string): string {
   const policy = `<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">`;
-  return `<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">${policy}<style>${STYLE}</style></head><body>${body.join('\n')}</body></html>`;
+  return `<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">${policy}<style>${STYLE}</style></head><body>${body}</body></html>`;
+}
+
+export function reportHtml(name: string, page: Page, links: Links, options: PageOptions): string {
+  const { needs, isAllWell, batches, branch, facts, steps } = page;
+  const [latest, ...earlier] = batches as [Batch, ...Batch[]];
+  const where = `${escaped(name)}${branch ? ` · on branch <code>${escaped(branch)}</code>` : ''}`;
+  const tasks = ({ rows }: Batch): string =>
+    each(
+      rows.filter(({ task }) => task.startedAt !== null),
+      (row) => card(row, links),
+    );
+  return document(`
+    <header><p class="dim">${where}</p>${nav(links.ofPage)}</header>
+    <h1>${escaped(latest.verdict)}</h1>
+    ${isAllWell ? '<p class="dim">Nothing needs you.</p>' : each(needs, (need) => `<p class="need">${escaped(need)}</p>`)}
+    ${timeBar(latest.rows, options)}
+    ${table(latest)}
+    <ul class="facts dim">${each(facts, (fact) => `<li>${escaped(fact)}</li>`)}</ul>
+    ${tasks(latest)}
+    ${each(earlier, (batch) => `<details><summary>Earlier, ${escaped(batch.verdict)}</summary>${table(batch)}${tasks(batch)}</details>`)}
+    ${steps.length > 0 ? `<h2>Take the work</h2><div class="steps">${each(steps, step)}</div>` : ''}`);
+}
+
+const anchorOf = ({ batch, number }: ReportedTask): string => `task-${batch}-${number}`;
+const toneOf = ({ standing, task }: Row): string =>
+  standing === 'needs-you' && task.outcome === 'stopped' ? 'stopped' : standing;
+const badge = (row: Row): string => `<span class="badge">${escaped(row.word)}</span>`;
+const step = ({ text, code }: Step): string => `<p>${escaped(text)}</p>${code ? `<pre>${escaped(code)}</pre>` : ''}`;
+
+function table({ rows }: Batch): string {
+  const line = (row: Row): string => {
+    const { task, note } = row;
+    const title =
+      task.startedAt === null
+        ? `<span>${escaped(task.title)}</span>`
+        : `<a href="#${anchorOf(task)}">${escaped(task.title)}</a>`;
+    return `<li class="${toneOf(row)}"><span class="dim">${task.number}</span>${badge(row)}${title}<span class="note dim">${escaped(note)}</span></li>`;
+  };
+  return `<ol class="rows">${each(byUrgency(rows), line)}</ol>`;
+}
+
+function card(row: Row, links: Links): string {
+  const { task, summary, problems, answer, changes } = row;
+  return `<section id="${anchorOf(task)}" class="${toneOf(row)}">
+    <header><h3>${task.number}. ${escaped(task.title)} ${badge(row)}</h3>${nav(links.ofTask(task))}</header>
+    <p class="dim">${escaped(summary)}</p>
+    ${problems.length > 0 ? `<div class="problems">${each(problems, step)}</div>` : ''}
+    ${answer ? words(answer) : ''}
+    <ul class="changes dim">${each(changes, (item) => `<li>${escaped(item)}</li>`)}</ul>
+  </section>`;
+}
+
+/** The batch's time from left to right: each task, with its waits and checks laid over it. */
+function timeBar(rows: readonly Row[], { now, locale }: PageOptions): string {
+  const pieces = rows.flatMap((row) => {
+    const { number, title, startedAt, endedAt, spans } = row.task;
+    if (startedAt === null) return [];
+    const end = endedAt ?? now;
+    return [
+      {
+        kind: `task ${toneOf(row)}`,
+        label: `<b>${number}</b>`,
+        about: `${number}. ${title}`,
+        from: startedAt,
+        to: end,
+      },
+      ...spans.map(({ type, from, to }) => ({
+        kind: type,
+        label: '',
+        about: `Task ${number}: ${type}`,
+        from,
+        to: to ?? end,
+      })),
+    ];
+  });
+  const [start, end] = [Math.min(...pieces.map(({ from }) => from)), Math.max(...pieces.map(({ to }) => to))];
+  if (!(end > start)) return '';
+  const share = (ms: number): string => `${((100 * Math.max(0, ms)) / (end - start)).toFixed(2)}%`;
+  const bar = each(pieces, ({ kind, label, about, from, to }) => {
+    const place = `left:${share(from - start)};width:${share(to - from)}`;
+    return `<span class="${kind}" style="${place}" title="${escaped(`${about} (${formatDuration(to - from)})`)}">${label}</span>`;
+  });
+  const keys = (['wait', 'check'] as const).filter((type) => pieces.some(({ kind }) => kind === type));
+  const legend = each(keys, (type) => `<span><i class="${type}"></i>${type === 'wait' ? 'waiting' : 'check'}</span>`);
+  const time = (at: number): string => `<span>${escaped(formatTime(at, now, locale))}</span>`;
+  return `<figure role="img" aria-label="The tasks took ${formatDuration(end - start)}"><div class="bar">${bar}</div>
+    <figcaption class="dim">${time(start)}<span class="legend">${legend}</span>${time(end)}</figcaption></figure>`;
+}
+
+/** A conversation to read. */
+export function conversationHtml(title: string, id: string, messages: readonly Message[]): string {
+  const message = ({ type, text }: Message): string =>
+    type === 'answer' ? words(text) : `<p class="${type}">${escaped(text)}</p>`;
+  return document(`
+    <h1>${escaped(title)}</h1>
+    <p class="dim">To go on with it in a terminal: <code>claude --resume ${escaped(id)}</code></p>
+    ${messages.length > 0 ? each(messages, message) : '<p>Claude Code no longer has this conversation.</p>'}`);
 }

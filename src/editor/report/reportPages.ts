@@ -4,12 +4,13 @@ import { pageOf, type Report } from '../../core/tasks/report';
 import { reportOf } from '../../sessions/report';
 import { withoutMarkup } from '../sessions/labels';
 import type { Session } from '../sessions/session';
-import { showConversation, showSession } from '../sessions/showSession';
+import { showSession } from '../sessions/showSession';
 import { locale, tell } from '../ui';
 import type { Workbench } from '../workbench';
-import { reportHtml } from './reportHtml';
+import { reportHtml, type Links } from './reportHtml';
+import { actionsFor, provideCommittedFiles, TASK_ACTIONS, type TaskAction } from './taskActions';
 
-/** The only command that a page may run. It takes a session's id, and a task's if it is to open that one's conversation. */
+/** The only command that a page may run. It takes a session's id, and an action with a task's id. */
 const OPEN = 'claudeAuto.openFromReport';
 
 interface Page {
@@ -29,7 +30,10 @@ export class ReportPages implements vscode.Disposable {
 
   constructor(private readonly workbench: Workbench) {
     this.subscriptions = [
-      vscode.commands.registerCommand(OPEN, (id: string, taskId?: string) => this.open(id, taskId)),
+      vscode.commands.registerCommand(OPEN, (id: string, action?: TaskAction, taskId?: string) =>
+        this.open(id, action, taskId),
+      ),
+      provideCommittedFiles(),
       workbench.sessions.onDidChange(() => this.pages.forEach((page) => void this.draw(page))),
     ];
   }
@@ -66,24 +70,24 @@ export class ReportPages implements vscode.Disposable {
       const report = { ...(await reportOf(session)), name: session.name };
       if (page.drawnAt !== standing || this.pages.get(report.id) !== page) return;
       page.report = report;
-      panel.webview.html = reportHtml(pageOf(report, { now: Date.now(), locale: locale() }), {
-        conversation: (task) => addressOf(report.id, task.id),
-        actions: [['Show Session', addressOf(report.id)]],
-      });
+      const options = { now: Date.now(), locale: locale(), all: true };
+      const links: Links = {
+        ofPage: [['Show Session', addressOf(report.id)]],
+        ofTask: (task) =>
+          actionsFor(task).map((action) => [TASK_ACTIONS[action].label, addressOf(report.id, action, task.id)]),
+      };
+      panel.webview.html = reportHtml(report.name, pageOf(report, options), links, options);
     } catch (error) {
       tell('error', `${session.name}: the report could not be made (${messageOf(error)}).`);
     }
   }
 
-  private async open(id: string, taskId: string | undefined): Promise<void> {
-    const page = this.pages.get(id);
-    if (!page) return;
-    const { session, report } = page;
-    const conversation =
-      taskId === undefined
-        ? session.record.conversation
-        : report?.tasks.find((task) => task.id === taskId)?.conversation;
-    if (taskId === undefined && !session.gone) await showSession(this.workbench, session);
-    else if (conversation) await showConversation(this.workbench, conversation, session.record);
+  private async open(id: string, action?: TaskAction, taskId?: string): Promise<void> {
+    const { session, report } = this.pages.get(id) ?? {};
+    if (!session || !report) return;
+    const task = [...report.tasks, report.lastPrompt].find((each) => each?.id === taskId);
+    if (action && task) await TASK_ACTIONS[action].run(this.workbench, session, task);
+    else if (session.gone) tell('info', `${session.name} has ended.`);
+    else await showSession(this.workbench, session);
   }
 }

@@ -20,7 +20,7 @@ const ABLE = {
   queue: (view) => isOpen(view) && takesTasks(view),
   startQueueAt: (view) => takesTasks(view) && takes('startQueueAt')(view),
   clearQueue: (view) => takesTasks(view) && takes('clearQueue')(view),
-  report: (view) => takesTasks(view) && view.tasks.length > 0,
+  report: takesTasks,
   saveScreen: ({ hasHost, mode }) => hasHost && MODES[mode].hasTerminal,
   show: ({ hasHost, mode }) => !MODES[mode].hasResult || !hasHost,
   copyDraft: ({ hasHost, hasDraft, timeline }) =>

@@ -16,7 +16,7 @@ const MISFITS: Readonly<Record<Ability, readonly [ofOne: string, ofAll: string]>
   queue: ['takes no queued prompts', 'No Claude session is running.'],
   startQueueAt: ['has nothing queued', 'Nothing is queued.'],
   clearQueue: ['has nothing queued', 'Nothing is queued.'],
-  report: ['has had no queued task', 'No task has been queued, so there is no report yet.'],
+  report: ['has no report', 'There is no Claude session to report on.'],
   saveScreen: ['has no screen to save', 'No Claude session is running in a terminal of Claude Auto.'],
   show: ['is still at work in the background', 'There is no Claude session to show.'],
   copyDraft: ['has no unsent prompt', 'No closed session has an unsent prompt.'],

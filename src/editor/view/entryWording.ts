@@ -29,7 +29,7 @@ export interface EntryRow {
   text: string;
 }
 
-/** A timeline never quotes a prompt, since it is posted too.  */
+/** A timeline never quotes a prompt, since it is posted too. So a task's title is looked up. */
 export function entryRow(
   entry: TimelineEntry,
   tasks: readonly Pick<Task, 'id' | 'title'>[],

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { quotaWords } from '../../core/quota';
-import { queueOf } from '../../core/tasks/task';
+import { isQueued } from '../../core/tasks/task';
 import { currentView } from '../../sessions/listing';
 import type { TreeSlot } from '../basics';
 import { needsUser } from '../sessions/labels';
@@ -13,7 +13,7 @@ import { treeItemOf, type ElsewhereNode, type Node, type PromptNode } from './tr
 const CLOCK_CHECK_MS = 2000;
 const OTHER_FOLDERS: Node = { type: 'otherFolders' };
 
-/** Each session, with its quota, its queued prompts and then its timeline, newest first. */
+/** Each session, with its quota, its latest tasks and then its timeline, newest first. */
 export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Disposable {
   private readonly subscriptions: vscode.Disposable[];
   private tick?: NodeJS.Timeout;
@@ -45,7 +45,9 @@ export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Dispo
     const words = quotaWords(quota, Date.now(), locale());
     return [
       ...(words ? [{ type: 'quota' as const, session: node, words }] : []),
-      ...queueOf(node.view).map((prompt) => ({ type: 'prompt' as const, session: node, prompt })),
+      ...node.view.tasks.map((task): Node =>
+        isQueued(task) ? { type: 'prompt', session: node, prompt: task } : { type: 'task', session: node, task },
+      ),
       ...timeline.toReversed().map((entry) => ({ type: 'entry' as const, session: node, entry })),
     ];
   }

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { queueOf } from '../../core/tasks/task';
+import { standingOf, wordFor, type Standing } from '../../core/tasks/verdict';
 import type { TimelineEntry } from '../../core/wording/notices';
 import { PREVIEW_LENGTH, type SessionView } from '../../sessions/view';
 import { folderPaths } from '../folders';
@@ -15,6 +15,13 @@ export interface PromptNode {
   prompt: SessionView['tasks'][number];
 }
 
+/** A task that has begun. */
+export interface TaskNode {
+  type: 'task';
+  session: Session;
+  task: SessionView['tasks'][number];
+}
+
 /** A session of another folder. */
 export interface ElsewhereNode {
   type: 'elsewhere';
@@ -27,6 +34,7 @@ export interface ElsewhereNode {
 export type Node =
   | Session
   | PromptNode
+  | TaskNode
   | ElsewhereNode
   | { type: 'quota'; session: Session; words: string }
   | { type: 'entry'; session: Session; entry: TimelineEntry }
@@ -59,6 +67,8 @@ export function treeItemOf(node: Node, elsewhere: readonly ElsewhereNode[]): vsc
   switch (node.type) {
     case 'prompt':
       return promptItem(node);
+    case 'task':
+      return taskItem(node);
     case 'quota':
       return detailItem(`${node.session.record.id}/quota`, 'Quota', 'dashboard', node.words);
     case 'entry': {
@@ -91,14 +101,41 @@ function sessionItem(session: Session): vscode.TreeItem {
   };
 }
 
+const TASK_ICONS: Readonly<Record<Standing, readonly [icon: string, colour?: string]>> = {
+  passed: ['pass-filled', 'testing.iconPassed'],
+  finished: ['check'],
+  'needs-you': ['warning', 'list.warningForeground'],
+  skipped: ['debug-step-over'],
+  running: ['play-circle'],
+  queued: ['comment'],
+};
+
+const labelOf = ({ view }: Session, { id, title }: TaskNode['task']): string =>
+  `${view.tasks.findIndex((each) => each.id === id) + 1}. ${title}`;
+
+const previewOf = (text: string): string => (text.length < PREVIEW_LENGTH ? text : `${text.slice(0, PREVIEW_LENGTH)}…`);
+
+function taskItem({ session, task }: TaskNode): vscode.TreeItem {
+  const standing = standingOf(task);
+  const [icon, colour] =
+    standing === 'needs-you' && task.outcome === 'stopped' ? ['error', 'list.errorForeground'] : TASK_ICONS[standing];
+  return {
+    id: `${session.record.id}/task/${task.id}`,
+    label: labelOf(session, task),
+    description: standing === 'finished' && task.check === null ? 'finished, not checked' : wordFor(task),
+    tooltip: previewOf(task.text),
+    iconPath: new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined),
+    contextValue: task.outcome === 'running' ? 'runningTask' : 'endedTask',
+  };
+}
+
 function promptItem({ session, prompt }: PromptNode): vscode.TreeItem {
   const { queueHeld } = session.view;
-  const queue = queueOf(session.view);
   return {
     id: `${session.record.id}/prompt/${prompt.id}`,
-    label: `${queue.findIndex(({ id }) => id === prompt.id) + 1}. ${prompt.title}`,
+    label: labelOf(session, prompt),
     description: `${queueHeld ? 'queue paused' : 'queued'}${prompt.fresh ? ' · new conversation' : ''}`,
-    tooltip: prompt.text.length < PREVIEW_LENGTH ? prompt.text : `${prompt.text.slice(0, PREVIEW_LENGTH)}…`,
+    tooltip: previewOf(prompt.text),
     iconPath: new vscode.ThemeIcon('comment'),
     contextValue: session.traits.takesTasks ? 'prompt' : undefined,
   };

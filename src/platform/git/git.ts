@@ -187,3 +187,8 @@ export async function filesBetween(
 export async function contentOf(root: string, object: string): Promise<Buffer> {
   return (await runGit(root, ['cat-file', 'blob', '--end-of-options', object], { env: ONLY_READING })).output;
 }
+
+export async function isOnBranch(root: string, commit: string, branch: string): Promise<boolean> {
+  const args = ['merge-base', '--is-ancestor', '--end-of-options', commit, `refs/heads/${branch}`];
+  return (await runGit(root, args, { env: ONLY_READING, answers: [1] })).code === 0;
+}

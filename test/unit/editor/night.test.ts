@@ -5,7 +5,6 @@ import { splitTasks } from '../../../src/core/tasks/taskFile';
 import { notice } from '../../../src/core/wording/notices';
 import { problemsToTell, seenAfter, stillHolds, unseen } from '../../../src/editor/notifications/seen';
 import { holdOnTasks, optionRows, startPromise, taskRows } from '../../../src/editor/queue/queueWording';
-import { reportHtml } from '../../../src/editor/report/reportHtml';
 import { entryRow } from '../../../src/editor/view/entryWording';
 
 describe('the box of Start Queue At…', () => {
@@ -66,24 +65,6 @@ describe('the split of a task file', () => {
       false,
       true,
     ]));
-});
-
-describe("the report's page", () => {
-  it('has no markup or link but its own', () => {
-    const words = '<a href="command:x">a</a> <img src="https://x.org/y"> [b](command:y) \x1b[2J';
-    const parts = [
-      { type: 'heading', level: 1, text: words },
-      { type: 'line', text: words },
-      { type: 'list', items: [words] },
-      { type: 'quote', text: words },
-      { type: 'conversation', task: { id: '"><b>' }, id: '1' },
-    ];
-    const html = reportHtml(parts, { conversation: ({ id }) => `command:ours?${id}`, actions: [] });
-    const body = html.slice(html.indexOf('<body>'));
-    assert.deepEqual(body.match(/(?<=<)\w+/g), ['body', 'h1', 'nav', 'p', 'ul', 'li', 'blockquote', 'p', 'a']);
-    assert.deepEqual(body.match(/(?<=href=")[^?]*/g), ['command:ours']);
-    assert.equal(body.includes('\x1b'), false);
-  });
 });
 
 describe('a timeline', () => {

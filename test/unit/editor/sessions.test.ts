@@ -100,8 +100,9 @@ describe('the session that a command acts on', () => {
 
   it('has only the abilities that apply', () => {
     const abilities = (each) => Object.keys(CAN).filter((ability) => CAN[ability](each));
-    assert.deepEqual(abilities(panel), ['pause', 'queue', 'show']);
+    assert.deepEqual(abilities(panel), ['pause', 'queue', 'report', 'show']);
     assert.deepEqual(abilities(session({ state: 'closed' }, { isLive: false, draft: 'half' })), [
+      'report',
       'show',
       'copyDraft',
       'end',
@@ -164,7 +165,7 @@ describe("a session's wording", () => {
     const shown = restingView({ record: recordOf({ working: true }) });
     assert.deepEqual(
       Object.keys(CAN).filter((ability) => CAN[ability]({ shown })),
-      ['resumeNow', 'cancel', 'pause', 'show', 'end'],
+      ['resumeNow', 'cancel', 'pause', 'report', 'show', 'end'],
     );
   });
 

@@ -38,17 +38,41 @@ describe('the changes in git during a task', function () {
     });
     assert.deepEqual(changes, {
       commits: 2,
-      files: 8,
+      files: 9,
       subjects: ['one', 'two ␛[2J'],
-      paths: ['deleted', 'dirtier', 'edited', 'new dir/é "x"', 'removed', 'reverted', 'untracked/a', 'untracked/b'],
+      paths: [
+        'deleted',
+        'dirtier',
+        'edited',
+        'new dir/é "x"',
+        'only committed',
+        'removed',
+        'reverted',
+        'untracked/a',
+        'untracked/b',
+      ],
+      earlier: { count: 1, paths: ['only committed'] },
+      uncommitted: { count: 5, paths: ['deleted', 'dirtier', 'edited', 'untracked/a', 'untracked/b'] },
     });
   });
 
   onPosix('reads a repository with no commit yet', async () => {
     const { write, commit } = repository;
-    assert.deepEqual(await during(() => write('a')), { commits: 0, files: 1, subjects: [], paths: ['a'] });
+    assert.deepEqual(await during(() => write('a')), {
+      commits: 0,
+      files: 1,
+      subjects: [],
+      paths: ['a'],
+      uncommitted: { count: 1, paths: ['a'] },
+    });
     const first = () => (write('b'), commit('first', '.'));
-    assert.deepEqual(await during(first), { commits: 1, files: 1, subjects: ['first'], paths: ['b'] });
+    assert.deepEqual(await during(first), {
+      commits: 1,
+      files: 2,
+      subjects: ['first'],
+      paths: ['a', 'b'],
+      earlier: { count: 1, paths: ['a'] },
+    });
   });
 
   onPosix('follows a task into a worktree', async () => {
@@ -62,7 +86,13 @@ describe('the changes in git during a task', function () {
       git('-C', '../side', 'commit', '--allow-empty', '-m', 'there');
     };
     const changes = await during(work, `${home}/side/sub`);
-    assert.deepEqual(changes, { commits: 1, files: 1, subjects: ['there'], paths: ['sub/b'] });
+    assert.deepEqual(changes, {
+      commits: 1,
+      files: 1,
+      subjects: ['there'],
+      paths: ['sub/b'],
+      uncommitted: { count: 1, paths: ['sub/b'] },
+    });
   });
 
   onPosix('keeps a small baseline of a very dirty tree, and still finds the change', async () => {

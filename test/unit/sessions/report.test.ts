@@ -84,17 +84,49 @@ describe('the report', () => {
 
   it("puts what needs the user first, and keeps Claude's words text", async () => {
     const page = reportAsText(await reportOf({ record: closedNight() }), { now: T, locale: 'en-GB' });
-    assert.deepEqual(page.split('\n').slice(0, 5), [
-      'Report on app',
-      '',
-      'Needs you',
-      '  - Claude has stopped and needs you: the balance is empty.',
-      '  - Task 3, "Do b", stopped before its end. Claude has no credit.',
+    assert.deepEqual(page.split('\n').slice(0, 6), [
+      '4 tasks: 2 finished, 1 needs you, 1 queued',
+      'Needs you: Claude has stopped and needs you: the balance is empty.',
+      '3  stopped   Do b     Claude has no credit.',
+      '1  finished  Do gone  not checked',
+      '2  finished  Do a     not checked; 2 commits, 3 changed files',
+      '4  queued    Do c',
     ]);
-    assert.match(page, /4 tasks: 2 finished, 1 stopped, 1 queued\n.*limits: 2h 00m\n/);
-    assert.match(page, /2 commits, 3 changed files\.\n {2}\| Done ␛.*\n {2}\| fake\n {2}\| second line\n/);
+    assert.match(page, /limits: 2h 00m\n/);
+    assert.match(page, /3 changed files\n {2}\| Done ␛.*\n {2}\| fake\n {2}\| second line\n/);
     assert.match(page, /abc1234 Fix it\n.*1 more commit\n.*a\.ts, b\.ts and 1 more\n.*claude --resume c1\n/);
     assert.doesNotMatch(page, /[^\P{Cc}\n]/u);
+  });
+
+  it('shows the last prompt of a session with no queue, with its stops and problems', async () => {
+    const typed = (at, content, more) => said(at, '', { type: 'user', message: { content }, ...more });
+    const entries = [
+      typed(0, 'An earlier prompt'),
+      typed(1, 'Port the parser\n\nAll of it.'),
+      said(2, { type: 'tool_use', id: 't', name: 'Bash', input: { command: 'make' } }),
+      typed(3, [{ type: 'tool_result', tool_use_id: 't' }], { toolDenialKind: 'permission-rule' }),
+      said(4, "You've hit your limit", { isApiErrorMessage: true }),
+      typed(5, 'continue'),
+      said(6, 'Done.\n\nShall I drop the old one?'),
+      typed(7, '<command-name>/exit</command-name>'),
+    ];
+    fs.mkdirSync(state('projects', '-nowhere-app'), { recursive: true });
+    fs.writeFileSync(
+      state('projects', '-nowhere-app', 'c2.jsonl'),
+      entries.map((each) => `${JSON.stringify(each)}\n`).join(''),
+    );
+    const record = closedNight();
+    record.conversation = { id: 'c2', cwd: '/nowhere/app' };
+    record.timeline = [{ type: 'limit', level: 'info', text: 'Claude hit a limit.', at: T + 4, seq: 1 }];
+    Object.assign(record.recovery, { tasks: [], phase: { name: 'watching' } });
+    const report = await reportOf({ record });
+    assert.deepEqual(report.lastPrompt.problems, [
+      { type: 'refused', detail: 'Bash: make' },
+      { type: 'asked', detail: 'Shall I drop the old one?' },
+    ]);
+    const page = reportAsText(report, { now: T });
+    assert.match(page, /^The last prompt: refused\n1  refused  Port the parser [^]*Claude hit a limit\.[^]*\| Done\./);
+    assert.doesNotMatch(page, /Nothing needs you/);
   });
 });
 

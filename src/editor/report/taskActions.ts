@@ -1,0 +1,90 @@
+// What the report and the Sessions view offer for one task.
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { Task } from '../../core/tasks/task';
+import { counted } from '../../core/text';
+import { contentOf, filesBetween, type FileVersion } from '../../platform/git/git';
+import { diffOf, messagesOfConversation } from '../../sessions/report';
+import { withoutMarkup } from '../sessions/labels';
+import { Session } from '../sessions/session';
+import { showSession } from '../sessions/showSession';
+import { tell } from '../ui';
+import type { TaskNode } from '../view/treeItems';
+import type { Workbench } from '../workbench';
+import { conversationHtml } from './reportHtml';
+
+const SCHEME = 'claude-auto-commit';
+
+function uriOf(root: string, { path: file, object }: FileVersion): vscode.Uri {
+  return vscode.Uri.file(path.join(root, file)).with({ scheme: SCHEME, query: JSON.stringify([root, object]) });
+}
+
+/** Serves the two sides of each file in a diff. */
+export const provideCommittedFiles = (): vscode.Disposable =>
+  vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+    async provideTextDocumentContent({ query }) {
+      const content = await contentOf(...(JSON.parse(query) as [string, string]));
+      return content.includes(0) ? `A binary file of ${counted(content.length, 'byte')}` : content.toString();
+    },
+  });
+
+export async function showTaskDiff({ record }: Session, task: Task): Promise<void> {
+  const diff = await diffOf(record, task, async (root, from, to) =>
+    (await filesBetween(root, from, to)).map(({ before, after }) => {
+      const [left, right] = [before, after].map((file) => (file ? uriOf(root, file) : undefined));
+      return [right ?? left, left, right];
+    }),
+  );
+  if (!diff.ok) return tell('warning', `"${task.title}" has no diff: ${diff.problem}.`);
+  const { parts, notes } = diff.value;
+  if (notes.length > 0) tell('info', notes.join(' '));
+  if (parts.length > 0) await vscode.commands.executeCommand('vscode.changes', withoutMarkup(task.title), parts.flat());
+}
+
+/** A conversation that goes on is shown live. Any other is a page to read, for which no Claude is started. */
+export async function showTaskConversation(workbench: Workbench, session: Session, task: Task): Promise<void> {
+  const { conversation, title, outcome } = task;
+  if (outcome === 'running' && !session.gone) return showSession(workbench, session);
+  if (!conversation) return tell('info', `"${title}" has no conversation.`);
+  const html = conversationHtml(title, conversation.id, await messagesOfConversation(session.record, conversation));
+  const options = { enableFindWidget: true, localResourceRoots: [] };
+  const panel = vscode.window.createWebviewPanel(
+    'claudeAuto.conversation',
+    withoutMarkup(title),
+    vscode.ViewColumn.Active,
+    options,
+  );
+  panel.webview.html = html;
+}
+
+export const TASK_ACTIONS = {
+  diff: {
+    label: 'Diff',
+    applies: ({ ranges }: Task) => ranges.length > 0,
+    run: (_: Workbench, session: Session, task: Task) => showTaskDiff(session, task),
+  },
+  conversation: {
+    label: 'Conversation',
+    applies: ({ conversation }: Task) => conversation !== null,
+    run: showTaskConversation,
+  },
+} satisfies Record<
+  string,
+  {
+    label: string;
+    applies(task: Task): boolean;
+    run(workbench: Workbench, session: Session, task: Task): Promise<void>;
+  }
+>;
+
+export type TaskAction = keyof typeof TASK_ACTIONS;
+
+export const actionsFor = (task: Task): TaskAction[] =>
+  (Object.keys(TASK_ACTIONS) as TaskAction[]).filter((action) => TASK_ACTIONS[action].applies(task));
+
+/** For a task's row in the view. */
+export async function runOnRow(workbench: Workbench, action: TaskAction, calledFrom: unknown): Promise<void> {
+  const { session, task: shown } = (calledFrom ?? {}) as Partial<TaskNode>;
+  const task = session?.reread().recovery.tasks.find(({ id }) => id === shown?.id);
+  if (session && task) await TASK_ACTIONS[action].run(workbench, session, task);
+}

@@ -100,12 +100,13 @@ export function countResume({ state, context }: Step, wait: Wait): void {
   if (kind === 'usage-limit') state.lastResumeAt = context.now;
 }
 
-export function cancelResume(step: Step, stop: Stop, level: Notice['level'], text: string): void {
+/** `dueWas` lets the notice offer the resume back. */
+export function cancelResume(step: Step, stop: Stop, level: Notice['level'], text: string, dueWas?: number): void {
   step.state.phase = { name: 'cancelled', stop };
   step.state.builtInWaitStopped = false;
   endTask(step, { type: 'interrupted', detail: text });
   step.state.endIsUntold = false;
-  step.tell(notice('cancelled', level, text));
+  step.tell(notice('cancelled', level, text, dueWas));
 }
 
 /** Cancels the pending resume, or else the pending start of the queue. */

@@ -6,6 +6,7 @@ import { SECOND } from '../time/durations';
 import { notice } from '../wording/notices';
 import { cancelResume, countResume, settleDoubt } from './delivery';
 import { giveUp, onStop, reportDroppedTime } from './onStop';
+import { boundOnWait, dueAt } from './schedule';
 import { stopOf, type PhaseOf } from './state';
 import type { Step } from './step';
 import { endTask, followConversation, letGoOfTask } from './tasks';
@@ -139,7 +140,12 @@ function endWaitIfOvertaken(step: Step, stop: Stop): void {
 function onUserCancel(step: Step): void {
   const { state } = step;
   state.handled = { ...state.handled, cancelledAt: step.context.seen.cancelledAt };
-  const text = "You cancelled Claude Code's own wait, so the resume is cancelled too.";
-  if (state.phase.name === 'waiting') cancelResume(step, state.phase.wait.stop, 'quiet', text);
+  if (state.phase.name === 'waiting') {
+    // Ctrl+C does this too, where the user may only have meant to wipe a draft.
+    const text = "You cancelled Claude Code's own wait with Esc or Ctrl+C, so the resume is cancelled too.";
+    const { wait } = state.phase;
+    const due = boundOnWait(wait, state, step.context) ? undefined : dueAt(wait, state, step.context);
+    cancelResume(step, wait.stop, due === undefined ? 'quiet' : 'problem', text, due);
+  }
   state.builtInWaitStopped = true;
 }

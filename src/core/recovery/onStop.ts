@@ -4,7 +4,7 @@ import { queueOf } from '../tasks/task';
 import { SECOND } from '../time/durations';
 import { notice, type Notice } from '../wording/notices';
 import { boundOnWait, dueAt, spentBound } from './schedule';
-import { stopOf, type Wait } from './state';
+import { stopOf, waitOf, type Phase, type Wait } from './state';
 import type { Step } from './step';
 import { endTask } from './tasks';
 
@@ -44,7 +44,7 @@ export function onStop(step: Step, stop: Stop): void {
 
   const wait = { stop, chance: context.chance, chosen };
   state.phase = { name: 'waiting', wait };
-  step.tell(stopNotice(step, wait, stopOf(before)));
+  step.tell(stopNotice(step, wait, before));
 }
 
 const DROPPED = 'Claude Code has dropped that prompt from the conversation.';
@@ -58,27 +58,27 @@ export function giveUp(step: Step, stop: Stop, reason: string): void {
   step.tell(notice('gave-up', 'problem', `Claude Auto has given up and needs you: ${reason}.${dropped}${retry}`));
 }
 
-function stopNotice({ state, context }: Step, wait: Wait, previous: Stop | undefined): Notice {
+function stopNotice({ state, context }: Step, wait: Wait, before: Phase): Notice {
   const { stop } = wait;
   const due = dueAt(wait, state, context);
-  const next = boundOnWait(wait, state, context) ? '' : ' Next try at {time}.';
+  const bound = boundOnWait(wait, state, context);
+  // Any other bound gets a notice of its own.
+  const paused = bound?.type === 'paused' ? ' Auto-resume is paused, so nothing will be sent.' : '';
+  const next = bound ? paused : ' Next try at {time}.';
   if (stop.kind === 'safeguard') {
     const queue = queueOf(state).length > 0 ? ' The queue is paused.' : '';
     return notice('error', 'problem', `Claude has stopped: ${stop.cause}. ${DROPPED}${queue}${next}`, due);
   }
-  const retried = (state.tries[stop.kind] ?? 0) > 0;
-  if (stop.kind !== 'usage-limit')
-    return notice('error', retried ? 'quiet' : 'info', `Claude has stopped: ${stop.cause}.${next}`, due);
-  if (stop.resetAt === null) {
-    return notice('limit', retried ? 'quiet' : 'info', `Claude has hit a usage limit that names no reset.${next}`, due);
-  }
-  const known = previous?.resetAt != null && Math.abs(previous.resetAt - stop.resetAt) < 60 * SECOND;
-  return notice(
-    'limit',
-    known ? 'quiet' : 'info',
-    'Claude has hit a usage limit, which resets at {time}.',
-    stop.resetAt,
-  );
+  // Whoever chose the time of a resume wants to hear what came of it.
+  const wasChosen = before.name !== 'waiting' && Boolean(waitOf(before)?.chosen);
+  const level = (state.tries[stop.kind] ?? 0) > 0 && !wasChosen ? 'quiet' : 'info';
+  if (stop.kind !== 'usage-limit') return notice('error', level, `Claude has stopped: ${stop.cause}.${next}`, due);
+  if (stop.resetAt === null)
+    return notice('limit', level, `Claude has hit a usage limit that names no reset.${next}`, due);
+  const known = Math.abs((stopOf(before)?.resetAt ?? Infinity) - stop.resetAt) < 60 * SECOND;
+  if (known && wasChosen) return notice('limit', 'info', `The usage limit still holds.${next}`, due);
+  const text = `Claude has hit a usage limit, which resets at {time}.${paused}`;
+  return notice('limit', known ? 'quiet' : 'info', text, stop.resetAt);
 }
 
 /** The time from Resume At…, while it is still to come. */

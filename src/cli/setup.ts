@@ -2,15 +2,16 @@ import { hasPendingWork } from '../core/recovery/state';
 import type { Result } from '../core/result';
 import { installLoginItem, uninstallLoginItem } from '../platform/install/loginItem';
 import { installPlugin, pluginFolder, uninstallPlugin } from '../sessions/link/install';
+import { outcomeOfInstall, tryPlugin } from '../sessions/link/trial';
 import { MODES } from '../sessions/modes';
 import { readRecords } from '../sessions/store';
 import type { Invocation } from './invocation';
 import { EXIT, print, refuse } from './output';
 import { labelOf } from './session/choose';
 
-function installed(result: Result<string>, wordsFor: (value: string) => string): number {
+function installed(result: Result<string>): number {
   if (!result.ok) return refuse(result.problem, EXIT.failed);
-  print(wordsFor(result.value));
+  print(result.value);
   return 0;
 }
 
@@ -21,7 +22,7 @@ function removed(result: Result<boolean>, words: string, ifAbsent: string): numb
   return 0;
 }
 
-function protectAllSessions({ dist, env }: Invocation): number {
+async function protectAllSessions({ dist, env, policy }: Invocation): Promise<number> {
   print(
     [
       `This writes Claude Auto's plugin to ${pluginFolder(env)}, and changes nothing else of Claude's.`,
@@ -29,10 +30,13 @@ function protectAllSessions({ dist, env }: Invocation): number {
       'A conversation that waits to be resumed goes on after its window closes, unless you cancel that.',
     ].join('\n'),
   );
-  return installed(
-    installPlugin(dist, env),
-    () => 'Installed the plugin. Sessions that are running need /reload-plugins. --uninstall-plugin removes it.',
-  );
+  const written = installPlugin(dist, env);
+  if (!written.ok) return refuse(written.problem, EXIT.failed);
+  const trial = await tryPlugin(policy.claudePath, env);
+  const outcome = `${outcomeOfInstall(trial)} --uninstall-plugin removes the plugin.`;
+  if (trial.type === 'fails') return refuse(outcome, EXIT.failed);
+  print(outcome);
+  return 0;
 }
 
 function stopProtecting({ env }: Invocation): number {
@@ -50,10 +54,10 @@ function stopProtecting({ env }: Invocation): number {
 }
 
 /** The flags that change this user's setup, and run no `claude`. */
-export const SETUP_FLAGS = new Map<string, (invocation: Invocation) => number>([
+export const SETUP_FLAGS = new Map<string, (invocation: Invocation) => number | Promise<number>>([
   ['--install-plugin', protectAllSessions],
   ['--uninstall-plugin', stopProtecting],
-  ['--install-login-item', ({ dist, env }) => installed(installLoginItem(dist, env), (sentence) => sentence)],
+  ['--install-login-item', ({ dist, env }) => installed(installLoginItem(dist, env))],
   [
     '--uninstall-login-item',
     ({ env }) =>

@@ -11,7 +11,8 @@ import { Sessions } from './sessions/sessions';
 import { provideTerminalProfile } from './sessions/startCommands';
 import { offerImport } from './settings/importSettings';
 import { EditorSettings } from './settings/settings';
-import { isProtecting } from './setup/protectOffer';
+import { provideSetupPage } from './setup/checkSetup';
+import { isProtecting, noteProtection } from './setup/protectOffer';
 import type { Awake } from './standby';
 import { StatusBar } from './status/statusBar';
 import { linkRelativePaths } from './terminal/terminalLinks';
@@ -35,6 +36,8 @@ export function start({ context, dist, log, written }: Basics, slot: TreeSlot): 
     keepPaletteCurrent(sessions),
     applyQueueEdits(sessions),
     linkRelativePaths(sessions),
+    sessions.onDidScan(noteProtection),
+    provideSetupPage(),
   );
 
   void sessions.bringBack().then((returned) => notifications.welcomeBack(returned));

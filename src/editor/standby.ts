@@ -16,10 +16,14 @@ export interface Awake {
   reportBadSettings(): void;
 }
 
+/** The default of Windows and macOS. */
+const DOUBLE_CLICK_MS = 500;
+
 /** Stands in for the rest of the extension, which a window with no session never loads. */
 export class Standby implements vscode.Disposable {
   private readonly slot: TreeSlot;
   private readonly subscriptions: vscode.Disposable[];
+  private clickedAt = -Infinity;
   private awake?: Promise<Awake>;
   private readonly watchers: fs.FSWatcher[] = [];
 
@@ -41,6 +45,8 @@ export class Standby implements vscode.Disposable {
         // A result would be serialised for the caller, and none needs one.
         vscode.commands.registerCommand(command, async (...args: unknown[]) => {
           const calledFrom = args.length > 0 ? (args[0] ?? null) : undefined;
+          // A row's button passes the row and the selection.
+          if (args.length > 1 && this.isSecondClick()) return;
           await (await this.wake()).commands[command.replace('claudeAuto.', '')]?.(calledFrom);
         }),
       ),
@@ -66,6 +72,13 @@ export class Standby implements vscode.Disposable {
       this.basics.log.warn(`The state folder cannot be watched: ${messageOf(error)}`);
     }
     if (recordIds().length > 0 || isProtecting() || findPeerFiles(folderPaths()).length > 0) void this.wake();
+  }
+
+  /** The first click changes the row, so the second of a double click lands on another button, or on another row. */
+  private isSecondClick(): boolean {
+    const since = performance.now() - this.clickedAt;
+    if (since >= DOUBLE_CLICK_MS) this.clickedAt = performance.now();
+    return since < DOUBLE_CLICK_MS;
   }
 
   private stopWatching(): void {

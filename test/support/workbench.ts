@@ -351,8 +351,10 @@ export class Workbench extends World {
   }
 
   async pickInMenuOf(row, title) {
+    await this.pastDoubleClick();
     await this.page.locator(TREE_ROW, { hasText: row }).first().click({ button: 'right' });
     await this.page.getByRole('menuitem', { name: title }).click({ delay: 300 });
+    this.clickedAt = performance.now();
   }
 
   rowsShow(pattern) {
@@ -379,13 +381,21 @@ export class Workbench extends World {
     return (await this.page.locator(TREE_ROW).allInnerTexts()).map((row) => plain(row).replaceAll('\n', ' ').trim());
   }
 
-  async clickInRow(text, action) {
+  async clickInRow(text, action, clickCount = 1) {
     const row = this.page.locator(TREE_ROW, { hasText: text }).first();
+    await this.pastDoubleClick();
     await until(async () => {
       await row.hover({ timeout: 2000 });
-      await row.locator(`.action-label[aria-label^="${action}"]`).click({ timeout: 2000 });
+      const button = row.locator(`.action-label[aria-label^="${action}"]`);
+      await button.click({ timeout: 2000, clickCount, delay: clickCount > 1 ? 120 : 0 });
       return true;
     });
+    this.clickedAt = performance.now();
+  }
+
+  /** Two actions on rows that follow sooner are taken for one double click. */
+  pastDoubleClick() {
+    return until(() => performance.now() - (this.clickedAt ?? 0) > 700);
   }
 
   async editorText() {

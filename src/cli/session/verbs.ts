@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import type { Result } from '../../core/result';
+import { asPlainText } from '../../core/text';
 import { logPath } from '../../platform/stateFolder';
 import type { Listed } from '../../sessions/atRest';
 import { currentView } from '../../sessions/listing';
@@ -78,7 +79,7 @@ const logs: Run = (args, invocation) => {
 
 function printLog(id: string): number {
   const files = [`${logPath(id)}.old`, logPath(id)].filter((file) => fs.existsSync(file));
-  for (const file of files) process.stdout.write(fs.readFileSync(file));
+  for (const file of files) process.stdout.write(asPlainText(fs.readFileSync(file, 'utf8')));
   return files.length > 0 ? 0 : refuse(`The session ${id} has no log yet.`, EXIT.failed);
 }
 

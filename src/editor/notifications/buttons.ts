@@ -3,7 +3,8 @@ import type { TimelineEntry } from '../../core/wording/notices';
 import { resultPath } from '../../platform/stateFolder';
 import { CAN } from '../sessions/abilities';
 import type { Session } from '../sessions/session';
-import { run, type Buttons } from '../ui';
+import { steer } from '../sessions/sessionCommands';
+import { run, tell, type Buttons } from '../ui';
 
 export const SHOW_SESSIONS: Buttons = { 'Show Sessions': run('claudeAuto.sessions.focus') };
 
@@ -24,7 +25,7 @@ export const draftButton = (session: Session): Buttons =>
   CAN.copyDraft(session) ? { 'Copy Unsent Prompt': run('claudeAuto.copyUnsentPrompt', session) } : {};
 
 /** What the user can do about a notice. */
-export function buttonsFor(session: Session, { type }: TimelineEntry): Buttons {
+export function buttonsFor(session: Session, { type, time }: TimelineEntry): Buttons {
   const show = showButton(session);
   switch (type) {
     case 'reset':
@@ -35,12 +36,12 @@ export function buttonsFor(session: Session, { type }: TimelineEntry): Buttons {
         : show;
     case 'limit':
     case 'error':
+      if (session.view.why === 'paused') return { ...show, Unpause: run('claudeAuto.unpauseAutoResume', session) };
       return { ...show, 'Cancel Resume': run('claudeAuto.cancelResume', session) };
+    case 'cancelled':
+      return time === undefined ? show : { 'Resume After All': () => resumeAfterAll(session, time), ...show };
     case 'takeover':
-      // With no time to wait for, the work is a queue or a turn, which only ending the session stops.
-      return {
-        Cancel: () => run(CAN.cancel(session) ? 'claudeAuto.cancelResume' : 'claudeAuto.endSession', session)(),
-      };
+      return { Cancel: () => cancelTakeover(session) };
     case 'queue-finished':
       return { ...reportButton([session]), ...show };
     case 'draft':
@@ -48,4 +49,20 @@ export function buttonsFor(session: Session, { type }: TimelineEntry): Buttons {
     default:
       return show;
   }
+}
+
+/** A notification may be hours old when its button is pressed. */
+async function cancelTakeover(session: Session): Promise<unknown> {
+  const { name, view, gone } = session;
+  if (CAN.cancel(session)) return steer(session, { type: 'cancel' });
+  if (gone || !view.pending) return tell('info', `${name}: nothing is pending, so there is nothing to cancel.`);
+  return tell('info', `${name}: no resume is pending any more, so there is nothing to cancel. Its work has gone on.`, {
+    ...showButton(session),
+    'End Session': run('claudeAuto.endSession', session),
+  });
+}
+
+async function resumeAfterAll(session: Session, at: number): Promise<unknown> {
+  if (session.view.why === 'cancelled') return steer(session, { type: 'resumeAt', at });
+  return tell('info', `${session.name}: that resume is no longer cancelled, so nothing was changed.`);
 }

@@ -23,6 +23,8 @@ export function stillHolds(entry: TimelineEntry, view: Pick<SessionView, 'state'
   switch (entry.type) {
     case 'dialog':
       return view.state === 'needs-user';
+    case 'cancelled':
+      return !wentOn && (entry.time === undefined || view.state === 'held');
     case 'takeover':
       return view.pending && !wentOn && !later.includes('revived');
     case 'needs-user':

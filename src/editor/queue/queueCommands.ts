@@ -50,6 +50,7 @@ function queueRestorer(session: Session): () => Promise<void> {
   const { recovery } = session.reread();
   // A queue that was held, or whose session was not running, must not start because it is back.
   const restores = session.isLive && !session.view.queueHeld ? 'as-it-was' : 'cancelled';
+  const at = session.view.queueHeld ? undefined : (recovery.queueStart ?? undefined);
   return async () => {
     // One may have been on its way to Claude as the queue was cleared.
     const { tasks } = session.reread().recovery;
@@ -57,7 +58,7 @@ function queueRestorer(session: Session): () => Promise<void> {
       .filter(({ id }) => !tasks.some((task) => task.id === id))
       .map(promptOf);
     if (prompts.length === 0) return tell('info', `${session.name}: that prompt had already gone to Claude.`);
-    const command = { type: 'enqueue', prompts, at: recovery.queueStart ?? undefined, restores } as const;
+    const command = { type: 'enqueue', prompts, at, restores } as const;
     await steer(session, command, copyButton(prompts.map(({ text }) => text)));
   };
 }

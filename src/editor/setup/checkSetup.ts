@@ -1,20 +1,19 @@
-import { once } from 'node:events';
 import os from 'node:os';
 import path from 'node:path';
-import { text } from 'node:stream/consumers';
 import * as vscode from 'vscode';
 import { version } from '../../../package.json';
 import { findClaude } from '../../claude/findClaude';
+import { withPlugin } from '../../claude/plugin';
 import { messageOf } from '../../core/result';
-import { counted, oneLine } from '../../core/text';
+import { counted } from '../../core/text';
 import type { Environment } from '../../platform/environment';
 import { installLauncher } from '../../platform/install/launcher';
 import { hasLoginItem } from '../../platform/install/loginItem';
-import { spawnProgram } from '../../platform/processes/commandLine';
 import { chooseRuntime, forgetRuntime } from '../../platform/runtime/hostRuntime';
 import { installRuntime } from '../../platform/runtime/runtimeFolder';
 import { stateHome, stateHomeProblem } from '../../platform/stateFolder';
 import { isPluginInstalled, pluginFolder, refreshPlugin } from '../../sessions/link/install';
+import { outputOf, tryPlugin } from '../../sessions/link/trial';
 import { readRecords } from '../../sessions/store';
 import { folderPaths } from '../folders';
 import type { Session } from '../sessions/session';
@@ -22,17 +21,27 @@ import { settingLine, settingsInEffect } from '../settings/inEffect';
 import type { EditorSettings } from '../settings/settings';
 import type { Workbench } from '../workbench';
 import { terminalEnvironmentOf } from './protect';
-import { wayInOf, wayInOfNew } from './setupWording';
+import { protectionOf, wayInOf, wayInOfNew } from './setupWording';
 
-const TIMEOUT_MS = 15_000;
+const PAGE = vscode.Uri.from({ scheme: 'claude-auto-setup', path: '/Claude Auto set-up.md' });
+const pageChanged = new vscode.EventEmitter<vscode.Uri>();
+let content = '';
+
+/** The page is read-only, so closing it asks nothing. */
+export const provideSetupPage = (): vscode.Disposable =>
+  vscode.workspace.registerTextDocumentContentProvider(PAGE.scheme, {
+    onDidChange: pageChanged.event,
+    provideTextDocumentContent: () => content,
+  });
 
 /** Opens a report to paste into an issue. */
 export async function checkSetup(workbench: Workbench): Promise<void> {
-  const content = await vscode.window.withProgress(
+  content = await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Window, title: 'Checking the set-up' },
     () => report(workbench),
   );
-  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: 'markdown', content }));
+  pageChanged.fire(PAGE);
+  await vscode.window.showTextDocument(PAGE);
 }
 
 async function report(workbench: Workbench): Promise<string> {
@@ -42,8 +51,13 @@ async function report(workbench: Workbench): Promise<string> {
   const env = await terminalEnvironmentOf(workbench);
   const claude = findClaude(policy.claudePath, env);
   const [claudeVersion, runtime] = await Promise.all([
-    claude.ok ? outcomeOf(() => [claude.value, '--version'], env) : undefined,
+    claude.ok ? outcomeOf([claude.value, '--version'], env) : undefined,
     runtimeLines(hosts.dist).catch((error: unknown) => [`- PROBLEM: ${messageOf(error)}`]),
+  ]);
+  // After the installed plugin has been brought up to date.
+  const [installed, own] = await Promise.all([
+    isPluginInstalled(env) ? tryPlugin(policy.claudePath, env) : undefined,
+    tryPlugin(policy.claudePath, withPlugin(env, path.join(hosts.dist, 'plugin'))),
   ]);
   const { records, problems } = readRecords();
   const lines = [
@@ -54,14 +68,14 @@ async function report(workbench: Workbench): Promise<string> {
     `- System: ${process.platform} ${process.arch} ${os.release()}, zone ${Intl.DateTimeFormat().resolvedOptions().timeZone}`,
     `- claude: ${claude.ok ? `${claude.value}, ${claudeVersion}` : `PROBLEM: ${claude.problem}`}`,
     ...runtime,
-    `- Protect All Sessions: ${isPluginInstalled(env) ? 'on, with the plugin' : 'off, with no plugin'} in ${pluginFolder(env)}`,
+    `- Protect All Sessions: ${protectionOf(installed, pluginFolder(env))}`,
     `- Start at Login: ${hasLoginItem() ? 'on' : 'off'}`,
     `- State folder: ${stateHome()}, with ${counted(records.length, 'stored session')}`,
     ...[stateHomeProblem() ?? [], problems].flat().map((problem) => `- PROBLEM: ${problem}`),
     '',
     '## How prompts reach Claude',
     '',
-    `- A new session: ${wayInOfNew(policy, claudeVersion)}`,
+    `- A new session: ${wayInOfNew(policy, own)}`,
     ...sessions.all.filter(({ isOpen, traits }) => isOpen && !traits.hasResult).flatMap(sessionLines),
     ...(folders.length > 0 ? folders : [undefined]).flatMap((folder) => settingsSection(folder, settings)),
   ];
@@ -74,7 +88,7 @@ async function runtimeLines(dist: string): Promise<string[]> {
   const { program, env, why, limit } = await chooseRuntime(dist);
   installLauncher(dist);
   refreshPlugin(dist);
-  const check = (): string[] => [program, path.join(installRuntime(dist), 'host.js'), '--check-pty'];
+  const check = [program, path.join(installRuntime(dist), 'host.js'), '--check-pty'];
   return [
     `- Sessions run on: ${program}, because ${why}`,
     ...(limit ? [`- PROBLEM: ${limit}`] : []),
@@ -83,8 +97,8 @@ async function runtimeLines(dist: string): Promise<string[]> {
 }
 
 /** A session's flags and variables win over the folder's settings. */
-function sessionLines({ name, view, traits, record: { settings, overrides } }: Session): string[] {
-  const own = settingsInEffect({ ...settings, ...overrides }).filter(({ key }) => key in overrides);
+function sessionLines({ name, view, traits, record: { overrides } }: Session): string[] {
+  const own = settingsInEffect(overrides).filter(({ key }) => key in overrides);
   return [
     `- ${name}: ${wayInOf(view, traits.hasTerminal)}`,
     ...(own.length > 0 ? [`  - Its own settings: ${own.map(settingLine).join(', ')}`] : []),
@@ -96,7 +110,7 @@ function settingsSection(folder: string | undefined, settings: EditorSettings): 
   const bad = problems.map(({ message }) => `- PROBLEM: ${message}`);
   return [
     '',
-    `## Settings in effect${folder ? ` for ${path.basename(folder)}` : ''}`,
+    `## Settings in effect${folder ? ` for ${folder}` : ''}`,
     '',
     ...(bad.length > 0 ? bad : ['No bad values.']),
     ...unconfirmed.map((key) => `- The workspace's ${key} counts only once you confirm it.`),
@@ -106,19 +120,7 @@ function settingsSection(folder: string | undefined, settings: EditorSettings): 
 }
 
 /** What a program prints, or why it failed. */
-async function outcomeOf(command: () => string[], env: Environment): Promise<string> {
-  try {
-    const [program = '', ...args] = command();
-    const child = spawnProgram(program, args, { env, timeout: TIMEOUT_MS, stdio: ['ignore', 'pipe', 'pipe'] });
-    const [[code], stdout, stderr] = await Promise.all([
-      once(child, 'close'),
-      child.stdout && text(child.stdout),
-      child.stderr && text(child.stderr),
-    ]);
-    return code === 0
-      ? oneLine(stdout ?? '', 200)
-      : `PROBLEM: it failed with ${code ?? 'a time-out'}. ${oneLine(/^.*Error.*$/m.exec(stderr ?? '')?.[0] ?? stderr ?? '', 400)}`;
-  } catch (error) {
-    return `PROBLEM: ${messageOf(error)}`;
-  }
+async function outcomeOf(command: string[], env: Environment): Promise<string> {
+  const output = await outputOf(command, env);
+  return output.ok ? output.value : `PROBLEM: ${output.problem}`;
 }

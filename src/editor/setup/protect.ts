@@ -2,9 +2,11 @@ import os from 'node:os';
 import * as vscode from 'vscode';
 import { chooseRuntime } from '../../platform/runtime/hostRuntime';
 import { installPlugin, isPluginInstalled, pluginFolder, uninstallPlugin } from '../../sessions/link/install';
+import { outcomeOfInstall, tryPlugin } from '../../sessions/link/trial';
 import { folderPaths } from '../folders';
 import { tell } from '../ui';
 import type { Workbench } from '../workbench';
+import { noteProtection } from './protectOffer';
 import { protectionTerms } from './setupWording';
 
 /** What a terminal would have, since `CLAUDE_CONFIG_DIR` and the PATH may be set for terminals alone. */
@@ -21,13 +23,18 @@ export async function protectAllSessions(workbench: Workbench): Promise<void> {
   await chooseRuntime(dist);
   const installed = installPlugin(dist, env);
   if (!installed.ok) return tell('error', installed.problem);
-  const lead = wasInstalled ? 'All sessions are protected already.' : 'New Claude Code sessions are now protected.';
-  tell('info', `${lead} In one that was running before, type /reload-plugins.`);
+  noteProtection();
+  const trial = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Window, title: 'Asking Claude Code whether it loads the plugin' },
+    () => tryPlugin(workbench.settings.policy(undefined).claudePath, env),
+  );
+  tell(trial.type === 'fails' ? 'warning' : 'info', outcomeOfInstall(trial));
 }
 
 export async function stopProtectingAllSessions(workbench: Workbench): Promise<void> {
   const env = await terminalEnvironmentOf(workbench);
   const removed = uninstallPlugin(env);
+  noteProtection();
   if (!removed.ok) return tell('error', removed.problem);
   if (!removed.value) return tell('info', `Nothing was removed: there is no plugin in ${pluginFolder(env)}.`);
   const pending = workbench.sessions.all.filter(({ traits, view }) => !traits.ownsClaude && view.pending);

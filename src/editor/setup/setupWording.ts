@@ -2,6 +2,7 @@ import { barOnPlugins } from '../../claude/plugin';
 import type { Result } from '../../core/result';
 import type { Policy } from '../../core/settings/policy';
 import type { WebhookAnswer } from '../../engine/notify/webhook';
+import type { Trial } from '../../sessions/link/trial';
 import type { SessionView } from '../../sessions/view';
 
 /** What the user agrees to with Protect All Sessions. */
@@ -33,16 +34,18 @@ export function wayInOf(
   return hasTerminal ? `the keyboard, since ${why}` : `nothing at present, since ${why}`;
 }
 
-/** The first version of Claude Code that runs a plugin's code. */
-const FIRST_WITH_PLUGIN = '2.1.287';
+/** `trial` is of the installed plugin, if there is one. */
+export function protectionOf(trial: Trial | undefined, folder: string): string {
+  if (!trial) return `off, with no plugin in ${folder}`;
+  if (trial.type === 'loads') return `on. Claude Code loads the plugin in ${folder}`;
+  return `${trial.type === 'fails' ? 'PROBLEM' : 'not known'}: the plugin is in ${folder}, but ${trial.why}`;
+}
 
-/** How prompts would reach a new session. `version` is what `claude --version` printed. */
-export function wayInOfNew({ usePlugin, claudeArgs }: Policy, version: string | undefined): string {
-  const number = /^\d+\.\d+\.\d+/.exec(version ?? '')?.[0];
+/** How prompts would reach a new session. */
+export function wayInOfNew({ usePlugin, claudeArgs }: Policy, trial: Trial): string {
   const bar = barOnPlugins(claudeArgs);
   if (!usePlugin) return 'the keyboard, since claudeAuto.usePlugin is off';
   if (bar) return `the keyboard, since ${bar} (see claudeAuto.claudeArgs)`;
-  if (number && number.localeCompare(FIRST_WITH_PLUGIN, 'en', { numeric: true }) < 0)
-    return `the keyboard, since the plugin needs Claude Code ${FIRST_WITH_PLUGIN} or later`;
-  return 'the plugin, or the keyboard if Claude Code does not load it (as with disableAllHooks, or a policy)';
+  if (trial.type === 'loads') return 'the plugin, which Claude Code loads';
+  return `${trial.type === 'fails' ? 'the keyboard' : 'not known'}, since ${trial.why}`;
 }

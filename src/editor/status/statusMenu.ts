@@ -12,6 +12,7 @@ const ACTIONS: ReadonlyArray<readonly [label: string, command: string, needs: Ab
   ['$(watch) Resume At…', 'resumeAt', 'resumeAt'],
   ['$(circle-slash) Cancel Resume', 'cancelResume', 'cancel'],
   ['$(calendar) Start Queue At…', 'startQueueAt', 'startQueueAt'],
+  ['$(debug-pause) Pause Auto-Resume', 'pauseAutoResume', 'pause'],
   ['$(debug-start) Unpause Auto-Resume', 'unpauseAutoResume', 'unpause'],
   ['$(terminal) Show Session', 'showSession', 'show'],
   ['$(checklist) Show Report', 'showReport', 'report'],

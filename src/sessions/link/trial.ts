@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
+import { findClaude } from '../../claude/findClaude';
 import { FIRST_WITH_PLUGIN, isTooOldForPlugin } from '../../claude/plugin';
 import { fail, messageOf, succeed, type Result } from '../../core/result';
 import { oneLine } from '../../core/text';
@@ -43,19 +44,40 @@ export async function outputOf(
   }
 }
 
-/** Why this `claude` does not load the plugin that `env` leads it to, as a clause. Undefined if it does. */
-export async function whyPluginFails(program: string, env: Environment): Promise<string | undefined> {
+/** `why` is a clause. */
+export type Trial = { type: 'loads' } | { type: 'fails' | 'unknown'; why: string };
+
+/** Whether the user's `claude` loads the plugin that `env` leads it to. */
+export async function tryPlugin(claudePath: string, env: Environment): Promise<Trial> {
+  const found = findClaude(claudePath, env);
+  if (!found.ok) return { type: 'unknown', why: `"${claudePath}" was not found` };
+  const program = found.value;
+  const unknown = (problem: string): Trial => ({ type: 'unknown', why: `${program} could not be asked: ${problem}` });
   const version = await outputOf([program, '--version'], env);
-  if (!version.ok) return `${program} could not be asked: ${version.problem}`;
+  if (!version.ok) return unknown(version.problem);
   if (isTooOldForPlugin(version.value))
-    return `the plugin needs Claude Code ${FIRST_WITH_PLUGIN} or later, and ${program} is ${version.value}. "claude update" mends that`;
+    return {
+      type: 'fails',
+      why: `the plugin needs Claude Code ${FIRST_WITH_PLUGIN} or later, and ${program} is ${version.value}`,
+    };
   // An empty folder has no project's hooks.
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'claude-auto-'));
   const sign = path.join(folder, 'loaded');
   const run = await outputOf([program, ...LOAD_AND_END], { ...env, CLAUDE_AUTO_TRIAL: sign }, folder);
   const hasLoaded = fs.existsSync(sign);
   await fs.promises.rm(folder, { recursive: true, maxRetries: 5 }).catch(() => {});
-  if (hasLoaded) return undefined;
-  if (!run.ok) return `${program} could not be asked: ${run.problem}`;
-  return `${program} does not load the plugin. Look for disableAllHooks in Claude Code's settings, a policy, or /plugin having it turned off`;
+  if (hasLoaded) return { type: 'loads' };
+  if (!run.ok) return unknown(run.problem);
+  return {
+    type: 'fails',
+    why: `${program} does not load the plugin, as with disableAllHooks, a policy, or /plugin having it off`,
+  };
+}
+
+/** What the user is told once the plugin is installed. */
+export function outcomeOfInstall(trial: Trial): string {
+  const reload = 'In one that is running already, type /reload-plugins.';
+  if (trial.type === 'loads') return `New Claude Code sessions are now protected. ${reload}`;
+  if (trial.type === 'fails') return `The plugin is installed, but sessions are not protected yet: ${trial.why}.`;
+  return `The plugin is installed. It is not known whether Claude Code loads it, since ${trial.why}. It needs ${FIRST_WITH_PLUGIN} or later.`;
 }

@@ -168,6 +168,7 @@ describe('the installed extension, over a night', () => {
       await workbench.told(/now protected/);
 
       await workbench.run('View: Show Claude Auto');
+      await workbench.page.locator('.welcome-view-content', { hasText: 'Protect All Sessions is on' }).waitFor();
       await workbench.run('Terminal: Create New Terminal');
       await workbench.shows(/project[#$]/);
       await workbench.submit('~/.local/bin/claude');

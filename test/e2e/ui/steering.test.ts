@@ -4,6 +4,7 @@ import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import http from 'node:http';
 import { promisify } from 'node:util';
+import { HostClient } from '../../../src/sessions/client';
 import { TASK } from '../../support/hostWorld';
 import { answer, apiError, limit } from '../../support/mockApi';
 import { configure, meetLimit, newSession, PROMPT, QUICK_SETTINGS, shareWorkbench } from '../../support/uiSuite';
@@ -49,6 +50,55 @@ describe('the installed extension, steered by hand', () => {
       assert.match(await workbench.dialog.innerText(), /End project\?[^]*will not be resumed/);
       await workbench.confirm('Cancel');
       assert.equal(recordOf(workbench, 'project').recovery.phase.name, 'waiting');
+    }),
+  );
+
+  it(
+    'takes a double click on a row for one action, and offers a resume back that Ctrl+C has cancelled',
+    inEditor(async (workbench) => {
+      await workbench.run('View: Show Claude Auto');
+      await meetLimit(workbench);
+      await workbench.type('a draft');
+      await workbench.shows(/❯ a draft/);
+      await workbench.press('Control+c');
+      await workbench.answer(/with Esc or Ctrl\+C/, 'Resume After All');
+      await workbench.rowsShow(/project ?waiting, resumes in 1\dm/);
+
+      await workbench.clickInRow('project', 'Cancel Resume', 2);
+      await workbench.rowsShow(/project ?the resume is cancelled/);
+      await workbench.clickStatus('cancelled');
+      await workbench.pick('Pause Auto-Resume');
+      await workbench.statusShows(/paused/);
+      assert.deepEqual(workbench.api.texts, [TASK]);
+
+      for (const name of ['project 2', 'project 3']) {
+        await workbench.auto('New Session');
+        await workbench.rowsShow(new RegExp(`${name} ?idle`));
+      }
+      await workbench.clickInRow('project 2', 'End Session', 2);
+      await until(() => !recordOf(workbench, 'project 2'));
+      await workbench.pickInMenuOf('project 3', 'Pause Auto-Resume');
+      await workbench.rowsShow(/project 3 ?idle · paused/);
+    }),
+  );
+
+  it(
+    'keeps a held queue held when Clear Queue is undone after another prompt has gone out',
+    inEditor(async (workbench) => {
+      await workbench.run('View: Show Claude Auto');
+      await newSession(workbench);
+      const client = (await HostClient.connect(workbench.records()[0].host)).value;
+      await client.command({ type: 'enqueue', prompts: [{ id: '1', text: 'held' }], at: workbench.in(3600) });
+      await workbench.auto('Cancel Resume');
+      await workbench.rowsShow(/start of the queue is cancelled/);
+      await workbench.auto('Clear Queue');
+      await workbench.told(/1 prompt removed/);
+      await client.command({ type: 'enqueue', prompts: [{ id: '2', text: 'another' }] });
+      await workbench.told(/finished the queued|1 task/);
+      await workbench.answer(/1 prompt removed/, 'Undo');
+      await workbench.rowsShow(/project ?the start of the queue is cancelled[^]*held/);
+      client.close();
+      assert.deepEqual(workbench.api.texts, ['another']);
     }),
   );
 

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { isTooOldForPlugin } from '../../../src/claude/plugin';
 import { fail, succeed } from '../../../src/core/result';
 import { readPolicy } from '../../../src/core/settings/policy';
 import { planImport } from '../../../src/editor/settings/importPlan';
 import { settingLine, settingsInEffect } from '../../../src/editor/settings/inEffect';
-import { wayInOf, wayInOfNew, webhookOutcome } from '../../../src/editor/setup/setupWording';
+import { protectionOf, wayInOf, wayInOfNew, webhookOutcome } from '../../../src/editor/setup/setupWording';
 import { useStateFolder } from '../../support/stateFolder';
 
 describe('the settings in effect', () => {
@@ -67,16 +68,28 @@ describe('Import Settings', () => {
 });
 
 describe('how prompts reach Claude', () => {
+  const [loads, fails] = [{ type: 'loads' }, { type: 'fails', why: 'it is too old' }];
   const cases = [
-    [{}, '2.1.358 (Claude Code)', /^the plugin/],
-    [{}, '2.1.1000 (Claude Code)', /^the plugin/],
-    [{}, '2.1.200 (Claude Code)', /^the keyboard, since the plugin needs Claude Code 2\.1\.287/],
-    [{ usePlugin: false }, '2.1.358', /^the keyboard, since claudeAuto\.usePlugin is off/],
-    [{ claudeArgs: ['--bare'] }, '2.1.358', /^the keyboard, .*--bare/],
+    [{}, loads, /^the plugin/],
+    [{}, fails, /^the keyboard, since it is too old/],
+    [{ usePlugin: false }, loads, /^the keyboard, since claudeAuto\.usePlugin is off/],
+    [{ claudeArgs: ['--bare'] }, loads, /^the keyboard, .*--bare/],
   ];
-  for (const [raw, version, expected] of cases)
-    it(`in a new session of ${version} with ${JSON.stringify(raw)}`, () =>
-      assert.match(wayInOfNew(readPolicy(raw).policy, version), expected));
+  for (const [raw, trial, expected] of cases)
+    it(`in a new session with ${JSON.stringify(raw)}, where the plugin ${trial.type}`, () =>
+      assert.match(wayInOfNew(readPolicy(raw).policy, trial), expected));
+
+  it('from Protect All Sessions, which is on only where the plugin loads', () =>
+    assert.deepEqual(
+      [undefined, loads, fails].map((trial) => protectionOf(trial, '/x').split(/\W/)[0]),
+      ['off', 'on', 'PROBLEM'],
+    ));
+
+  it('by the version of Claude Code', () =>
+    assert.deepEqual(
+      ['2.1.287', '2.1.332 (Claude Code)', '2.1.333', '2.1.1000', '3.0.0', 'a wrapper'].map(isTooOldForPlugin),
+      [true, true, false, false, false, false],
+    ));
 
   it('in a running session, where an outside one has no keyboard to fall back on', () => {
     const unlinked = { linked: false, unlinkedReason: 'it broke' };

@@ -57,11 +57,12 @@ export function commandFailure(
   const events = output.split('\n').flatMap(eventsIn);
   const result = events.findLast(({ type }) => type === 'result');
   const message = result ? reportIn(result) : output;
-  if (!message || !isError(message, custom)) return undefined;
+  if (!message) return undefined;
   // A forked skill's answer is printed just as its error is, and only its own transcript tells them apart.
   const ends = endsOfForks(attempt);
   const last = ends.toSorted((a, b) => a.at - b.at).at(-1);
-  return !last ? { message } : last.type === 'error' ? last : undefined;
+  if (last) return last.type === 'error' ? last : undefined;
+  return isError(message, custom) ? { message } : undefined;
 }
 
 function endsOfForks({ configDir, conversation, beganAt }: Attempt): NonNullable<Transcript['last']>[] {

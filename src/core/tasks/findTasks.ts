@@ -3,9 +3,11 @@ import {
   beginsWithState,
   boxOf,
   columnsOf,
+  endsInDone,
   hasNumber,
   idOf,
   introducesSteps,
+  isNumberedTask,
   isPlaceholder,
   isSample,
   isSummary,
@@ -47,6 +49,9 @@ export interface Findings {
 const SIGNS = ['marks', 'statuses', 'headings', 'bullets', 'paragraphs'] as const;
 type Sign = (typeof SIGNS)[number];
 
+/** More boxes than this under a topic are a list of tasks, however it is introduced. */
+const MOST_STEPS = 7;
+
 const isSection = ({ type }: Block): boolean => type === 'section';
 const isBox = ({ type, label }: Block): boolean => type === 'item' && boxOf(label) !== undefined;
 const isProse = ({ children }: Block): boolean =>
@@ -64,12 +69,13 @@ export function findTasks(blocks: readonly Block[], lines: readonly string[], re
     found = new Search(file, sign, reading).within(body, undefined, under);
     if (found.some((each) => !file.isShelved(each.blocks[0]))) break;
   }
-  const open = found.filter(({ progress }) => progress === 'open');
-  const holds = (section: Block) => (task: Found) =>
-    section.start <= task.blocks[0].start && task.blocks[0].start < section.end;
+  const progressOfTask = new Map(found.map(({ blocks: [first], progress }) => [first, progress]));
   // A phase whose tasks are all done has nothing to say to the others.
-  const isSpent = (block: Block): boolean =>
-    isSection(block) && found.some(holds(block)) && !open.some(holds(block)) && file.roleOf(block) !== 'list';
+  const isSpent = (block: Block): boolean => {
+    if (!isSection(block) || file.roleOf(block) === 'list') return false;
+    const states = allIn([block]).flatMap((part) => progressOfTask.get(part) ?? []);
+    return states.length > 0 && !states.includes('open');
+  };
   const isRemark = ({ type, label, children }: Block): boolean =>
     type === 'item' && children.length < 2 && beginsWithState(label);
   const withheld = allIn(body).filter(
@@ -191,7 +197,7 @@ class Outline {
   private read(blocks: readonly Block[], above: Progress, isOrnament: boolean, isShelved = false): void {
     for (const block of blocks) {
       const isHeading = block.type === 'section' || block.type === 'lead';
-      const shelf = isHeading ? this.shelfOf(block) : undefined;
+      const shelf = isHeading ? this.shelfOf(block, blocks) : undefined;
       const progress = above === 'open' ? (shelf ?? this.marksOf(block, isOrnament)) : above;
       this.progress.set(block, progress);
       if (isShelved || shelf) this.shelved.add(block);
@@ -202,9 +208,13 @@ class Outline {
     }
   }
 
-  private shelfOf(heading: Block): Progress | undefined {
-    // As prose, what is out of scope is a rule for every task.
-    if (/(?:out of|not in) scope/i.test(heading.label) && allIn(heading.children).some(isBox)) return 'dropped';
+  private shelfOf(heading: Block, siblings: readonly Block[]): Progress | undefined {
+    // In a plan, what is out of scope is a rule for every task. In a backlog it is one more state.
+    if (
+      /(?:out of|not in) scope/i.test(heading.label) &&
+      (allIn(heading.children).some(isBox) || siblings.some((each) => isSection(each) && shelfOf(each.label)))
+    )
+      return 'dropped';
     return shelfOf(
       heading.label,
       heading.children.some(({ type }) => type !== 'paragraph' && type !== 'rule'),
@@ -225,6 +235,9 @@ class Outline {
     );
     if (marked !== 'open' || (role && isReference(role)) || (block.level === 1 && block.children.some(isSection)))
       return marked;
+    const [words] = block.children;
+    const wrapped = type === 'item' && words && words.end - words.start > 1 ? this.lines[words.end - 1] : undefined;
+    if (endsInDone(wrapped ?? '')) return 'done';
     return this.statusOf(block) ?? (type === 'section' ? this.tabled.get(idOf(label)) : undefined) ?? 'open';
   }
 }
@@ -243,6 +256,8 @@ class Search {
     const sections = blocks.filter(isSection);
     const isTask = this.judgeAmong(sections, parent);
     const hasTaskBeside = sections.some((each) => file.roleOf(each) === 'task' || this.hasTaskHeadings(each));
+    // A plan that says "Task 1" has no other tasks, whatever boxes its other sections hold.
+    const isPlan = !this.reading && allIn(sections).some((each) => isSection(each) && isNumberedTask(each.label));
     const inSections = sections.flatMap((section): Found[] => {
       const role = file.roleOf(section);
       if (file.isShelved(section)) return this.shelvedIn(section);
@@ -250,6 +265,7 @@ class Search {
       if (isReference(role) && this.hasTaskHeadings(section))
         return this.within(section.children.filter(isSection), parent, under);
       if (role === 'rules' || (role === 'background' && (hasTaskBeside || !this.hasWork(section)))) return [];
+      if (role === 'topic' && isPlan && !this.hasTaskHeadings(section)) return [];
       if (isTask(section)) return [{ blocks: [section], progress: this.progressOfTask(section), under }];
       return this.within(section.children, section, role === 'list' ? under : [...under, section]);
     });
@@ -270,7 +286,8 @@ class Search {
       sections.filter((section) => roles.includes(file.roleOf(section)) && !file.isShelved(section));
     const named = having('work', 'topic');
     const hasBoxes = (section: Block): boolean => this.boxesIn(section).length > 0;
-    const hasProse = ({ children }: Block): boolean => children[0]?.type === 'paragraph';
+    const isDescribed = (section: Block): boolean =>
+      section.children[0]?.type === 'paragraph' && this.boxesIn(section).length <= MOST_STEPS;
     const isListed = parent !== undefined && ['list', 'stage'].includes(file.roleOf(parent));
     const isGrouped =
       having('task').length > 0 ||
@@ -280,7 +297,7 @@ class Search {
     const areWork =
       most(named, (section) => this.namesWork(section) || soundsLikeWork(section.label)) ||
       (isListed && most(named, ({ label }) => hasNumber(label))) ||
-      (most(named, (section) => !hasBoxes(section)) && named.some(hasBoxes) && named.every(hasProse));
+      (named.length > 1 && named.some(hasBoxes) && most(named, isDescribed) && !isGrouped);
     const stagesAreWork = most(having('stage'), ({ label }) => soundsLikeWork(label));
     const hasWorkBeside = !isGrouped && named.some((section) => this.namesWork(section));
     const areHeadings = this.accepts('headings') && (named.length > 1 || reading === 'sections');
@@ -312,7 +329,6 @@ class Search {
       if (parts.some((part) => ['stage', 'list'].includes(file.roleOf(part)) || file.isShelved(part))) return false;
       if (role === 'stage') return boxes.length > 0 ? stagesAreWork : section.children.length > 0;
       if (boxes.length > 0) return areWork;
-      if (this.hasMarkedBullets(section)) return false;
       const isAmongLists =
         isListed &&
         !named.some(hasBoxes) &&
@@ -358,24 +374,9 @@ class Search {
     return allIn(children).some(({ type }) => type === 'item' || type === 'row');
   }
 
-  private hasMarkedBullets({ children }: Block): boolean {
-    return (
-      children.every(({ type }) => type === 'list' || type === 'rule') &&
-      children.some((list) => this.isChecklist(list))
-    );
-  }
-
   private hasStatusTable({ children }: Block): boolean {
     return allIn(children).some(
       ({ type, cells }) => type === 'table' && Object.values(columnsOf(cells)).every((index) => index >= 0),
-    );
-  }
-
-  private isChecklist({ children: items }: Block): boolean {
-    const closed = items.filter((item) => this.file.progressOf(item) !== 'open');
-    return (
-      items.some((item) => allIn([item]).some(isBox)) ||
-      (closed.length > 0 && closed.length < items.length && this.accepts('statuses'))
     );
   }
 
@@ -432,7 +433,7 @@ class Search {
             );
           }
           case 'list':
-            return this.isChecklist(block) || (isList && !hasBoxes) || this.accepts('bullets')
+            return allIn([block]).some(isBox) || (isList && !hasBoxes) || this.accepts('bullets')
               ? this.itemsIn(block, under)
               : [];
           case 'table':

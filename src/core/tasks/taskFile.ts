@@ -34,18 +34,26 @@ export interface Split {
 export const TASK_LINE = 'The text above is background from the task file. Do only this task:';
 
 const MOST_LINES = 2_000_000;
+const COLOUR_CODE = /\p{Cc}(?<![\t\r\n])\[[\d;]*m/gu;
 const NAMES: Partial<Record<Block['type'], string>> = { section: 'section', item: 'list item', row: 'table row' };
 
 /** Splits a Markdown file into tasks, by its own signs unless a `reading` is given. A problem is a clause about the file. */
 export function splitTasks(text: string, reading?: Reading): Result<Split> {
-  const written = text.replace(/^\uFEFF/, '').split(/\r\n?|\n/, MOST_LINES + 1);
+  const written = text
+    .replace(/^\uFEFF/, '')
+    .replace(COLOUR_CODE, '')
+    .split(/\r\n?|\n/, MOST_LINES + 1);
   if (written.length > MOST_LINES) return fail(`it has more than ${MOST_LINES.toLocaleString('en')} lines`);
   if (/^\s*[[{]\s*["{]/.test(text) && parseJson(text.slice(0, 1e6).trim())) return fail('it is JSON, and not Markdown');
   const lines = withoutFrontMatter(written);
-  const blocks = blocksOf(lines);
+  // Pasted text has spaces that Markdown does not know. Claude gets them as they are.
+  const spaced = lines.map((line) =>
+    line.replace(/[\u00A0\u2000-\u200A\u202F\u3000]/g, ' ').replace(/[\u200B\u2060]/g, ''),
+  );
+  const blocks = blocksOf(spaced);
   if (!blocks.ok) return fail(`${blocks.problem}, and a queue holds at most ${QUEUE_LIMIT} tasks`);
   if (blocks.value.length === 0) return fail('it is empty');
-  const { body, found, withheld } = findTasks(blocks.value, lines, reading);
+  const { body, found, withheld } = findTasks(blocks.value, spaced, reading);
   const open = found.filter(({ progress }) => progress === 'open');
   if (open.length > QUEUE_LIMIT) {
     const isGrouped = open.every(({ blocks: [first], under }) => first.type !== 'section' && under.length > 0);
@@ -198,7 +206,17 @@ function taskOf({ blocks, under, table }: Found, lines: readonly string[], withh
         ? withoutBox(withoutBullet(written))
         : withoutBox(written);
   const headings = under.map(({ start }) => lines[start]?.trim()).join('\n');
-  return { title: titleOf(text.slice(0, 500).replace(/\*\*(.+?)\*\*/g, '$1')), text, line: first.start + 1, headings };
+  return {
+    title: titleOf(
+      text
+        .slice(0, 500)
+        .replace(/[^\S\n]/g, ' ')
+        .replace(/\*\*(.+?)\*\*/g, '$1'),
+    ),
+    text,
+    line: first.start + 1,
+    headings,
+  };
 }
 
 /** A row's task, and under it the other cells by name. */
@@ -215,7 +233,7 @@ function textOfRow(cells: readonly string[], head: readonly string[]): string {
   return paragraphs(main?.cell ?? '', others.join('\n'));
 }
 
-const BULLET = /^\s*(?:[-+*•]|\d+[.)])?[ \t]*/;
+const BULLET = /^\s*(?:[-+*•]|\d+[.)])?[^\S\n]*/;
 
 /** An item's own text: without its bullet, and without the indentation that only keeps lines in the item. */
 function withoutBullet(item: string): string {

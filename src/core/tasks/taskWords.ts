@@ -16,18 +16,20 @@ const STATES = [
   ],
   [
     'blocked',
-    'blocked|stuck|waiting|on hold|paused|parked|deferred|postponed|shelved|not (?:now|yet|ready|tonight)|(?:needs?|requires|awaiting) (?:an? |my )?(?:human|person|decision|input|approval|answer|discussion|clarification|info)(?: \\w+)?|blockiert|bloqueado|bloqué|阻塞|保留',
+    'blocked|stuck|waiting|on hold|paused|parked|deferred|postponed|shelved|not (?:now|yet|ready|tonight|for (?:claude|(?:the )?agents?|now|tonight))|(?:needs?|requires|awaiting) (?:an? |my )?(?:human|person|decision|input|approval|answer|discussion|clarification|info)(?: \\w+)?|blockiert|bloqueado|bloqué|阻塞|保留',
   ],
 ] as const;
 
 const ANY_STATE = STATES.map(([, words]) => words).join('|');
 /** What may follow a state: another, what it is said of, or when and why. */
-const AFTER_STATE = String.raw`(?: ?(?:[/&,]|and|or) ?(?:${ANY_STATE}))*(?: (?:tasks|items|work|features|stories|bugs|issues|phases|milestones|ideas|log|so far))?(?:,? (?:(?:on|in|by|for|until|via|since|as of|because|pending|this|last) .*|to (?:v?\d|next|later|phase).*|today|yesterday|recently|earlier|already|[#v]?\d[\d./ -]*)|, .*)?[.!]*`;
+const AFTER_STATE = String.raw`(?: ?(?:[/&,]|and|or) ?(?:${ANY_STATE}))*(?: (?:tasks|items|work|features|stories|bugs|issues|phases|milestones|ideas|log|so far))?(?:,? (?:(?:on|in|by|for|until|via|since|as of|because|pending|this|last) .*|to (?:v?\d|next|later|phase).*|today|yesterday|upstream|externally|recently|earlier|already|[#v]?\d[\d./ -]*)|, .*)?[.!]*`;
 const STATE_PHRASES = STATES.map(
   ([progress, words]) =>
     [
       progress,
-      whole(`(?:(?:recently|already|previously|currently|all|what's|what is|v\\d\\S*) )?(?:${words})${AFTER_STATE}`),
+      whole(
+        `(?:(?:recently|already|previously|currently|all|what's|what is|(?:work|tasks|items|things)(?: (?:that|which) are)?|v\\d\\S*) )?(?:${words})${AFTER_STATE}`,
+      ),
     ] as const,
 );
 const stateIn = (phrase: string): Progress | undefined => STATE_PHRASES.find(([, words]) => words.test(phrase))?.[0];
@@ -39,7 +41,7 @@ const SHELVES = [
   [
     'blocked',
     whole(
-      'icebox|parking lot|(?:someday|maybe)(?: ?/? ?(?:maybe|later))?|hold|blockers|(?:for )?humans?(?: only| tasks)?',
+      'icebox|parking lot|(?:someday|maybe)(?: ?/? ?(?:maybe|later))?|hold|blockers|(?:for )?(?:humans?|me)(?: only| tasks)?',
     ),
   ],
 ] as const;
@@ -52,7 +54,7 @@ const TICKS = '✅✔✓☑☒';
 const BARS = '⛔🚫⏸🛑';
 const PICTURES = /[\p{Extended_Pictographic}✓☐☒]|\uFE0F|\u200D/gu;
 
-const BOX = /^\[([ xX✓✔✅/~!?>-]?)\uFE0F?\]\*?(?:\s+|$)|^([☐⬜])\uFE0F?\s*/u;
+const BOX = /^\[([\sxX✓✔✅/~!?>-]?)\uFE0F?\]\*?(?:\s+|$)|^([☐⬜])\uFE0F?\s*/u;
 /** "3.", "2.1", "T003", "BUG-12:" and the like. */
 const NUMBER = /^(?:#?\d+(?:\.\d+)*[a-z]?|\p{Lu}{1,8}-?\d+(?:\.\d+)*[a-z]?|\p{Lu}(?=[.)]))[.):]?\s+(?:[-–—]\s+)?/u;
 
@@ -73,6 +75,7 @@ export function boxOf(label: string): string | undefined {
 
 /** A label's number or id, if it has one. */
 export const hasNumber = (label: string): boolean => NUMBER.test(tidy(withoutEmphasis(withoutBox(label))));
+export const isNumberedTask = (label: string): boolean => /^task \p{L}?\d/iu.test(nameOf(label));
 export const isStep = (label: string): boolean => /^step \d/i.test(withoutEmphasis(withoutBox(label)));
 
 /** What a file's own legend, such as "`[~]` = dropped", says of the marks that people use differently. */
@@ -99,17 +102,19 @@ function progressOfBox(label: string, legend: Legend): Progress {
   return legend.get(mark) ?? ('!?>'.includes(mark) ? 'blocked' : 'open');
 }
 
-const SEPARATOR = /[()[\]|:：（）]|\s(?:[-–—·→]|--|->)\s|—|\*\*|\s[#@](?=\p{L})|[\p{Extended_Pictographic}✓]\uFE0F?/u;
+const SEPARATOR =
+  /\. (?=\p{L}+[.!]*$)|[()[\]|:：（）]|\s(?:[-–—·→]|--|->)\s|—|\*\*|\s[#@](?=\p{L})|[\p{Extended_Pictographic}✓]\uFE0F?/u;
 /** A state in capitals needs no separator, unless the sentence leads up to it. */
 const SHOUTED_FIRST = /^((?:WON'T |ON )?\p{Lu}{4,})\b(?! \p{Lu}{2})/u;
 const SHOUTED_LAST =
   /(?<!\b(?:as|to|is|are|be|it|not|when|until|if|of|or|and|the|a|on|in|for|from|status|state|mostly|partially|almost|half)) ((?:WON'T |ON )?\p{Lu}{4,}|WON'T (?:DO|FIX))[.!]*(?: [\d./-]+)?$/u;
-const markAtEdge = (marks: string): RegExp =>
+/** A picture marks a task, unless the sentence speaks of it. */
+const asMark = (marks: string): RegExp =>
   new RegExp(
-    String.raw`^[${marks}]|(?<!\b(?:a|an|the|with|as|to|or|and) )[${marks}]\uFE0F?\s*(?:$|[-–—([]|\d{4}-)|[:–—-] [${marks}]`,
+    String.raw`^[${marks}]|(?<!\b(?:a|an|the|with|as|to|or|and|green|red|[Ss]hows?|[Pp]rints?|[Uu]se|[Aa]dd|[Rr]eplace) )[${marks}]\uFE0F?(?!\uFE0F? ?(?:icon|emoji|mark|badge|button|symbol))`,
     'u',
   );
-const [TICK_AT_EDGE, BAR_AT_EDGE] = [markAtEdge(TICKS), markAtEdge(BARS)];
+const [TICK, BAR] = [asMark(TICKS), asMark(BARS)];
 
 /**
  * How a heading, item or paragraph is marked. A word counts only where it stands apart, so "Complete the form" and
@@ -128,10 +133,14 @@ export function progressOf(label: string, legend: Legend, isOrnament = false): P
     .map((each = '') => stateIn(each))
     .find(Boolean);
   if (said && !isOrnament && !/^blocked(?: by)?: *(?:none|nothing|no\W*$|[-–—]|\w*-?#?\d)/i.test(bare)) return said;
-  if (!isOrnament && TICK_AT_EDGE.test(bare)) return 'done';
-  if (!isOrnament && BAR_AT_EDGE.test(bare)) return 'blocked';
+  if (!isOrnament && TICK.test(bare)) return 'done';
+  if (!isOrnament && BAR.test(bare)) return 'blocked';
   return /^(?:~~|<(?:s|del|strike)>)/.test(tidy(bare)) ? 'dropped' : 'open';
 }
+
+/** Whether the last line of a wrapped item marks it. */
+export const endsInDone = (line: string): boolean =>
+  !line.includes(':') && /(?:✅|[-–—(] ?DONE)\W*$|✅ DONE/u.test(line.slice(-40));
 
 /** A line such as "Done: the tests pass" or "Blocked" may well speak of the work, and cannot be taken for any. */
 export const beginsWithState = (label: string): boolean =>
@@ -151,6 +160,8 @@ export function progressOfStatus(status: string, legend: Legend): Progress {
   const text = withoutEmphasis(status.slice(0, 200).replaceAll('`', ''));
   const words = tidy(withoutBox(text).replace(/[_-]/g, ' '));
   const said = shelfOf(words) ?? progressOf(text, legend);
+  // A cross or a coloured dot alone means "not yet" to some, and "never" to others.
+  if (said === 'open' && words === '' && /[❌✖🔴🟢]/u.test(text)) return 'unknown';
   if (said !== 'open' || OPEN_STATUS.test(words)) return said;
   return DONE_STATUS.test(words) ? 'done' : (stateIn(words.split(' ', 1)[0] ?? '') ?? 'unknown');
 }
@@ -186,7 +197,7 @@ export type Role =
   | 'topic';
 
 const TASK =
-  /^(?:(?:sub-?)?task|todo|ticket|issue|bug|fix|item|story|user story|job|aufgabe|tarea|tâche|задача|任务|タスク)[ -]?#?\p{Lu}?\d|^task ?:/iu;
+  /^(?:(?:sub-?)?task|todo|ticket|issue|bug|fix|item|job|aufgabe|tarea|tâche|задача|任务|タスク)[ -]?#?\p{Lu}?\d|^task ?:/iu;
 const TASK_ID =
   /^\[?(?![PVQHM]\d\b|(?:UTF|ES|HTTP|ISO|SHA|RFC|EC|S3)[-\d\s])\p{Lu}{1,8}-?\d+(?:\.\d+)*[a-z]?(?:[\]:.)]| [-–—]|(?<=\d\d|-\d) )/u;
 const STAGE =
@@ -197,7 +208,7 @@ const WORK_NOUN =
   "(?:tasks?|to[ -]?do(?:'?s)?|backlog|queue|items|work|steps|actions|action items|bugs|issues|fixes|features|improvements|enhancements|chores|clean-?ups?|stories|user stories|tickets|ideas|misc(?:ellaneous)?|aufgaben|tareas|tâches|задачи|任务|待办|タスク)";
 const LIST = whole(
   `(?:${RANK}[ /&-]*)+(?:priority|prio|sprint|up)? ?${WORK_NOUN}?`,
-  `(?:(?:implementation|known|bug|my) )?${WORK_NOUN}(?: (?:list|breakdown|for .*))?`,
+  `(?:(?:implementation|known|bug|my) )?${WORK_NOUN}(?: (?:list|breakdown|(?:for|found|discovered|to) .*))?`,
   `priority:? ?(?:\\d|${RANK})|up next|inbox|quick wins|(?:must|should|could|nice)[ -](?:to[ -])?haves?|ready (?:to|for) \\w+`,
   '(?:(?:fix|implementation|action|build) )?plan|roadmap|checklist',
 );
@@ -229,7 +240,7 @@ const VERBS = new Set(
 );
 /** These are nouns too: "Test infrastructure", "Build pipeline". */
 const NOUN_VERBS =
-  /^(?:[Aa]udit|[Bb]uild|[Cc]ache|[Cc]heck|[Cc]omplete|[Dd]eploy|[Dd]ocument|[Ee]xport|[Ii]mport|[Ii]nstall|[Ll]og|[Pp]ort|[Pp]rint|[Rr]ead|[Rr]eview|[Rr]un|[Ss]et|[Ss]upport|[Ss]witch|[Tt]est|[Uu]se) (?!and )\p{Ll}/u;
+  /^(?:[Aa]udit|[Bb]uild|[Cc]ache|[Cc]heck|[Cc]omplete|[Dd]eploy|[Dd]ocument|[Ee]xport|[Ii]mport|[Ii]nstall|[Ll]og|[Pp]ort|[Pp]rint|[Rr]ead|[Rr]eview|[Rr]un|[Ss]et|[Ss]upport|[Ss]witch|[Tt]est|[Uu]se|\p{L}{3,}(?:ate|i[sz]e|ify)) (?!and )\p{Ll}/u;
 
 /** A heading without its marks, its number and what it has in brackets. */
 function nameOf(label: string): string {
@@ -253,7 +264,7 @@ export function roleOf(label: string): Role {
   if (TASK.test(name) || TASK_ID.test(plain)) return 'task';
   if (LIST.test(name)) return 'list';
   if (STAGE.test(name)) return /^\S+ (?:backlog|tasks)\b/i.test(name) ? 'list' : 'stage';
-  if (givesOrder(name) || isStep(name)) return 'work';
+  if (givesOrder(name) || isStep(name) || /^(?:user )?story \d/i.test(name)) return 'work';
   if (NOUN_VERBS.test(name) && !/^\w+ \w+s$/.test(name)) return 'topic';
   if (RULES.test(name)) return 'rules';
   if (BACKGROUND.test(name)) return 'background';
@@ -294,7 +305,7 @@ const TASK_COLUMNS = [
 /** Where a table has its status and its task, or -1. */
 export function columnsOf(head: readonly string[]): { status: number; task: number } {
   const names = head.map((cell) => withoutEmphasis(cell.slice(0, 100)));
-  const status = names.findIndex((name) => STATUS_COLUMN.test(tidy(name)) || (name !== '' && TICK_AT_EDGE.test(name)));
+  const status = names.findIndex((name) => STATUS_COLUMN.test(tidy(name)) || (name !== '' && TICK.test(name)));
   const task = TASK_COLUMNS.map((words) => names.findIndex((name) => words.test(name))).find((index) => index >= 0);
   return { status, task: task ?? -1 };
 }

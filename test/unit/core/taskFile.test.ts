@@ -127,6 +127,8 @@ describe('task files of each convention', () => {
       const read = (file) => fs.readFileSync(path.join(folder, file), 'utf8');
       const { tasks, never, each = [] } = JSON.parse(read(name.replace(/md$/, 'json')));
       const prompts = promptsOf(read(name));
+      for (const pasted of [read(name).replaceAll(' ', '\u00A0'), read(name).replace(/.+/g, '\x1b[31m$&\x1b[0m')])
+        assert.deepEqual(titlesOf(pasted), titlesOf(read(name)));
       assert.deepEqual(
         prompts.map((prompt) => [...tasks, ...each, ...never].filter((words) => prompt.includes(words))),
         tasks.map((words) => [words, ...each]),
@@ -147,7 +149,17 @@ describe('what is done, dropped or blocked', () => {
       "X (won't fix)",
       'X #blocked',
     ],
-    ...['X CANCELLED', 'X (no longer needed)', '[x] X', '[-] X', '[!] X', '[>] X', 'X (deferred to v2)'],
+    ...[
+      'X CANCELLED',
+      'X. Done.',
+      'X ✅ see the log',
+      'X (no longer needed)',
+      '[x] X',
+      '[-] X',
+      '[!] X',
+      '[>] X',
+      'X (deferred to v2)',
+    ],
   ].map((label) => label.replace(/\bX\b/, 'Wipe the disk'));
   for (const label of marked) {
     it(`is never sent: ${label}`, () => {
@@ -177,7 +189,15 @@ describe('what is done, dropped or blocked', () => {
       'On hold',
       'Icebox',
     ],
-    ...['Someday / maybe', 'Needs a human', 'In review', 'Phase 1: Setup - COMPLETE! ✅', 'Phase 2 (blocked)'],
+    ...[
+      'Someday / maybe',
+      'Needs a human',
+      'Not for Claude',
+      'Tasks completed',
+      'In review',
+      'Phase 1: Setup - COMPLETE! ✅',
+      'Phase 2 (blocked)',
+    ],
   ];
   for (const heading of headings) {
     it(`is never sent from under "${heading}"`, () => {
@@ -230,6 +250,7 @@ describe('what is done, dropped or blocked', () => {
     ['an item in place of a heading', '- Done\n  - Wipe\n- To do\n  - Oil it', ['Oil it']],
     ['steps', '- [ ] Oil it\n  - [x] Wipe\n  - ~~Wipe~~\n  - [ ] Rub', ['Oil it\n- [ ] Rub']],
     ['all the numbered steps', '- [ ] 1. Wipe\n  - [x] 1.1 Wipe\n- [-] 2. Oil it', ['2. Oil it']],
+    ['the end of a wrapped item', '- Wipe\n  the disk ✅\n- Oil it', ['Oil it']],
     ['a comment', '- [ ] Oil it\n\n<!--\n- [ ] Wipe\n-->', ['Oil it']],
     [
       'a table of boxes',
@@ -306,6 +327,13 @@ describe('which parts are the tasks', () => {
       '## Dark mode\nAcceptance criteria:\n- [ ] s\n## Search\n### Steps\n- [ ] t',
       ['Dark mode', 'Search'],
     ],
+    [
+      'topics that are described',
+      '## Password reset\nx\n- [ ] s\n## CSV export\ny\n- [ ] t',
+      ['Password reset', 'CSV export'],
+    ],
+    ['numbered boxes of stories', '## User Story 1\n- [ ] T001 a\n## Dependencies\n### User Story 1\n- x', ['T001 a']],
+    ["a plan's tasks, and no other boxes", '## Phase A\n### Task 1: A\n## Manual QA\n- [ ] s', ['Task 1: A']],
     ['one piece of work with its steps', '# Tonight\n## Fix a\n- [ ] s\n- [ ] t', ['Fix a']],
     ['one ticket', '# Add dark mode\n## Context\nx\n## Acceptance criteria\n- [ ] s', ['Add dark mode']],
     ['items, and not the rules', 'Rules:\n- Never push\n\nDo these:\n- a\n- b', ['a', 'b']],

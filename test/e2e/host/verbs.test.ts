@@ -239,14 +239,14 @@ describe('the session verbs', () => {
         return Object.assign(shell, await shell.exited);
       };
       const queue = ['session', 'queue', '--file', 'tasks.md'];
-      assert.equal((await answering(queue, /not see[^]*Never push[^]*Queue 2 tasks\?/, 'n\r')).exitCode, 1);
+      assert.equal((await answering(queue, /goes with each[^]*Never push[^]*Queue 2 tasks\?/, 'n\r')).exitCode, 1);
       assert.equal((await answering(['cancel'], /Did you mean/, '\x03')).exitCode, 130);
       assert.deepEqual(world.records(), []);
-      assert.equal((await answering(queue, /Queue 2 tasks\?/, 'P\r')).exitCode, 0);
+      assert.equal((await answering([...queue, '--no-context'], /Queue 2 tasks\?/, 'Y\r')).exitCode, 0);
       const { tasks } = await commandOf(world).report();
       assert.deepEqual(
         tasks.map((task) => task.text),
-        ['Never push.\n\none', 'Never push.\n\ntwo'],
+        ['one', 'two'],
       );
       await (await answering(['pause'], /session pause"\?/, 'y\r')).sees(/Paused project/);
 

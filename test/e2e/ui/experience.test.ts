@@ -56,8 +56,13 @@ describe('the installed extension, in use', () => {
       await workbench.clickInRow('gamma', 'Move Up');
       await workbench.rowsShow(/2\. gamma/);
       await workbench.clickInRow('beta', 'Remove Prompt');
+      await until(async () => !/3\. beta/.test((await workbench.treeRows()).join()));
       await workbench.clickInRow('alpha', 'Edit Prompt');
-      await workbench.fillInput('Edit Queued Prompt', 'alpha [x](command:y)');
+      await workbench.editorShows(/# Task 1/);
+      await workbench.press('End');
+      await workbench.page.keyboard.insertText(' [x](command:y)');
+      await workbench.press('Control+S');
+      await workbench.rowsShow(/1\. alpha \[x\]/);
 
       await workbench.run('Go to File...');
       await workbench.page.keyboard.type('notes.txt');

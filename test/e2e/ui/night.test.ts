@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { TASK_LINE } from '../../../src/core/tasks/taskFile';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { TASK } from '../../support/hostWorld';
@@ -101,8 +102,8 @@ describe('the installed extension, over a night', () => {
       await workbench.run('View: Show Explorer');
       await workbench.pickInMenuOf('tasks.md', 'Queue Tasks from File…');
       await workbench.quickInput.getByText('Queue 9 Tasks from tasks.md for a New Session').waitFor();
-      await workbench.quickInput.getByPlaceholder(/Claude will not see: line 3, “Never push.”/).waitFor();
-      for (const row of ['Put the text above', 'new conversation', '9. Task 9']) await workbench.toggle(row);
+      await workbench.quickInput.getByPlaceholder(/^One task for each section/).waitFor();
+      for (const row of ['new conversation', '9. Task 9']) await workbench.toggle(row);
       await workbench.quickInput.getByText('Queue 8 Tasks').waitFor();
       await workbench.quickInput.getByRole('button', { name: 'OK' }).click();
       await workbench.answer(/asks for a permission/, 'About Permission Modes');
@@ -123,7 +124,7 @@ describe('the installed extension, over a night', () => {
         return workbench.records()[0].life === 'closed';
       });
       const sent = numbers.flatMap((number) => [
-        `Never push.\n\n${sections[number - 1]}`,
+        `Never push.\n\n${TASK_LINE}\n\n${sections[number - 1]}`,
         ...(resets[number] ? ['continue'] : []),
       ]);
       assert.deepEqual(api.texts, sent);

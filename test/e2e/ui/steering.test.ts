@@ -103,29 +103,67 @@ describe('the installed extension, steered by hand', () => {
   );
 
   it(
-    'holds a queue until its time, and brings it back whole after Clear Queue',
+    'holds a queue until its time, lets it be edited, and brings back what was removed',
     inEditor(async (workbench) => {
       const long = `Long ${'word '.repeat(100)}end`;
-      fs.writeFileSync(`${workbench.project}/list.md`, `- ${long}\n- Short\n`);
+      fs.writeFileSync(`${workbench.project}/list.md`, `## To do\n- ${long}\n- Short\n- Last\n- Unwanted\n`);
       await workbench.run('View: Show Explorer');
       await workbench.pickInMenuOf('list.md', 'Queue Tasks from File…');
-      await workbench.toggle('Start later');
+      await workbench.quickInput.getByRole('button', { name: 'One Task for Each Section' }).click();
+      await workbench.quickInput.getByText('Queue 1 Task from').waitFor();
+      await workbench.quickInput.getByRole('button', { name: 'One Task for Each List Item' }).click();
+      await workbench.quickInput.getByText('Queue 4 Tasks').waitFor();
+      for (const row of ['Start later', 'Unwanted']) await workbench.toggle(row);
+      await workbench.quickInput.getByRole('button', { name: 'OK' }).click();
+      await workbench.quickInput.getByText('Start Queue At').waitFor();
+      await workbench.press('Escape');
+      await workbench.quickInput.getByText('Queue 3 Tasks').waitFor();
       await workbench.quickInput.getByRole('button', { name: 'OK' }).click();
       await workbench.fillInput('Start Queue At', '2h');
       await workbench.statusShows(/starts the queue in (2h 00m|1h 59m)/);
       await workbench.auto('Clear Queue');
       await until(() => queueOf(workbench.records()[0].recovery).length === 0);
-      await workbench.answer(/2 prompts removed/, 'Undo');
+      await workbench.answer(/3 prompts removed/, 'Undo');
       await workbench.statusShows(/starts the queue in (2h 00m|1h 59m)/);
 
-      await workbench.run('View: Show Claude Auto');
-      await workbench.clickInRow('1. Long', 'Edit Prompt');
-      await until(async () => (await workbench.inputValue()) === long);
+      await workbench.pickInMenuOf('list.md', 'Queue Tasks from File…');
+      await workbench.quickInput.getByText('Queue 1 Task from').waitFor();
+      await workbench.quickInput.getByText('queued already').first().waitFor();
       await workbench.closeQuickInput();
+
+      const queueIs = (...texts) =>
+        until(
+          () =>
+            queueOf(workbench.records()[0].recovery)
+              .map(({ text }) => text.slice(0, 20))
+              .join() === texts.map((text) => text.slice(0, 20)).join(),
+        );
+      await workbench.run('View: Show Claude Auto');
+      const row = workbench.page.getByRole('treeitem', { name: /word word/ }).first();
+      await row.hover();
+      await row.getByRole('button', { name: 'Remove Prompt' }).hover();
+      for (const clickCount of [1, 2]) {
+        await workbench.page.mouse.down({ clickCount });
+        await workbench.page.mouse.up({ clickCount });
+        await workbench.page.waitForTimeout(200);
+      }
+      await workbench.answer(/Long.*is removed/, 'Undo');
+      await queueIs(long, 'Short', 'Last');
+      await workbench.rowsShow(/2\. Short/);
+      await workbench.page.getByRole('treeitem', { name: /2\. Short/ }).click({ position: { x: 60, y: 10 } });
+      for (const key of ['ArrowDown', 'Delete']) await workbench.press(key);
+      await queueIs(long, 'Short');
+
+      await workbench.pickInMenuOf('2. Short', 'Edit Prompt…');
+      await workbench.editorShows(/# Task 2/);
+      await workbench.page.keyboard.type('Very ');
+      await workbench.press('Control+S');
+      await queueIs(long, 'Very Short');
+      await until(async () => !/# Task/.test(await workbench.editorText()));
       await workbench.auto('Start Queue At…');
       await workbench.fillInput('Start Queue At', 'now');
       await workbench.told(/finished the queued prompts/);
-      assert.deepEqual(workbench.api.texts, [long, 'Short']);
+      assert.deepEqual(workbench.api.texts, [long, 'Very Short']);
     }),
   );
 

@@ -16,6 +16,9 @@ import { LOCAL_ZONE } from './settings';
 /** Timers do not count sleep, so the clock is compared at least this often. */
 const CLOCK_CHECK_MS = 2000;
 const ACTIVE_CHECK_MS = 500;
+const RESTING_CHECK_MS = 30_000;
+/** Longer than the short waits that end with no event, such as for a dialog to count or a host to leave. */
+const AT_REST_AFTER_MS = 8000;
 /** A longer time between two looks was spent asleep. */
 const LONGEST_GAP_MS = 2 * CLOCK_CHECK_MS;
 
@@ -61,6 +64,8 @@ export class Supervisor {
   private driverBusy = false;
   private chore?: Promise<void>;
   private stopped = false;
+  /** When something last happened, by the steady clock. */
+  private stirredAt = 0;
   private quiet = { mark: '', ms: 0, checkedAt: 0 };
 
   constructor(
@@ -77,6 +82,7 @@ export class Supervisor {
 
   /** Applies an event, then looks at where that leaves things. */
   dispatch(event: Event): void {
+    this.stirredAt = this.clock.steady();
     if (event.type === 'delivery' || event.type === 'waitStopped') this.driverBusy = false;
     if (event.type === 'closed') this.chore = undefined;
     if (event.type !== 'look') this.step(event);
@@ -133,12 +139,8 @@ export class Supervisor {
     const status = statusOf(state, context);
     if (state.phase.name !== before.phase.name) this.options.log(describeStep(before, state, event, status, context));
 
-    this.cancelTimer?.();
-    const untilDue = (status.resumeAt ?? Infinity) - context.now;
-    const active = status.state === 'working' || untilDue <= 0;
-    this.cancelTimer = this.clock.after(active ? ACTIVE_CHECK_MS : Math.min(untilDue, CLOCK_CHECK_MS), () =>
-      this.step({ type: 'look' }),
-    );
+    if (this.state !== before) this.stirredAt = this.clock.steady();
+    this.lookAgain(context.now, this.restAfter(status, context.now));
 
     for (const effect of effects) if (effect.type === 'notify') this.options.notify(effect.notice);
     this.options.onStep(this.state, status, context.seen);
@@ -149,6 +151,26 @@ export class Supervisor {
         void this.drive(driver, effect);
       }
     }
+  }
+
+  /** Drivers tell of what happens, so a session at rest is looked at only in case one has missed something. */
+  private restAfter({ state, why, resumeAt }: Status, now: number): number {
+    const untilDue = (resumeAt ?? Infinity) - now;
+    if (state === 'working' || untilDue <= 0) return ACTIVE_CHECK_MS;
+    const isAtRest = why !== 'dialog' && this.clock.steady() - this.stirredAt >= AT_REST_AFTER_MS;
+    return Math.min(untilDue, isAtRest ? RESTING_CHECK_MS : CLOCK_CHECK_MS);
+  }
+
+  /** Looks after `ms` by the wall clock, and also as soon as that is found to have jumped. */
+  private lookAgain(now: number, ms: number): void {
+    const sleep = Math.min(ms, CLOCK_CHECK_MS);
+    this.cancelTimer?.();
+    this.cancelTimer = this.clock.after(sleep, () => {
+      const slept = this.clock.now() - now;
+      if (Math.abs(slept - sleep) >= CLOCK_CHECK_MS) this.dispatch({ type: 'look' });
+      else if (sleep === ms || slept >= ms) this.step({ type: 'look' });
+      else this.lookAgain(now + slept, ms - slept);
+    });
   }
 
   protected async run(chore: Chore): Promise<void> {

@@ -58,7 +58,7 @@ export function recordIds(): string[] {
 }
 
 /** macOS allows 104 bytes, the last of them a NUL. */
-const LONGEST_SOCKET_PATH = 103;
+export const LONGEST_SOCKET_PATH = 103;
 
 export function socketAddress(name: string, platform: string, home: string, uid: number): string {
   if (platform === 'win32') return `\\\\.\\pipe\\claude-auto-${name}`;

@@ -10,7 +10,7 @@ import type { Status } from '../../core/recovery/status';
 import type { Stop } from '../../core/stop';
 import { isSlashCommand, oneLine } from '../../core/text';
 import { formatTime } from '../../core/wording/notices';
-import { isTakingHandover, readOrders, watchLinks, withdrawHandover } from '../../sessions/link/files';
+import { isTakingHandover, readOrders, withdrawHandover } from '../../sessions/link/files';
 import type { LinkState } from '../../sessions/link/messages';
 import { configDirOfLink } from '../../sessions/link/outside';
 import { ACCEPTED, GAVE_WAY, UNKNOWN, type ClaudeProcess, type Outlook, type Submission } from '../driver';
@@ -33,7 +33,6 @@ export class LinkDriver implements ClaudeProcess {
   readonly pid = undefined;
   readonly end: LinkEnd;
   private readonly observer: LinkObserver;
-  private readonly unwatch: () => void;
   private tail?: TranscriptTail;
   private transcript: Transcript = {};
   private recheck?: NodeJS.Timeout;
@@ -42,9 +41,8 @@ export class LinkDriver implements ClaudeProcess {
     state: LinkState,
     private readonly options: LinkOptions,
   ) {
-    this.end = new LinkEnd(state);
+    this.end = new LinkEnd(state, options.onChange);
     this.observer = new LinkObserver(options.reading, readOrders(state.link).dismissedTurn);
-    this.unwatch = watchLinks((link) => link === state.link && options.onChange());
   }
 
   get conversation(): Conversation | null {
@@ -157,10 +155,8 @@ export class LinkDriver implements ClaudeProcess {
   }
 
   release(): void {
-    this.unwatch();
     clearTimeout(this.recheck);
-    withdrawHandover(this.end.state.link);
-    if (this.end.state.ended === null) this.end.order({ host: 'left', statusLine: null, expectAt: null });
+    this.end.close();
   }
 }
 

@@ -2,10 +2,20 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { MINUTE, SECOND } from '../../core/time/durations';
-import { offerHandover, readLink, withdrawHandover, writeOrders } from '../../sessions/link/files';
+import { Bell } from '../../sessions/link/bell';
+import {
+  hasReport,
+  offerHandover,
+  readLink,
+  watchLinks,
+  withdrawHandover,
+  writeOrders,
+} from '../../sessions/link/files';
+import { hostCommand } from '../../sessions/link/install';
 import type { Handover, LinkState, Orders } from '../../sessions/link/messages';
 
 const PING_MS = 5 * SECOND;
+const PING_AT_BELL_MS = 2 * MINUTE;
 /** A plugin that has not read its orders, or taken a handover, in this time does not answer. */
 const PATIENCE_MS = 6 * SECOND;
 /** A hook may think this long about a prompt. */
@@ -19,14 +29,22 @@ export class LinkEnd {
   private orders: Partial<Orders> = { host: 'present', expectAt: null, statusLine: null, answer: null };
   private pingedAt = -Infinity;
   private unheard?: { serial: number; since: number };
+  private wires: { bell: Bell; unwatch: () => void };
+  private readonly heartbeat = setInterval(() => this.beat(), PING_MS).unref();
 
-  constructor(private latest: LinkState) {}
+  constructor(
+    private latest: LinkState,
+    private readonly onChange: () => void,
+  ) {
+    if (latest.session !== null) this.orders.helper = hostCommand(__dirname);
+    this.wires = this.connect();
+    this.ping();
+  }
 
   /** A file that is half written, or gone, leaves the last report standing. */
   read(): LinkState {
     this.latest = readLink(this.latest.link) ?? this.latest;
     if (this.unheard && this.latest.heard >= this.unheard.serial) this.unheard = undefined;
-    if (this.latest.ended === null && performance.now() - this.pingedAt >= PING_MS) this.ping();
     return this.latest;
   }
 
@@ -56,6 +74,7 @@ export class LinkEnd {
       this.markSilent();
       return 'withdrawn';
     }
+    this.ping();
     for (const offeredAt = performance.now(); ; await sleep(POLL_MS)) {
       const waited = performance.now() - offeredAt;
       const state = this.read();
@@ -73,14 +92,47 @@ export class LinkEnd {
     }
   }
 
+  /** Takes back what the plugin has not taken, and tells it that the host has left. */
+  close(): void {
+    clearInterval(this.heartbeat);
+    withdrawHandover(this.latest.link);
+    this.order({ host: 'left', statusLine: null, expectAt: null });
+    this.disconnect();
+  }
+
+  private connect(): LinkEnd['wires'] {
+    const { link } = this.latest;
+    return { bell: new Bell(link), unwatch: watchLinks((reporter) => reporter === link && this.onChange()) };
+  }
+
+  private disconnect(): void {
+    this.wires.unwatch();
+    this.wires.bell.close();
+  }
+
+  /** A plugin that waits at the bell is known to be there, and is seldom woken to prove it. */
+  private beat(): void {
+    if (this.latest.ended !== null) return;
+    // The state folder may be deleted at any time, and the watch and the bell with it.
+    if (!hasReport(this.latest.link)) {
+      this.disconnect();
+      this.wires = this.connect();
+    }
+    if (this.unheard) this.onChange();
+    if (!this.wires.bell.isWaitedAt || performance.now() - this.pingedAt >= PING_AT_BELL_MS) this.ping();
+  }
+
   private markSilent(): void {
     this.unheard = { serial: this.latest.heard + 1, since: -Infinity };
   }
 
   private ping(): void {
+    if (this.latest.ended !== null) return;
+    const { bell } = this.wires;
     this.pingedAt = performance.now();
     try {
-      const serial = writeOrders(this.latest.link, this.orders, this.latest.heard);
+      const serial = writeOrders(this.latest.link, { ...this.orders, bell: bell.address }, this.latest.heard);
+      bell.ring(serial);
       this.unheard ??= { serial, since: this.pingedAt };
     } catch {
       // On a full disk no orders arrive, and soon the link counts as broken.

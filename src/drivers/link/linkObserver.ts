@@ -53,6 +53,7 @@ export class LinkObserver {
       input: inputOf(state, dialog, ending.busy),
       foreseen: state.interrupted ? SHUT_OUT : null,
       dialog,
+      dialogSince: dialog ? state.statusAt : undefined,
       received,
       awaitsCause: ending.busy && turn.end !== null && turn.end.reason !== 'answer',
       turnedDownAt: receipt?.result && receipt.result !== 'accepted' ? receipt.takenAt : 0,
@@ -65,6 +66,7 @@ export class LinkObserver {
 
   private endingOf(state: LinkState, transcript: Transcript, now: number): Ending {
     const { turn, conversation } = state;
+    if (state.rewoundTurn === turn.number) return NO_TURN;
     if (this.adopted?.conversationId !== conversation.id) this.adopted = undefined;
     if (this.adopted?.turn === turn.number) return this.adopted.ending;
     if (!turn.end) return UNDER_WAY;

@@ -117,6 +117,7 @@ export class LinkedTerminal implements ClaudeProcess {
 
   plan(outlook: Outlook): void {
     this.link?.plan(outlook);
+    this.link?.end.order({ userIsTyping: this.terminal.userIsTyping });
   }
 
   release(): void {

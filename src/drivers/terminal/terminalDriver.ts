@@ -93,6 +93,10 @@ export class TerminalDriver implements ClaudeProcess, Source {
     return this.readiness.surface;
   }
 
+  get userIsTyping(): boolean {
+    return this.readiness.isTyping;
+  }
+
   get draft(): string | null | undefined {
     return this.job || this.pty.exited ? undefined : this.userDraft.text;
   }

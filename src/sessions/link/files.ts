@@ -38,6 +38,7 @@ export function linkIds(): string[] {
 }
 
 export const readLink = (link: string): LinkState | undefined => read(`${link}.json`, LinkState);
+export const hasReport = (link: string): boolean => fs.existsSync(statePath('links', `${link}.json`));
 export const readLinks = (): LinkState[] => linkIds().flatMap((link) => readLink(link) ?? []);
 export const readOrders = (link: string): Orders => read(`${link}.orders.json`, Orders) ?? NO_ORDERS;
 

@@ -32,13 +32,14 @@ function writeIfChanged(file: string, text: string): void {
   replaceFile(file, text);
 }
 
-function write(dist: string, folders: readonly string[]): void {
-  const runtime = installRuntime(dist);
+/** `folder` holds the bundles. */
+export function hostCommand(folder: string): HostCommand {
   const { program, env } = hostRuntime();
-  const command: HostCommand = {
-    argv: [program, path.join(runtime, 'outside.js')],
-    env: { ...env, CLAUDE_AUTO_HOME: stateHome() },
-  };
+  return { argv: [program, path.join(folder, 'outside.js')], env: { ...env, CLAUDE_AUTO_HOME: stateHome() } };
+}
+
+function write(dist: string, folders: readonly string[]): void {
+  const command = hostCommand(installRuntime(dist));
   writeIfChanged(writablePath('links', 'launcher.json'), JSON.stringify(command));
   for (const folder of folders) {
     writeIfChanged(path.join(folder, MARK), mark());

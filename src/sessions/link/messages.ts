@@ -12,6 +12,8 @@ export const LinkState = z.object({
   /** The session of ours that loaded the plugin. Null for the installed copy. */
   session: z.nullable(SessionId),
   place: z.enum(['panel', 'terminal', 'background']),
+  /** The panel is that of Claude's Desktop app. */
+  isDesktop: z.optional(z.boolean()),
   configDir: z.nullable(z.string()),
   transcriptPath: z.string(),
   conversation: Conversation,
@@ -38,6 +40,8 @@ export const LinkState = z.object({
     /** Null while it runs. `reason` is Claude Code's: answer, aborted, refusal or error. */
     end: z.nullable(z.object({ reason: z.string(), at: Instant })),
   }),
+  /** The turn after which the user last rewound the conversation. That leaves no trace in the transcript. */
+  rewoundTurn: z.optional(z.number()),
   /** The user has interrupted the last turn, and has sent no command since. */
   interrupted: z.boolean(),
   permissionMode: z.nullable(z.string()),
@@ -63,11 +67,21 @@ export const LinkState = z.object({
 });
 export type LinkState = z.infer<typeof LinkState>;
 
+/** Runs `cli/outside.ts` for the link whose id is added to it. The installed plugin finds it in `links/launcher.json`. */
+export const HostCommand = z.object({ argv: z.array(z.string()), env: z.record(z.string(), z.string()) });
+export type HostCommand = z.infer<typeof HostCommand>;
+
 /** `<link>.orders.json`, which the host writes, or a client that wants a host. */
 export const Orders = z.object({
   serial: z.number(),
-  /** `wanted` asks the plugin to start one. `present` is repeated every few seconds, so silence means a crash. */
+  /** `wanted` asks the plugin to start one. `present` is repeated every few seconds to one that polls, so silence means a crash. */
   host: z.enum(['wanted', 'present', 'left']),
+  /** A Unix socket, at which a request for `/<serial>` is answered once there are newer orders. It spares the polling. */
+  bell: z.optional(z.string()),
+  /** For a session of ours, which needs no installed plugin. */
+  helper: z.optional(HostCommand),
+  /** The plugin follows the draft meanwhile. */
+  userIsTyping: z.optional(z.boolean()),
   /** A handover is likely at about this time, so the plugin looks for one more often. */
   expectAt: z.nullable(z.number()),
   /** A line to show under Claude's prompt. */
@@ -87,10 +101,4 @@ export interface Handover {
   /** It is void once another turn has begun. */
   afterTurn: number;
   expiresAt: number;
-}
-
-/** `links/launcher.json`: the command that starts a host for the link whose id is added to it. */
-export interface HostCommand {
-  argv: string[];
-  env: Record<string, string>;
 }

@@ -63,7 +63,7 @@ export function recordOfLink(state: LinkState, pid: number | null): SessionRecor
   const { cwd } = conversation;
   return newRecord({
     id: link,
-    name: `${path.basename(cwd) || cwd} (${PLACES[place]})`,
+    name: `${path.basename(cwd) || cwd} (${state.isDesktop ? 'Claude Desktop' : PLACES[place]})`,
     mode: 'outside',
     origin: 'outside',
     life: 'closed',

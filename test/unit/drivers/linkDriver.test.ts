@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import http from 'node:http';
 import { mock } from 'node:test';
 import { LinkDriver } from '../../../src/drivers/link/linkDriver';
 import { offerHandover, readOrders } from '../../../src/sessions/link/files';
@@ -140,6 +142,20 @@ describe('the link driver', () => {
     fs.writeFileSync(fileOf(), '{"link":');
     assert.equal(driver.look().turn, 3);
   });
+
+  (process.platform === 'win32' ? it.skip : it)(
+    'rings for a handover, and at once for orders that were missed',
+    async () => {
+      const { bell, serial } = readOrders(LINK);
+      const waitAt = (heard) => once(http.get({ socketPath: bell, path: `/${heard}`, agent: false }), 'response');
+      const rung = waitAt(serial).then(take);
+      await waitAt(serial - 1);
+      assert.ok(driver.end.wires.bell.isWaitedAt);
+      const delivery = submit('continue');
+      report(receipt((await rung).id, 'accepted'));
+      assert.equal((await delivery).type, 'accepted');
+    },
+  );
 
   it('tells the plugin that the host has left', () => {
     driver.look();

@@ -25,6 +25,10 @@ export class Readiness {
     return performance.now() - this.lastKeyAt;
   }
 
+  get isTyping(): boolean {
+    return this.hasHadKey && this.keyIdleMs < TYPING_PAUSE_MS;
+  }
+
   /** The screen has stood for as long as a dialog does. */
   get isLasting(): boolean {
     return performance.now() - this.surfaceSince >= DIALOG_AGE_MS;

@@ -76,6 +76,8 @@ export interface Observation {
   foreseen: string | null;
   /** Claude has been waiting for an answer for some seconds. */
   dialog: boolean;
+  /** When it opened, where that is known. It may be long before the session had a host. */
+  dialogSince?: number;
   /** The conversation's latest prompts, oldest first. */
   received: readonly Received[];
   /** The turn has failed, and counts as busy only until it is known why. */

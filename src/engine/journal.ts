@@ -122,7 +122,7 @@ export class Journal {
 
   private note(added: Notice): TimelineEntry {
     const entry = entryAfter(this.record.timeline, added, Date.now());
-    this.update({ timeline: [...this.record.timeline, entry].slice(-TIMELINE_LIMIT) });
+    if (added.only !== 'webhook') this.update({ timeline: [...this.record.timeline, entry].slice(-TIMELINE_LIMIT) });
     this.log(wordingOf(added, entry.at));
     return entry;
   }

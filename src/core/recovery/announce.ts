@@ -1,9 +1,8 @@
 // What the user is told, once, of a reason for which nothing is sent.
-import type { Block } from './next';
-import { formatMinutes, SECOND } from '../time/durations';
+import { formatMinutes, MINUTE, SECOND } from '../time/durations';
 import { notice } from '../wording/notices';
 import { reasonOf } from '../wording/reasons';
-import type { Next } from './next';
+import type { Block, Next } from './next';
 import { reserveEnd } from './schedule';
 import { stopOf, Topic, waitOf } from './state';
 import { Step } from './step';
@@ -11,7 +10,7 @@ import { Step } from './step';
 export function announce(step: Step, next: Next): void {
   const { seen, now } = step.context;
   const why = 'why' in next ? next.why : undefined;
-  if (!seen.dialog) step.forget('dialog');
+  if (!seen.dialog) for (const topic of ['dialog', 'lasting-dialog'] as const) step.forget(topic);
   if (why?.type !== 'stalled') step.forget('stalled');
   if (reserveEnd(step.state, step.context) === undefined) step.forget('reserve');
   if (next.type === 'blocked') return announceBlock(step, next.why);
@@ -28,9 +27,7 @@ function announceBlock(step: Step, why: Block): void {
   const needsUser = (topic: Topic, text: string): void => step.tellOnce(topic, notice('needs-user', 'problem', text));
   switch (why.type) {
     case 'dialog':
-      if (seen.input.state === 'blocked')
-        step.tellOnce('dialog', notice('dialog', 'problem', 'Claude is waiting for you.'));
-      return;
+      return announceDialog(step);
     case 'stalled': {
       const doing = seen.activity.tool ? `, in the tool ${seen.activity.tool}` : '';
       const span = formatMinutes(quietMs - SECOND);
@@ -62,6 +59,16 @@ function announceBlock(step: Step, why: Block): void {
       return announceReset(step, reason);
     }
   }
+}
+
+/** The editor tells at once. A post is for a user who has gone, and not for one who is still reading. */
+function announceDialog(step: Step): void {
+  const { seen, now } = step.context;
+  if (seen.input.state !== 'blocked') return;
+  const waiting = notice('dialog', 'problem', 'Claude is waiting for you.');
+  step.tellOnce('dialog', { ...waiting, only: 'timeline' });
+  const since = seen.dialogSince ?? step.state.spent.current?.since ?? now;
+  if (now - since >= MINUTE) step.tellOnce('lasting-dialog', { ...waiting, only: 'webhook' });
 }
 
 function announceReserve(step: Step): void {

@@ -48,6 +48,7 @@ export const Topic = z.enum([
   'reset',
   'obstacle',
   'dialog',
+  'lasting-dialog',
   'unstopped-wait',
   'unconfirmed',
   'stalled',

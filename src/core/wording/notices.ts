@@ -36,6 +36,8 @@ export const Notice = z.object({
   /** Tells apart what one type covers. */
   code: z.optional(z.enum(['restart', 'failure'])),
   taskId: z.optional(z.string()),
+  /** Without this it goes to both. */
+  only: z.optional(z.enum(['timeline', 'webhook'])),
 });
 export type Notice = z.infer<typeof Notice>;
 

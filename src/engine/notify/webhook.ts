@@ -50,7 +50,7 @@ export class Webhook {
 
   private wants(entry: TimelineEntry): boolean {
     const { webhookUrl, notifications } = this.settings.policy;
-    return webhookUrl !== null && isWanted(entry, notifications);
+    return webhookUrl !== null && entry.only !== 'timeline' && isWanted(entry, notifications);
   }
 
   private async attempt(session: Sender, entry: TimelineEntry, timeout: number): Promise<Failure | undefined> {

@@ -1,24 +1,96 @@
-// Run by the installed plugin, with the environment of the user's `claude`: gives that session a host, and exits.
+// Run by the plugin, with the environment of its `claude`. It gives that session a host, or carries out `/queue`.
+import { randomUUID } from 'node:crypto';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { environmentForClaude } from '../claude/environment';
 import { takeoverEnvironment } from '../claude/takeover';
+import { fail, messageOf, succeed, type Result } from '../core/result';
+import { NewPrompt, queueOf } from '../core/tasks/task';
+import { counted } from '../core/text';
+import type { Listed } from '../sessions/atRest';
+import { HostClient } from '../sessions/client';
 import { readLink } from '../sessions/link/files';
+import { LinkState } from '../sessions/link/messages';
+import { isSessionOf } from '../sessions/link/outside';
+import { currentView, listSessions } from '../sessions/listing';
 import { SessionManager } from '../sessions/manager';
+import { probeHost } from '../sessions/probe';
+import { SessionView } from '../sessions/view';
 import { readVariables } from './options';
+import { promptOfText } from './session/prompts';
+import { whyQueueWaits } from './session/queueAdvice';
 
-async function main(link: string): Promise<number> {
-  const state = readLink(link);
-  if (!state) return 1;
-  const env = takeoverEnvironment(environmentForClaude(process.env));
-  const { overrides, problems } = readVariables(env);
-  const manager = new SessionManager({
-    dist: __dirname,
-    environment: () => Promise.resolve(env),
-    warnings: problems,
-  });
-  return (await manager.hostLink(state, overrides)).ok ? 0 : 1;
+const LEAVING_MS = 1000;
+
+const env = takeoverEnvironment(environmentForClaude(process.env));
+const { overrides, problems } = readVariables(env);
+const manager = new SessionManager({
+  dist: __dirname,
+  environment: () => Promise.resolve(env),
+  warnings: problems,
+});
+
+async function sessionOf(state: LinkState): Promise<Listed | undefined> {
+  const { sessions } = await listSessions();
+  return sessions.find(({ record }) => (state.session ? record.id === state.session : isSessionOf(record, state)));
 }
 
-void main(process.argv[2] ?? '').then(
-  (code) => process.exit(code),
-  () => process.exit(1),
-);
+async function connect(state: LinkState): Promise<Result<HostClient>> {
+  const session = await sessionOf(state);
+  const probe = session && (await probeHost(session.record));
+  if (probe?.host === 'alive') return succeed(probe.client);
+  return state.session ? fail('the session does not answer') : manager.hostLink(state, overrides);
+}
+
+function whyItWaits(view: SessionView): string[] {
+  const why = queueOf(view).length > 0 && view.why !== 'dialog' ? whyQueueWaits(view, view.id) : undefined;
+  return why ? [why] : [];
+}
+
+async function list(state: LinkState): Promise<Result<string[]>> {
+  const session = await sessionOf(state);
+  const view = session && (await currentView(session));
+  const queue = view ? queueOf(view) : [];
+  if (!view || queue.length === 0) return succeed(['The queue is empty. "/queue TEXT" adds a task.']);
+  const lines = queue.map(({ title }, index) => `${index + 1}. ${title}`);
+  return succeed([`${counted(queue.length, 'task')} in the queue:`, ...lines, ...whyItWaits(view)]);
+}
+
+async function enqueue(state: LinkState, prompt: NewPrompt): Promise<Result<SessionView | undefined>> {
+  const client = await connect(state);
+  if (!client.ok) return client;
+  const done = await client.value.command({ type: 'enqueue', prompts: [prompt] });
+  return done.ok ? succeed(client.value.view) : done;
+}
+
+/** The answer does not quote the task, since Claude may read it. */
+async function add(state: LinkState, task: string): Promise<Result<string[]>> {
+  const checked = promptOfText(task);
+  if (!checked.ok) return checked;
+  const prompt = { id: randomUUID(), text: task };
+  let queued = await enqueue(state, prompt);
+  // A host with nothing to do may have been leaving just then.
+  if (!queued.ok) queued = await sleep(LEAVING_MS).then(() => enqueue(state, prompt));
+  if (!queued.ok) return fail(`Nothing was queued: ${queued.problem.replace(/\.$/, '')}.`);
+  const view = queued.value;
+  const ahead = view ? queueOf(view).filter(({ id }) => id !== prompt.id).length : 0;
+  const place = ahead > 0 ? `, behind ${counted(ahead, 'task')}` : '';
+  return succeed([`Queued${place}.`, ...(view ? whyItWaits(view) : [])]);
+}
+
+async function main([link = '', verb]: string[]): Promise<Result<string[]>> {
+  const state = readLink(link);
+  if (!state) return fail('Claude Auto cannot read its state folder.');
+  if (verb === 'queue') {
+    const task = await text(process.stdin);
+    return task.trim() === '' ? list(state) : add(state, task);
+  }
+  const client = await manager.hostLink(state, overrides);
+  return client.ok ? succeed([]) : client;
+}
+
+void main(process.argv.slice(2))
+  .catch((error: unknown) => fail(messageOf(error)))
+  .then((done) =>
+    process.stdout.write(done.ok ? done.value.join('\n') : done.problem, () => process.exit(done.ok ? 0 : 1)),
+  );

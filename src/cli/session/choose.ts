@@ -1,5 +1,6 @@
 import { fail, succeed, type Result } from '../../core/result';
 import { oneLine } from '../../core/text';
+import type { Environment } from '../../platform/environment';
 import { isWithin } from '../../platform/files';
 import type { Listed } from '../../sessions/atRest';
 import { listSessions } from '../../sessions/listing';
@@ -100,4 +101,15 @@ export function sessionForTasks(sessions: Listed[], folder: string): Result<List
   const takesTasks: Test = (session) => !isOutside(session) && MODES[session.record.mode].takesTasks;
   const candidates = current(sessions.filter(isIn(folder)).filter(takesTasks));
   return candidates.length === 0 ? succeed(undefined) : onlyOne(candidates);
+}
+
+/** The session whose Claude has run this command, as with `!` or its Bash tool, unless that was for another folder. */
+export function enclosingSession(sessions: Listed[], folder: string, env: Environment): Listed | undefined {
+  const { CLAUDE_CODE_SESSION_ID: conversation, CLAUDE_AUTO_SESSION: ours } = env;
+  const here = sessions.filter(isOpen).filter(({ record, link }) => {
+    const roots = [record.cwd, record.conversation?.cwd, link?.state.conversation.cwd];
+    return roots.some((root) => root && isWithin(root, folder));
+  });
+  const holds: Test = ({ record, link }) => (link?.state ?? record).conversation?.id === conversation;
+  return (conversation ? here.find(holds) : undefined) ?? here.find(({ record }) => record.id === ours);
 }

@@ -1,10 +1,14 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { configDirOf } from '../../claude/environment';
+import { holdersOf } from '../../claude/files/holders';
 import { findClaude } from '../../claude/findClaude';
 import type { Command } from '../../core/recovery/events';
+import { fail, succeed } from '../../core/result';
 import { queueOf } from '../../core/tasks/task';
 import { counted } from '../../core/text';
 import { SECOND } from '../../core/time/durations';
+import type { Environment } from '../../platform/environment';
 import { realPath } from '../../platform/files';
 import { takeLock } from '../../platform/locks';
 import type { Listed } from '../../sessions/atRest';
@@ -16,7 +20,7 @@ import { askIfMeant } from '../ask';
 import { managerOf, shellRecord, type Invocation } from '../invocation';
 import { EXIT, print, refuse, say } from '../output';
 import { timeOf, type Arguments } from './arguments';
-import { allSessions, labelOf, namedSession, sessionForTasks } from './choose';
+import { allSessions, enclosingSession, labelOf, namedSession, sessionForTasks } from './choose';
 import { clearQueue, editQueue } from './editQueue';
 import { promptOfText, promptsOfFile } from './prompts';
 import { adviceOnQueue, whyQueueWaits } from './queueAdvice';
@@ -80,9 +84,21 @@ async function folderOf(id: string | undefined): Promise<string> {
   return named?.ok ? named.value.record.cwd : process.cwd();
 }
 
+const OUT_OF_REACH =
+  'This command runs inside a Claude that Claude Auto cannot reach, and starts no second one. Run "claude-auto --install-plugin" and then /reload-plugins, or queue from a shell of your own.';
+
+async function isInsideClaude(env: Environment): Promise<boolean> {
+  const conversation = env.CLAUDE_CODE_SESSION_ID;
+  return conversation !== undefined && (await holdersOf(configDirOf(env), conversation)).length > 0;
+}
+
 async function choose(id: string | undefined): Promise<ReturnType<typeof sessionForTasks>> {
   const sessions = await allSessions();
-  return id === undefined ? sessionForTasks(sessions, process.cwd()) : namedSession(sessions, id);
+  if (id !== undefined) return namedSession(sessions, id);
+  const enclosing = enclosingSession(sessions, process.cwd(), process.env);
+  if (enclosing) return succeed(enclosing);
+  const ofFolder = sessionForTasks(sessions, process.cwd());
+  return ofFolder.ok && !ofFolder.value && (await isInsideClaude(process.env)) ? fail(OUT_OF_REACH) : ofFolder;
 }
 
 /** Lists, edits or clears the queue, or sets its start. */

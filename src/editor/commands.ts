@@ -32,18 +32,6 @@ import type { Workbench } from './workbench';
 
 type Handler = (calledFrom: unknown) => unknown;
 
-const DOUBLE_CLICK_MS = 500;
-
-/** The first half of a double click moves the rows, and the second would meet another row's button. */
-function oncePerClick(handler: Handler): Handler {
-  let clickedAt = -Infinity;
-  return (calledFrom) => {
-    if (performance.now() - clickedAt < DOUBLE_CLICK_MS) return undefined;
-    clickedAt = performance.now();
-    return handler(calledFrom);
-  };
-}
-
 export function commandsOf(workbench: Workbench, reports: ReportPages, tree: SessionsView): Record<string, Handler> {
   const { sessions, log } = workbench;
   const onSession =
@@ -54,12 +42,12 @@ export function commandsOf(workbench: Workbench, reports: ReportPages, tree: Ses
     };
   const steering = (ability: 'resumeNow' | 'cancel' | 'pause' | 'unpause'): Handler =>
     onSession(ability, (session) => steer(session, STEERING[ability]));
-  const onPrompt = (verb: string, action: (node: PromptNode) => unknown): Handler =>
-    oncePerClick(async (calledFrom) => {
+  const onPrompt =
+    (verb: string, action: (node: PromptNode) => unknown): Handler =>
+    async (calledFrom) => {
       const node = await choosePrompt(sessions, calledFrom, verb);
       if (node) await action(node);
-    });
-  const removeClicked = onPrompt('remove', removePrompt);
+    };
   // For a key binding. The palette and the menus offer Pause only where it pauses.
   const togglePause: Handler = (calledFrom) => {
     const situation = situationOf(sessions, calledFrom);
@@ -96,7 +84,7 @@ export function commandsOf(workbench: Workbench, reports: ReportPages, tree: Ses
     movePromptDown: onPrompt('move down', (node) => movePrompt(node, 1)),
     removePrompt: async (calledFrom) => {
       // A key binding can name no row, and passes this in its place.
-      if (calledFrom !== 'focused') return removeClicked(calledFrom);
+      if (calledFrom !== 'focused') return onPrompt('remove', removePrompt)(calledFrom);
       const node = await tree.focusedPrompt();
       return node && removePrompt(node);
     },

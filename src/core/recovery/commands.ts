@@ -101,7 +101,8 @@ function editedQueue(state: Recovery, { seen, prompts }: Extract<Command, { type
     if (!known) return text === undefined ? [] : [newTask({ ...prompt, text }, batchOfNew(state))];
     if (!isQueued(known)) return [];
     const changed = newTask({ ...prompt, text: text ?? known.text }, known.batch);
-    return [changed.text === known.text ? known : { ...known, text: changed.text, title: changed.title }];
+    const kept = (prompt.fresh ?? known.fresh) === known.fresh ? known : { ...known, fresh: !known.fresh };
+    return [changed.text === known.text ? kept : { ...kept, text: changed.text, title: changed.title }];
   });
   return [...edited, ...queue.filter(({ id }) => !seen.includes(id) && !edited.some((task) => task.id === id))];
 }

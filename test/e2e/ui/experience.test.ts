@@ -50,6 +50,7 @@ describe('the installed extension, in use', () => {
       const resetAt = await meetLimit(workbench, 50.5 * 3600, 'seven_day');
       fs.writeFileSync(`${workbench.project}/notes.txt`, 'from the selection\nsecond line');
       for (const text of ['alpha', 'beta', 'gamma']) await queue(workbench, text);
+      await workbench.run('View: Show Claude Auto');
       await workbench.rowsShow(
         /project ?waiting, resumes in .*\n1\. alpha.*\n2\. beta.*\n3\. gamma.*\n.*hit a usage limit/,
       );

@@ -150,7 +150,7 @@ describe('the installed extension, steered by hand', () => {
       await workbench.answer(/Long.*is removed/, 'Undo');
       await queueIs(long, 'Short', 'Last');
       await workbench.rowsShow(/2\. Short/);
-      await workbench.page.getByRole('treeitem', { name: /2\. Short/ }).click({ position: { x: 60, y: 10 } });
+      await workbench.page.locator('.monaco-list-row', { hasText: '2. Short' }).click({ position: { x: 60, y: 10 } });
       for (const key of ['ArrowDown', 'Delete']) await workbench.press(key);
       await queueIs(long, 'Short');
 

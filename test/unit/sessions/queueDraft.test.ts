@@ -19,7 +19,9 @@ describe('a queue that is being edited', () => {
     meanwhile(record.recovery);
     writeRecord(record);
     const applied = await applyDraft(draftAt(file), (command) => commandAtRest(record.id, command));
-    const tasks = readRecord(record.id).value.recovery.tasks.map(({ text, outcome }) => `${text} ${outcome}`);
+    const tasks = readRecord(record.id).value.recovery.tasks.map(
+      ({ text, outcome, fresh }) => `${text} ${outcome}${fresh ? ' afresh' : ''}`,
+    );
     return { ...applied, ...applied.value, tasks, file };
   }
   const start = ({ tasks }) => (tasks[0].outcome = 'running');
@@ -57,6 +59,11 @@ describe('a queue that is being edited', () => {
       assert.equal(draftAt(file), undefined);
     });
   }
+
+  it('gives a task a new conversation', async () => {
+    const { tasks } = await edited((text) => text.replace('# Task 2', '# Task 2 (new conversation)'));
+    assert.deepEqual(tasks, ['One queued', 'Two queued afresh']);
+  });
 
   it('says that a deleted task had started', async () => {
     assert.match((await edited((text) => text.replace('One', ''), start)).tooLate, /^"One" had left/);

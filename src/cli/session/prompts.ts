@@ -85,7 +85,7 @@ function describeContext({ context }: Split, hasContext: boolean): string[] {
     hasContext
       ? 'This text is in no task, and goes with each (--no-context leaves it out):'
       : 'Claude will not see this text, which is in no task:',
-    ...context.slice(0, PASSAGES_SHOWN).map(({ line, text }) => `  line ${line}: ${oneLine(text, 100)}`),
+    ...context.slice(0, PASSAGES_SHOWN).map(({ line, text }) => `  line ${line}: ${oneLine(text.normalize(), 100)}`),
     ...(more > 0 ? [`  and ${counted(more, 'more passage')}`] : []),
   ];
 }

@@ -265,7 +265,8 @@ class Search {
       if (isReference(role) && this.hasTaskHeadings(section))
         return this.within(section.children.filter(isSection), parent, under);
       if (role === 'rules' || (role === 'background' && (hasTaskBeside || !this.hasWork(section)))) return [];
-      if (role === 'topic' && isPlan && !this.hasTaskHeadings(section)) return [];
+      const isMarked = boxOf(section.label) !== undefined || file.progressOf(section) !== 'open';
+      if (role === 'topic' && isPlan && !isMarked && !this.hasTaskHeadings(section)) return [];
       if (isTask(section)) return [{ blocks: [section], progress: this.progressOfTask(section), under }];
       return this.within(section.children, section, role === 'list' ? under : [...under, section]);
     });

@@ -346,6 +346,11 @@ describe('which parts are the tasks', () => {
   ];
   for (const [name, text, expected] of cases) it(name, () => assert.deepEqual(titlesOf(text), expected));
 
+  it("takes a heading with a box beside a plan's tasks for one of them", () => {
+    const { tasks, skipped } = split('## Task 1\n## [x] Docs\n## [ ] Tests');
+    assert.deepEqual([tasks.length, skipped], [2, [{ title: 'Docs', line: 2, progress: 'done' }]]);
+  });
+
   it('gives the other reading on request', () => {
     const phases = '## Phase 1\n- [x] a\n## Phase 2\n### Tests\n- [ ] b\n- [ ] c\n## Notes\n- n';
     assert.deepEqual([split(phases).other, titlesOf(phases, 'sections')], ['sections', ['Phase 2']]);

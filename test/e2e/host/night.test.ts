@@ -76,6 +76,11 @@ describe("a night's work from a shell", () => {
           const { at, conversation } = world.api.prompts.find(({ text }) => text === PROMPTS[index]);
           assert.deepEqual(task, {
             text: PROMPTS[index],
+            title: `Task ${index + 1}`,
+            batch: 1,
+            number: index + 1,
+            check: null,
+            problems: [],
             outcome: 'finished',
             conversationId: conversation,
             answer: `Part ${index + 1} is done.`,

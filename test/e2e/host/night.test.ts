@@ -90,7 +90,7 @@ describe("a night's work from a shell", () => {
         });
         assert.ok(waitedMs > 2.9 * HOUR && waitedMs < 3.1 * HOUR && blockedMs === 0, `${waitedMs} ${blockedMs}`);
         const page = (await run('session', 'report')).stdout;
-        assert.match(page, /Nothing needs you[^]*8 tasks: 8 finished/);
+        assert.match(page, /^8 tasks: 8 finished[^]*Nothing needs you/);
         for (const line of git('log', '-2', '--oneline').trim().split('\n')) assert.ok(page.includes(line), line);
         assert.equal(fs.readFileSync(`${world.project}/tasks.md`, 'utf8'), file);
       }),

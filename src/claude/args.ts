@@ -16,7 +16,7 @@ const SWITCHES = new Set(
    --disable-slash-commands --exclude-dynamic-system-prompt-sections --fork-session --forward-subagent-text --ide
    --include-hook-events --include-partial-messages --no-session-persistence --replay-user-messages --restricted
    --safe-mode --strict-mcp-config --tmux --mcp-debug --init --init-only --maintenance --enable-auto-mode
-   --debug-to-stderr`.split(/\s+/),
+   --debug-to-stderr --enable-auth-status --session-mirror --await-initialize`.split(/\s+/),
 );
 
 const LISTS = new Set(
@@ -29,7 +29,9 @@ const WITH_VALUE = new Set(
   `--agent --autocompact --cloud -d --debug --effort --environment --fallback-model --input-format --json-schema
    --max-budget-usd --max-thinking-tokens --max-turns --model --output-format --permission-mode --permission-prompts
    --permission-prompt-tool --plugin-url --prompt-suggestions --remote-control --remote-control-session-name-prefix
-   --setting-sources --system-prompt-snapshot --teammate-mode`.split(/\s+/),
+   --setting-sources --system-prompt-snapshot --teammate-mode --thinking --thinking-display --managed-settings`.split(
+    /\s+/,
+  ),
 );
 
 /** Flags whose value may itself begin with a dash. */
@@ -68,7 +70,7 @@ export function argumentAt(args: readonly string[], index: number): Argument {
   return { flag: word, value: values[0], words: [word, ...values] };
 }
 
-function parse(args: readonly string[]): Argument[] {
+export function parseArgs(args: readonly string[]): Argument[] {
   const words = args.flatMap((word) => (/^-(?:cp|pc)$/.test(word) ? ['-c', '-p'] : [word]));
   const parsed: Argument[] = [];
   for (let index = 0; index < words.length; index += parsed.at(-1)?.words.length ?? 1)
@@ -77,25 +79,39 @@ function parse(args: readonly string[]): Argument[] {
 }
 
 export function findFlag(args: readonly string[], ...names: string[]): Argument | undefined {
-  return parse(args).findLast(({ flag }) => flag !== undefined && names.includes(flag));
+  return parseArgs(args).findLast(({ flag }) => flag !== undefined && names.includes(flag));
 }
 
+export const withoutFlags = (args: readonly string[], ...names: string[]): string[] =>
+  parseArgs(args).flatMap(({ flag = '', words }) => (names.includes(flag) ? [] : words));
+
+/** The arguments with this value for a flag. It stands where the flag stood, so that no list before it takes the prompt. */
+export function withFlag(args: readonly string[], name: string, value: string): string[] {
+  if (findFlag(args, name))
+    return parseArgs(args).flatMap(({ flag, words }) => (flag === name ? [name, value] : words));
+  return args.toSpliced(args.includes('--') ? args.indexOf('--') : args.length, 0, name, value);
+}
+
+/** The permission mode that the arguments choose. */
+export const modeIn = (args: readonly string[]): string | undefined =>
+  findFlag(args, '--dangerously-skip-permissions') ? 'bypassPermissions' : findFlag(args, '--permission-mode')?.value;
+
 export function startsWithSubcommand(args: readonly string[]): boolean {
-  return SUBCOMMANDS.has(parse(args).find(({ flag }) => flag === undefined)?.words[0] ?? '');
+  return SUBCOMMANDS.has(parseArgs(args).find(({ flag }) => flag === undefined)?.words[0] ?? '');
 }
 
 /** The words that are neither a flag nor its value. */
 export const positionalsIn = (args: readonly string[]): string[] =>
-  parse(args).flatMap(({ flag, words }) => (flag === undefined ? words : []));
+  parseArgs(args).flatMap(({ flag, words }) => (flag === undefined ? words : []));
 
 export function promptIn(args: readonly string[]): string | undefined {
-  const words = parse(args).find(({ flag }) => flag === undefined)?.words;
+  const words = parseArgs(args).find(({ flag }) => flag === undefined)?.words;
   return words?.[words[0] === '--' ? 1 : 0];
 }
 
 /** The arguments that hold for the whole conversation: no prompt, and no choice of conversation. */
 export function lastingArgs(args: readonly string[]): string[] {
-  return parse(args)
+  return parseArgs(args)
     .filter(({ flag }) => flag !== undefined && !CHOOSE_CONVERSATION.has(flag))
     .flatMap(({ words }) => words);
 }
@@ -115,7 +131,7 @@ function cameFrom(prompt: Fingerprint, word: string): boolean {
 
 /** Drops each word that we took for an unknown flag's value, but that Claude has received as a prompt. */
 export function withoutPrompts(args: readonly string[], received: readonly Fingerprint[]): string[] {
-  return parse(args).flatMap((argument) => {
+  return parseArgs(args).flatMap((argument) => {
     const word = doubtfulWord(argument);
     const wasPrompt = word !== undefined && received.some((prompt) => cameFrom(prompt, word));
     return wasPrompt ? argument.words.slice(0, 1) : argument.words;
@@ -130,7 +146,7 @@ export function restartArgs(args: readonly string[], received: readonly Fingerpr
   // An earlier version may have stored a prompt after a switch that it did not know.
   const lasting = lastingArgs(args);
   if (received.length > 0) return withoutPrompts(lasting, received);
-  return parse(lasting).flatMap((argument) => (doubtfulWord(argument) === undefined ? argument.words : []));
+  return parseArgs(lasting).flatMap((argument) => (doubtfulWord(argument) === undefined ? argument.words : []));
 }
 
 /** The same arguments, prompt and all, on the conversation `id` in place of the one that they choose. */
@@ -138,12 +154,12 @@ export function onConversation(args: readonly string[], id: string): string[] {
   const resume = ['--resume', id];
   if (!findFlag(args, ...CHOOSE_CONVERSATION)) return [...resume, ...args];
   // `--resume` takes that flag's place, so that a list flag before it still cannot swallow the prompt.
-  return parse(args).flatMap(({ flag = '', words }) => (CHOOSE_CONVERSATION.has(flag) ? resume : words));
+  return parseArgs(args).flatMap(({ flag = '', words }) => (CHOOSE_CONVERSATION.has(flag) ? resume : words));
 }
 
 /** The arguments, with each value that may be a path put through `change`. */
 export function mapPaths(args: readonly string[], change: (value: string, flag: string) => string): string[] {
-  return parse(args).flatMap(({ flag = '', value, words }) => {
+  return parseArgs(args).flatMap(({ flag = '', value, words }) => {
     if (!PATHS.has(flag) || value === undefined) return words;
     if (words.length === 1) return [`${flag}=${change(value, flag)}`];
     return [flag, ...words.slice(1).map((each) => change(each, flag))];
@@ -152,7 +168,7 @@ export function mapPaths(args: readonly string[], change: (value: string, flag: 
 
 /** Joins two argument lists, such that a list flag at the end of the first cannot swallow a prompt. */
 export function joinArgs(always: readonly string[], given: readonly string[]): string[] {
-  const open = parse(always).at(-1)?.flag;
+  const open = parseArgs(always).at(-1)?.flag;
   if (open === undefined || !LISTS.has(open) || /^-/.test(given[0] ?? '-')) return [...always, ...given];
   const [prompt = '', ...rest] = given;
   return [prompt, ...always, ...rest];
@@ -172,10 +188,7 @@ const UNASKING_MODES = ['auto', 'dontAsk', 'bypassPermissions'];
 
 /** Whether Claude will stop to ask for permissions. `shown` is its mode, once a prompt has shown that. */
 export function asksForPermissions(shown: string | null, args: readonly string[]): 'yes' | 'no' | 'unknown' {
-  const given = findFlag(args, '--dangerously-skip-permissions')
-    ? 'bypassPermissions'
-    : findFlag(args, '--permission-mode')?.value;
-  const mode = shown ?? given;
+  const mode = shown ?? modeIn(args);
   if (mode === undefined) return 'unknown';
   return UNASKING_MODES.includes(mode) ? 'no' : 'yes';
 }

@@ -1,4 +1,5 @@
 import { withoutSuspend } from '../claude/keys';
+import { newLaunch } from '../claude/launch';
 import type { Result } from '../core/result';
 import { RESET_MODES, type Size } from '../platform/terminal';
 import type { Listed } from '../sessions/atRest';
@@ -14,7 +15,7 @@ import { isOutside, labelOf } from './session/choose';
 const ATTACHING = { awaitTerminal: true };
 
 export async function interactiveCommand(program: string, args: string[], invocation: Invocation): Promise<number> {
-  const record = shellRecord(program, args, invocation);
+  const record = shellRecord(newLaunch(process.cwd(), args, { program, mayHoldPrompt: true }), invocation);
   const manager = managerOf(invocation);
   return showUntilOver(record.id, await manager.start(record, args, ATTACHING), invocation);
 }

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { lastingArgs } from '../claude/args';
+import { Launch } from '../claude/launch';
 import type { Policy, RawSettings } from '../core/settings/policy';
 import { refreshPlugin } from '../sessions/link/install';
 import { SessionManager } from '../sessions/manager';
@@ -22,16 +22,14 @@ export function managerOf({ dist, env, logFile, verbose }: Invocation): SessionM
 }
 
 /** The record of a new session in the current folder. */
-export function shellRecord(program: string, args: string[], { env, overrides }: Invocation): SessionRecord {
+export function shellRecord(launch: Launch, { overrides }: Invocation): SessionRecord {
   const cwd = process.cwd();
   return newRecord({
     name: `${path.basename(cwd) || cwd} (shell)`,
     mode: 'interactive',
     origin: 'shell',
     cwd,
-    program,
-    args: lastingArgs(args),
-    configDir: env.CLAUDE_CONFIG_DIR ?? null,
+    launch,
     overrides,
   });
 }

@@ -43,13 +43,17 @@ export interface Outlook {
   allowsBuiltInContinue: () => boolean;
 }
 
-/** A driver with the `claude` that it drives, as the runner knows it. */
+/** A driver with the `claude` that it drives, as the session knows it. */
 export interface ClaudeProcess extends Driver {
   /** Only of a process that we have started, and so may end. */
   readonly pid: number | undefined;
   /** The user's unsent text. Undefined while it cannot be seen. */
   readonly draft?: string | null;
+  /** The conversation that it has open, also before anything of that is saved. */
+  readonly opened?: Conversation;
+  /** What the user has last chosen, where that shows. */
   readonly permissionMode?: string;
+  readonly model?: string;
   /** Why prompts are typed, while they are. */
   readonly unlinkedReason?: string;
   /** Puts text into the empty prompt, and does not submit it. False if that could not be done. */

@@ -19,12 +19,13 @@ export class DraftKeeper {
 
   /** Nothing is sent until the draft is back. */
   enrich(seen: Observation): Observation {
-    if (this.stage === 'to-restore' && seen.input.state === 'ready') void this.restore();
-    return this.stage === 'restoring' ? { ...seen, input: SETTLING } : seen;
+    const isAway = this.stage === 'restoring' || (this.stage === 'to-restore' && seen.input.state === 'ready');
+    return isAway ? { ...seen, input: SETTLING } : seen;
   }
 
   follow(seen: Observation): void {
     const { journal, claude } = this;
+    if (this.stage === 'to-restore' && claude.look().input.state === 'ready') void this.restore();
     if (this.stage === 'kept' && seen.startedBy === 'user' && seen.busy) this.stage = 'following';
     // While we send, the prompt may hold our own text.
     if (this.stage !== 'following' || journal.record.recovery.phase.name === 'sending') return;

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import fs from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../core/result';
@@ -23,13 +24,10 @@ interface Options {
   env: Environment;
   /** The file of `--log`. */
   logFile: string | undefined;
-  onLog(line: string): void;
-  /** The timeline has grown between two steps of the session. */
-  onLateChange(): void;
 }
 
-/** All that a session writes down: its record, with the timeline, and its log. */
-export class Journal {
+/** All that a session writes down: its record, with the timeline, and its log. `change` comes between two steps. */
+export class Journal extends EventEmitter<{ log: [line: string]; change: [] }> {
   private saved?: SessionRecord;
   private closed = false;
   private cannotSave = false;
@@ -40,6 +38,7 @@ export class Journal {
     public record: SessionRecord,
     private readonly options: Options,
   ) {
+    super();
     writablePath('logs');
     this.webhook = new Webhook(options.settings, options.env, (line) => this.log(line));
   }
@@ -92,7 +91,7 @@ export class Journal {
       this.posts.delete(post);
       if (!problem) return;
       this.note(notice('problem', 'problem', `A notification did not reach your webhook: ${problem}.`));
-      this.options.onLateChange();
+      this.emit('change');
     });
     this.posts.add(post);
   }
@@ -104,7 +103,7 @@ export class Journal {
   log(line: string): void {
     appendLog(logPath(this.record.id), line);
     if (this.options.logFile) appendLog(this.options.logFile, line);
-    this.options.onLog(line);
+    this.emit('log', line);
   }
 
   /** Resolves when the last webhook has been posted, or has failed. */

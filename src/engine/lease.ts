@@ -3,11 +3,11 @@ import * as z from 'zod/mini';
 import { configDirOf } from '../claude/environment';
 import { holdersOf } from '../claude/files/holders';
 import { readJson, replaceFile } from '../platform/files';
-import { takeLock } from '../platform/locks';
+import { withLock } from '../platform/locks';
 import { statePath, writablePath } from '../platform/stateFolder';
 import { MODES } from '../sessions/modes';
-import { probeHost } from '../sessions/probe';
-import { SessionId } from '../sessions/record';
+import { hasNoHost } from '../sessions/probe';
+import { openConversationOf, SessionId } from '../sessions/record';
 import { readRecord } from '../sessions/store';
 import type { Journal } from './journal';
 
@@ -21,24 +21,19 @@ const sessionWithLease = (conversationId: string): string | undefined =>
 /** A lease lapses when its session has lost its host for certain, or has moved to another conversation. */
 async function nameIfValid(session: string, conversationId: string): Promise<string | undefined> {
   const stored = readRecord(session);
-  if (!stored?.ok || stored.value.conversation?.id !== conversationId) return undefined;
-  const probe = await probeHost(stored.value);
-  if (probe.host === 'alive') probe.client.close();
-  return probe.host === 'dead' ? undefined : stored.value.name;
+  if (!stored?.ok || openConversationOf(stored.value)?.id !== conversationId) return undefined;
+  return (await hasNoHost(stored.value)) ? undefined : stored.value.name;
 }
 
 /** Takes the lease if it is free. Gives the name of the session that has it otherwise. */
 export async function claimLease(conversationId: string, session: string): Promise<string | undefined> {
   if (sessionWithLease(conversationId) === session) return undefined;
-  const release = await takeLock(`lease-${conversationId}`);
-  try {
+  return withLock(`lease-${conversationId}`, async () => {
     const owner = sessionWithLease(conversationId);
     const other = owner && owner !== session ? await nameIfValid(owner, conversationId) : undefined;
     if (!other) replaceFile(writablePath('leases', conversationId), JSON.stringify({ session }), { fsync: false });
     return other;
-  } finally {
-    await release().catch(() => {});
-  }
+  });
 }
 
 export function releaseLease(conversationId: string, session: string): void {
@@ -56,7 +51,7 @@ export class Lease {
 
   /** To be called once the record is saved, since others read the conversation there. */
   follow(): void {
-    const id = this.journal.record.conversation?.id;
+    const id = openConversationOf(this.journal.record)?.id;
     if (id === this.conversationId) return;
     this.release();
     this.conversationId = id;
@@ -65,7 +60,8 @@ export class Lease {
 
   /** Why this session may not send to its conversation now. */
   async obstacle(): Promise<string | undefined> {
-    const { id, conversation, mode } = this.journal.record;
+    const { id, mode } = this.journal.record;
+    const conversation = openConversationOf(this.journal.record);
     if (!conversation) return undefined;
     // A disk that takes no lease must not cost the night.
     const other = await claimLease(conversation.id, id).catch(() => undefined);

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { Launch } from '../claude/launch';
 import type { Observation } from '../core/observation';
 import { currentQuota, Quota } from '../core/quota';
 import { readJson, replaceFile } from '../platform/files';
@@ -8,37 +9,34 @@ import type { Journal } from './journal';
 
 // Claude Code has no figures before its first answer, so a session starts from those of the last one on its account.
 
-type Account = Pick<SessionRecord, 'configDir' | 'providerVariables'>;
-
-const nameOf = ({ configDir, providerVariables }: Account): string =>
-  `${createHash('sha256')
-    .update(JSON.stringify([configDir, providerVariables]))
+/** Undefined where a token in a variable chooses the account, since that may be anyone's. */
+function fileOf({ account: { configDir, variables }, doubt }: Launch): string | undefined {
+  const names = Object.keys(variables ?? {});
+  if (!variables || doubt?.type === 'account' || !names.every((name) => name.endsWith('BASE_URL'))) return undefined;
+  return `${createHash('sha256')
+    .update(JSON.stringify([configDir, names]))
     .digest('hex')
     .slice(0, 16)}.json`;
-
-/** A token in a variable may be anyone's, so such sessions share nothing. */
-const isKnown = ({ providerVariables }: Account): boolean =>
-  providerVariables?.every((name) => name.endsWith('BASE_URL')) ?? false;
-
-export function readSharedQuota(account: Account): Quota | null {
-  return (isKnown(account) && readJson(statePath('quota', nameOf(account)), Quota)) || null;
 }
 
-export function shareQuota(account: Account, quota: Quota): void {
+/** The newest figures for the session's account, from this `claude`, an earlier one, or another session. */
+export function latestQuota(seen: Observation, { launch, quota }: SessionRecord): Quota | null {
+  // A session that cannot see its quota could not tell when such figures are out of date.
+  const file = seen.linked && fileOf(launch);
+  const shared = file ? readJson(statePath('quota', file), Quota) : undefined;
+  const news = [seen.quota, shared].find((each) => each && each.seenAt > (quota?.seenAt ?? 0));
+  return currentQuota(news ?? quota, Date.now());
+}
+
+/** Stores new figures in the record, and for the account's other sessions. */
+export function keepQuota({ quota }: Observation, journal: Journal): void {
+  if (!quota || quota.seenAt <= (journal.record.quota?.seenAt ?? 0)) return;
+  journal.update({ quota });
+  const file = fileOf(journal.record.launch);
   try {
-    if (isKnown(account)) replaceFile(writablePath('quota', nameOf(account)), JSON.stringify(quota), { fsync: false });
+    if (file && quota.seenAt > (readJson(statePath('quota', file), Quota)?.seenAt ?? 0))
+      replaceFile(writablePath('quota', file), JSON.stringify(quota), { fsync: false });
   } catch {
     // The next session waits for figures of its own.
   }
-}
-
-/** The newest figures for the session's account, from this `claude`, an earlier one, or another session. It stores them. */
-export function latestQuota(seen: Observation, journal: Journal): Quota | null {
-  const { record } = journal;
-  const isNews = (quota: Quota | null): quota is Quota => quota !== null && quota.seenAt > (record.quota?.seenAt ?? 0);
-  if (isNews(seen.quota)) shareQuota(record, seen.quota);
-  // A session that cannot see its quota could not tell when such figures are out of date.
-  const quota = [seen.quota, seen.linked ? readSharedQuota(record) : null].find(isNews);
-  if (quota) journal.update({ quota });
-  return currentQuota(journal.record.quota, Date.now());
 }

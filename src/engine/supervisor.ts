@@ -30,6 +30,8 @@ interface Options {
   beforeJob?(): Promise<string | undefined>;
   /** A session that takes no tasks has none. */
   chores?: { run(chore: Chore): Promise<Event> };
+  /** With no driver, whether the session is followed all the same, by what `enrich` says. Nothing is sent. */
+  isVacant?(): boolean;
   /** Completes what the driver has seen. */
   enrich?(seen: Observation): Observation;
   notify(notice: Notice): void;
@@ -115,7 +117,7 @@ export class Supervisor {
       policy: this.options.policy(),
       quietMs: this.quietFor(seen),
       conversation: this.driver?.conversation ?? null,
-      driverBusy: this.driverBusy,
+      driverBusy: this.driverBusy || !this.driver,
       choreBusy: this.chore !== undefined,
     };
   }
@@ -134,7 +136,9 @@ export class Supervisor {
     const { driver, state: before } = this;
     const context = this.context();
     const { state, effects } =
-      driver || event.type !== 'look' ? reduce(before, event, context) : { state: before, effects: [] };
+      driver || event.type !== 'look' || this.options.isVacant?.()
+        ? reduce(before, event, context)
+        : { state: before, effects: [] };
     this.state = isDeepStrictEqual(state, before) ? before : state;
     const status = statusOf(state, context);
     if (state.phase.name !== before.phase.name) this.options.log(describeStep(before, state, event, status, context));

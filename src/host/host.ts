@@ -1,25 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Observation } from '../core/observation';
-import { refusalOf } from '../core/recovery/commands';
+import { environmentOn } from '../claude/account';
 import type { Command } from '../core/recovery/events';
-import { hasPendingWork, stopOf, taskInHand } from '../core/recovery/state';
-import { IDLE, type Status } from '../core/recovery/status';
-import { isQueued, queueOf } from '../core/tasks/task';
+import { stopOf } from '../core/recovery/state';
+import { isQueued } from '../core/tasks/task';
 import { MINUTE, SECOND } from '../core/time/durations';
 import { screenAsCast } from '../drivers/terminal/screen/mirror';
-import { Custody } from '../engine/custody';
 import { Journal } from '../engine/journal';
-import { Lease } from '../engine/lease';
-import { Runner } from '../engine/runner';
+import { Session, type Ending } from '../engine/session';
 import { Settings } from '../engine/settings';
 import { machineName } from '../platform/environment';
-import { KeepAwake } from '../platform/processes/keepAwake';
 import { endProcessTree, identify } from '../platform/processes/processes';
 import { MODES } from '../sessions/modes';
 import type { HostStart, Request } from '../sessions/protocol';
 import type { Endpoint, SessionRecord } from '../sessions/record';
-import { viewOf, type SessionView } from '../sessions/view';
-import { environmentOf, START_CLAUDE } from './claudes';
+import type { SessionView } from '../sessions/view';
 import { Clients, type Client } from './clients';
 import type { Display } from './display';
 
@@ -36,15 +30,9 @@ export class Host {
   private readonly settings = new Settings((problem) => this.journal.warn(problem));
   private readonly journal: Journal;
   private readonly clients: Clients;
-  private readonly runner: Runner;
-  private readonly custody: Custody;
-  private readonly lease: Lease;
-  private readonly keepAwake: KeepAwake;
-  private status = IDLE;
-  private live: Partial<SessionView> = {};
+  private readonly session: Session;
   private view?: SessionView;
   private neededAt = Date.now();
-  private stage: 'opening' | 'beginning' | 'running' | 'ending' = 'opening';
   private begun?: Promise<void>;
 
   constructor(
@@ -52,7 +40,8 @@ export class Host {
     endpoint: Endpoint,
     private readonly display: Display,
   ) {
-    const env = environmentOf(start);
+    // The installed plugin keeps out of a session that bears this variable.
+    const env = { ...environmentOn(start.record.launch.account, start.env), CLAUDE_AUTO_SESSION: start.record.id };
     const { settings } = this;
     this.clients = new Clients(endpoint, {
       onJoin: (client) => this.onJoin(client),
@@ -65,37 +54,17 @@ export class Host {
       onLeave: (client) => this.onDetach(client),
     });
     const host = { ...endpoint, process: { pid: process.pid, started: '' }, runtime: __dirname };
-    const journal = (this.journal = new Journal(
-      { ...start.record, life: 'running', failure: null, machine: machineName(), host },
-      {
-        settings,
-        env,
-        logFile: start.logFile,
-        onLog: (line) => this.clients.broadcast({ type: 'log', line }),
-        onLateChange: () => this.publish(),
-      },
-    ));
-    this.lease = new Lease(journal, env);
-    const runner = (this.runner = new Runner({
-      env,
-      settings,
-      journal,
-      spawn: (start) => START_CLAUDE[this.record.mode](start, { env, journal, settings, display }),
-      mayReopen: () => this.custody.mayReopen(),
-      barOnSending: () => this.lease.obstacle(),
-      holdsBack: () => this.custody.isChangingHands,
-      onStatus: (status, seen) => this.onStatus(status, seen),
-      onDone: () => this.onDone(),
-      onFailure: (problem, exitCode) => this.fail(problem, exitCode),
-    }));
-    this.custody = new Custody({ env, journal, settings, runner, onOver: (life, why) => void this.finish(life, why) });
-    this.keepAwake = new KeepAwake(env, (problem) => journal.warn(problem));
+    const record = { ...start.record, life: 'running' as const, failure: null, machine: machineName(), host };
+    const journal = (this.journal = new Journal(record, { settings, env, logFile: start.logFile }));
+    journal.on('log', (line) => this.clients.broadcast({ type: 'log', line })).on('change', () => this.publish());
+    this.session = new Session({ env, journal, settings, display });
+    this.session.on('change', () => this.onChange()).on('over', (ending) => void this.leave(ending));
     display.mirror.terminal.onTitleChange(() => this.clients.broadcast({ type: 'title', title: display.mirror.title }));
     settings.follow(start.record, env);
     this.noteSettings();
     settings.onChange(() => {
       this.noteSettings();
-      if (this.stage === 'running') runner.dispatch({ type: 'look' });
+      void this.begun?.then(() => this.session.look());
     });
   }
 
@@ -120,10 +89,8 @@ export class Host {
 
   /** The system is going down, or the host has failed. The session stays as it is, for the next host. False if it was over. */
   async abandon(reason: string): Promise<boolean> {
-    const wasOver = this.stage === 'ending';
-    this.stage = 'ending';
-    void this.runner.stop();
-    this.custody.stop();
+    const wasOver = this.session.isOver;
+    void this.session.halt();
     this.journal.log(`the host is leaving: ${reason}`);
     await endProcessTree(this.record.claude, 1000);
     this.clients.stopListening();
@@ -141,93 +108,41 @@ export class Host {
   }
 
   private begin(): Promise<void> {
-    if (this.stage === 'opening') {
-      this.stage = 'beginning';
-      this.begun = this.startClaude().then(() => {
-        if (this.stage === 'beginning') this.stage = 'running';
-      });
-    }
-    return this.begun ?? Promise.resolve();
+    return (this.begun ??= this.startClaude());
   }
 
   private async startClaude(): Promise<void> {
     const { how, record, firstArgs } = this.start;
-    if (!MODES[record.mode].ownsClaude) return this.custody.follow();
-    if (how === 'new') return this.runner.start(firstArgs);
-    const crashed = how === 'revive' && record.life === 'running';
-    return this.runner.revive(crashed ? 'A crash or a reboot had stopped it' : undefined);
+    if (this.session.isOver) return;
+    if (how === 'new' && MODES[record.mode].ownsClaude) return this.session.start(firstArgs);
+    const hasCrashed = how === 'revive' && record.life === 'running';
+    return this.session.goOn(hasCrashed ? 'A crash or a reboot had stopped it' : null);
   }
 
   /** The state folder may be deleted at any time. */
   private repair(): void {
-    if (this.stage === 'ending') return;
+    if (this.session.isOver) return;
     this.clients.repair().catch(() => {});
     this.journal.repair();
   }
 
-  private onStatus(status: Status, { message, activity, linked, quota }: Observation): void {
-    const { claude } = this.runner;
-    const isStalled = status.why === 'stalled';
-    const { unlinkedReason = null, permissionMode = null } = claude ?? {};
-    const words = isStalled ? (activity.detail ?? activity.tool) : message;
-    this.status = status;
-    this.live = { message: words?.slice(0, 300) ?? null, linked, quota, unlinkedReason, permissionMode };
-    const { pending, attached } = this.publish();
-    this.lease.follow();
-    const isAtWork = status.state === 'working' || status.state === 'waiting' || isStalled;
-    this.keepAwake.set(this.settings.policy.keepAwake && isAtWork);
+  private onChange(): void {
+    const { pending, attached, why } = this.publish();
     const { ownsClaude } = MODES[this.record.mode];
-    if (pending || (attached && ownsClaude) || this.journal.isPosting) this.neededAt = Date.now();
+    // A dialog is posted once it has stood for a while.
+    if (pending || why === 'dialog' || (attached && ownsClaude) || this.journal.isPosting) this.neededAt = Date.now();
     else if (Date.now() - this.neededAt >= (ownsClaude ? IDLE_EXIT.own : IDLE_EXIT.outside))
-      void this.finish('closed', 'it has nothing to do');
+      void this.session.finish('closed', 'it has nothing to do');
   }
 
   private publish(): SessionView {
     this.journal.save();
-    const view = { ...viewOf(this.record, this.status), ...this.live, attached: this.display.attached };
+    const { view } = this.session;
     if (!isDeepStrictEqual(view, this.view)) this.clients.broadcast({ type: 'view', view });
     return (this.view = view);
   }
 
-  private onDone(): void {
-    const { mode, recovery } = this.record;
-    // Leaving Claude drops work that is pending, but not the report of work that is done.
-    const hasOnlyReport =
-      recovery.tasks.length > 0 && !hasPendingWork(recovery, taskInHand(recovery)?.outcome === 'running');
-    this.journal.update({ working: false });
-    void this.finish(MODES[mode].hasResult ? 'finished' : hasOnlyReport ? 'closed' : 'ended', 'Claude is done');
-  }
-
-  private fail(problem: string, exitCode: number): void {
-    const { conversation, recovery } = this.record;
-    this.status = IDLE;
-    this.live = { message: conversation ? null : this.display.mirror.lastLine() };
-    this.journal.warn(problem);
-    this.journal.update({ failure: problem });
-    const nothingToKeep = this.display.attached && !conversation && queueOf(recovery).length === 0;
-    void this.finish(nothingToKeep ? 'ended' : 'closed', 'it has failed', exitCode, problem);
-  }
-
-  private async finish(
-    life: 'ended' | 'closed' | 'finished',
-    reason: string,
-    exitCode = 0,
-    problem: string | null = null,
-  ): Promise<void> {
-    if (this.stage === 'ending') return;
-    this.stage = 'ending';
-    const measured = this.runner.stop();
-    this.custody.stop();
-    this.runner.use(undefined);
-    this.keepAwake.set(false);
-    this.journal.log(`the session is over: ${reason}`);
-    // First of all, so that a host killed from here on is not revived.
-    if (life === 'ended') this.journal.remove();
-    else this.journal.update({ life });
-    this.publish();
-    await Promise.all([endProcessTree(this.record.claude), measured]);
-    this.lease.release();
-    this.journal.close();
+  private async leave({ exitCode, problem }: Ending): Promise<void> {
     this.display.catchUp();
     const { recovery } = this.record;
     const tasks = recovery.tasks.map((task) =>
@@ -250,7 +165,7 @@ export class Host {
   }
 
   private onJoin(client: Client): void {
-    client.send({ type: 'view', view: this.view ?? viewOf(this.record, IDLE) });
+    client.send({ type: 'view', view: this.view ?? this.session.view });
     if (!this.start.awaitTerminal) void this.begin();
   }
 
@@ -258,20 +173,17 @@ export class Host {
     const { hasResult, lasting, ownsClaude } = MODES[this.record.mode];
     const unwatched = this.display.detach(client) || (hasResult && this.clients.joined.length === 0);
     if (!unwatched) return;
-    if (!lasting) void this.finish('ended', 'the demo has lost its window');
+    if (!lasting) void this.session.finish('ended', 'the demo has lost its window');
     else if (ownsClaude && !this.settings.policy.keepRunning)
-      void this.finish('closed', 'its window is gone, and keepRunning is off');
+      void this.session.finish('closed', 'its window is gone, and keepRunning is off');
     else this.publish();
   }
 
   /** Gives the reason if the command does nothing. */
   private async onCommand(command: Command): Promise<string | undefined> {
-    if (this.stage === 'opening' || this.stage === 'beginning') await this.begin();
-    if (this.stage === 'ending') return 'the session has just closed';
+    await this.begin();
     this.neededAt = Date.now();
-    const refusal = refusalOf(command, this.record.recovery, this.status);
-    if (!refusal) this.runner.dispatch(command);
-    return refusal;
+    return this.session.command(command);
   }
 
   private onRequest(client: Client, request: Exclude<Request, { type: 'command' }>): void {
@@ -280,7 +192,7 @@ export class Host {
       case 'attach':
         display.attach(client, request.size, request.scrollback);
         client.send({ type: 'title', title: display.mirror.title });
-        void this.begin().then(() => this.custody.takeOverIfVacant());
+        void this.begin().then(() => this.session.survey(true));
         this.publish();
         return;
       case 'detach':
@@ -295,9 +207,9 @@ export class Host {
         return client.send({ type: 'screen', cast });
       }
       case 'close':
-        return void this.finish('closed', 'the user has closed its terminal');
+        return void this.session.finish('closed', 'the user has closed its terminal');
       case 'end':
-        return void this.finish('ended', 'the user has ended it');
+        return void this.session.finish('ended', 'the user has ended it');
     }
   }
 }

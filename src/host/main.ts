@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { messageOf, succeed } from '../core/result';
-import { takeLock } from '../platform/locks';
+import { withLock } from '../platform/locks';
 import { prepareSocket, removeSocket } from '../platform/stateFolder';
 import { probeHost } from '../sessions/probe';
 import { HostStart, type HostStarted } from '../sessions/protocol';
@@ -42,26 +42,27 @@ async function handOn(host: Host, start: HostStart, error: Error): Promise<void>
 
 /** Two windows may both want the session back. Under the lock, the second finds the first one's host. */
 async function reopen(start: HostStart, display: Display): Promise<HostStarted> {
-  const release = await takeLock(start.record.id);
-  try {
-    const stored = readRecord(start.record.id);
-    if (stored?.ok === false) return { problem: stored.problem };
-    if (!stored) return start.how === 'revive' ? { problem: 'the session has ended.' } : await open(start, display);
-    const { host } = stored.value;
-    const probe = await probeHost(stored.value);
-    if (probe.host === 'alive') probe.client.close();
-    if (probe.host === 'alive' && host) return { endpoint: host };
-    if (probe.host === 'unknown' && isOfThisMachine(stored.value)) return { problem: probe.problem };
-    if (host) removeSocket(host.socket);
-    const { program, mode, working, configDir, providerVariables, overrides } = start.record;
-    const ofLink = start.how === 'link' && { mode, working, configDir };
-    return await open(
-      { ...start, record: { ...stored.value, program, providerVariables, overrides, ...ofLink } },
-      display,
-    );
-  } finally {
-    await release().catch(() => {});
-  }
+  const stored = readRecord(start.record.id);
+  if (stored?.ok === false) return { problem: stored.problem };
+  if (!stored)
+    return start.how === 'restore' || start.how === 'link'
+      ? open(start, display)
+      : { problem: 'the session has ended.' };
+  const { host } = stored.value;
+  const probe = await probeHost(stored.value);
+  if (probe.host === 'alive') probe.client.close();
+  if (probe.host === 'alive' && host) return { endpoint: host };
+  if ('problem' in probe && isOfThisMachine(stored.value)) return { problem: probe.problem };
+  if (host) removeSocket(host.socket);
+  const {
+    mode,
+    working,
+    overrides,
+    launch: { program, account, folder },
+  } = start.record;
+  const launch = { ...stored.value.launch, program, account, ...(folder === null && { folder }) };
+  const ofLink = start.how === 'link' && { mode, working };
+  return open({ ...start, record: { ...stored.value, launch, overrides, ...ofLink } }, display);
 }
 
 async function main(): Promise<void> {
@@ -72,7 +73,9 @@ async function main(): Promise<void> {
   let reply: HostStarted;
   try {
     const start = HostStart.parse(message);
-    reply = await (start.how === 'new' ? open(start, display) : reopen(start, display));
+    reply = await (start.how === 'new'
+      ? open(start, display)
+      : withLock(start.record.id, () => reopen(start, display)));
   } catch (error) {
     reply = { problem: messageOf(error) };
   }

@@ -34,3 +34,25 @@ export async function withStagger<T>(resume: () => Promise<T>): Promise<T> {
     setTimeout(() => void release?.().catch(() => {}), GAP_MS).unref();
   }
 }
+
+/** Does `work` under a lock. */
+export async function withLock<T>(name: string, work: () => T | Promise<T>): Promise<T> {
+  const release = await takeLock(name);
+  try {
+    return await work();
+  } finally {
+    await release().catch(() => {});
+  }
+}
+
+/** Asks until `probe` gives something, and gives that. Undefined once `timeoutMs` have passed. */
+export async function waitFor<T>(
+  probe: () => T | false | undefined | Promise<T | false | undefined>,
+  timeoutMs: number,
+  everyMs = 50,
+): Promise<T | undefined> {
+  for (const since = performance.now(); ; await sleep(everyMs)) {
+    const found = await probe();
+    if (found || performance.now() - since >= timeoutMs) return found || undefined;
+  }
+}

@@ -23,6 +23,7 @@ type Area =
   | 'locks'
   | 'logs'
   | 'results'
+  | 'launches'
   | 'runtime'
   | 'bin'
   | 'system'

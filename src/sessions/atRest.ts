@@ -1,4 +1,4 @@
-import { NOTHING_SEEN } from '../core/observation';
+import { NOTHING_SEEN, READY } from '../core/observation';
 import { currentQuota } from '../core/quota';
 import { refusalOf } from '../core/recovery/commands';
 import type { Command, Context } from '../core/recovery/events';
@@ -8,7 +8,7 @@ import { jobOf, stopOf } from '../core/recovery/state';
 import { IDLE, Status, statusOf } from '../core/recovery/status';
 import { fail, succeed, type Result } from '../core/result';
 import { entryAfter, TIMELINE_LIMIT, type Notice } from '../core/wording/notices';
-import { takeLock } from '../platform/locks';
+import { withLock } from '../platform/locks';
 import { quotaOfLink, type OutsideLink } from './link/outside';
 import { hasNoHost } from './probe';
 import { needsRevival, policyOf, type SessionRecord } from './record';
@@ -78,6 +78,14 @@ export function restingView(session: Listed): SessionView {
   return { ...resting, state: 'closed', reason: record.failure ?? stopped };
 }
 
+/** How a session stands whose host speaks another protocol, and keeps its record up to date. */
+export function foreignView(session: Listed): SessionView {
+  const { record, link } = session;
+  const { context } = situationOf(session);
+  const seen = { ...context.seen, input: READY, busy: context.seen.busy || record.working };
+  return { ...viewOf(record, statusOf(record.recovery, { ...context, seen })), linked: link !== undefined };
+}
+
 /** Why a command would do nothing to a session that has no host. */
 export function refusalAtRest(session: Listed, command: Command): string | undefined {
   const { record, status } = situationOf(session);
@@ -94,14 +102,11 @@ function holdsWorkBack(command: Command): boolean {
 export async function commandAtRest(id: string, command: Command): Promise<Result<SessionView> | undefined> {
   if (!holdsWorkBack(command) || !readRecord(id)) return undefined;
   // The lock under which a host is brought back, so none can start on the record meanwhile.
-  const release = await takeLock(id);
-  try {
+  return withLock(id, async () => {
     const stored = readRecord(id);
     if (!stored?.ok) return undefined;
     return (await hasNoHost(stored.value)) ? apply(stored.value, command) : undefined;
-  } finally {
-    await release().catch(() => {});
-  }
+  });
 }
 
 function apply(stored: SessionRecord, command: Command): Result<SessionView> {
@@ -125,11 +130,8 @@ function withNotices(record: SessionRecord, notices: readonly Notice[]): Session
 
 /** Stores what a host has learnt after its last save, unless the session has ended or has another host since. */
 export async function addToTimeline({ id, host }: SessionRecord, notices: readonly Notice[]): Promise<void> {
-  const release = await takeLock(id);
-  try {
+  await withLock(id, () => {
     const stored = readRecord(id);
     if (stored?.ok && stored.value.host?.socket === host?.socket) writeRecord(withNotices(stored.value, notices));
-  } finally {
-    await release().catch(() => {});
-  }
+  });
 }

@@ -15,8 +15,13 @@ interface Events {
 }
 
 const ANSWER_TIMEOUT_MS = 10_000;
-export const NO_ANSWER = 'The session does not answer.';
-export const NOT_LISTENING = 'The session cannot be reached.';
+
+/** Why there is no connection. Only a host that is `not-listening` may be dead. */
+const NO_CONNECTION = {
+  'no-answer': 'The session does not answer.',
+  'not-listening': 'The session cannot be reached.',
+  'other-protocol': 'The session runs under another version of Claude Auto.',
+};
 
 /** A connection to one host. */
 export class HostClient extends EventEmitter<Events> {
@@ -44,15 +49,15 @@ export class HostClient extends EventEmitter<Events> {
     const client = new HostClient(endpoint);
     // Reports that arrive with the first view are missed by the caller's listeners, but `view` and `ended` hold them.
     return new Promise((resolve) => {
-      const settle = (problem?: string): void => {
+      const settle = (code?: keyof typeof NO_CONNECTION): void => {
         clearTimeout(timer);
         client.removeAllListeners();
-        if (problem) client.channel.socket.destroy();
-        resolve(problem ? fail(problem) : succeed(client));
+        if (code) client.channel.socket.destroy();
+        resolve(code ? fail(NO_CONNECTION[code], code) : succeed(client));
       };
-      const timer = setTimeout(() => settle(NO_ANSWER), timeoutMs);
-      client.on('close', () => settle(NOT_LISTENING));
-      client.on('report', (report) => settle(report.type === 'refused' ? report.problem : undefined));
+      const timer = setTimeout(() => settle('no-answer'), timeoutMs);
+      client.on('close', () => settle('not-listening'));
+      client.on('report', (report) => settle(report.type === 'refused' ? 'other-protocol' : undefined));
     });
   }
 
@@ -64,9 +69,15 @@ export class HostClient extends EventEmitter<Events> {
   async command(command: Command): Promise<Result<void>> {
     const requestId = ++this.requests;
     this.channel.send({ type: 'command', command, requestId });
-    return this.awaitReport((report) =>
-      report.type === 'reply' && report.requestId === requestId ? report.problem : undefined,
-    );
+    const options = { close: ['close'], signal: AbortSignal.timeout(3 * ANSWER_TIMEOUT_MS) };
+    try {
+      for await (const [report] of this.closed ? [] : EventEmitter.on(this, 'report', options))
+        if (report.type === 'reply' && report.requestId === requestId)
+          return report.problem === null ? succeed(undefined) : fail(report.problem);
+      return fail('the session stopped before it answered');
+    } catch {
+      return fail('the session does not answer');
+    }
   }
 
   /** False for a paste that is too large to carry. */
@@ -88,25 +99,6 @@ export class HostClient extends EventEmitter<Events> {
     this.removeAllListeners();
     this.channel.end();
     this.channel.socket.unref();
-  }
-
-  /** `problemIn` gives null for the report that says all is well, and undefined for one that is not awaited. */
-  private awaitReport(problemIn: (report: HostMessage) => string | null | undefined): Promise<Result<void>> {
-    return new Promise((resolve) => {
-      const settle = (problem: string | null): void => {
-        clearTimeout(timer);
-        this.off('report', onReport).off('close', onClose);
-        resolve(problem === null ? succeed(undefined) : fail(problem));
-      };
-      const onReport = (report: HostMessage): void => {
-        const problem = problemIn(report);
-        if (problem !== undefined) settle(problem);
-      };
-      const onClose = (): void => settle('the session stopped before it answered');
-      const timer = setTimeout(() => settle('the session does not answer'), 3 * ANSWER_TIMEOUT_MS);
-      this.on('report', onReport).on('close', onClose);
-      if (this.closed) onClose();
-    });
   }
 
   private receive(message: unknown): void {

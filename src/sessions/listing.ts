@@ -1,5 +1,5 @@
 import { stateHomeProblem } from '../platform/stateFolder';
-import { restingView, type Listed } from './atRest';
+import { foreignView, restingView, type Listed } from './atRest';
 import { isSessionOf, outsideLinks, recordOfLink } from './link/outside';
 import { probeHost } from './probe';
 import { readRecords } from './store';
@@ -24,6 +24,7 @@ const VIEW_TIMEOUT_MS = 3000;
 export async function currentView(session: Listed): Promise<SessionView> {
   const probe = await probeHost(session.record, VIEW_TIMEOUT_MS);
   if (probe.host === 'dead') return restingView(session);
+  if (probe.host === 'foreign') return foreignView(session);
   if (probe.host === 'unknown')
     return { ...restingView(session), commands: [], state: 'unreachable', reason: probe.problem };
   probe.client.close();

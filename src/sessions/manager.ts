@@ -1,12 +1,12 @@
 import fs from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { providerVariables } from '../claude/environment';
+import { accountOf, environmentOn, variablesAmiss } from '../claude/account';
 import { findClaude } from '../claude/findClaude';
+import { Launch } from '../claude/launch';
 import type { Command } from '../core/recovery/events';
 import { hasPendingWork } from '../core/recovery/state';
 import { fail, succeed, type Result } from '../core/result';
 import type { RawSettings } from '../core/settings/policy';
-import { takeLock } from '../platform/locks';
+import { takeLock, waitFor } from '../platform/locks';
 import { endProcessTree, livenessOf } from '../platform/processes/processes';
 import { stateHomeProblem } from '../platform/stateFolder';
 import { commandAtRest, restingView } from './atRest';
@@ -15,10 +15,9 @@ import { writeOrders } from './link/files';
 import type { LinkState } from './link/messages';
 import { isSessionOf, outsideLinks, pidOfLink, recordOfLink, type OutsideLink } from './link/outside';
 import { MODES } from './modes';
-import { hasNoHost, probeHost } from './probe';
+import { hasNoHost, hostOf, probeHost } from './probe';
 import type { HostStart } from './protocol';
 import { isOfThisMachine, policyOf, type SessionRecord } from './record';
-import { missingVariables } from './revival';
 import { spawnHost } from './spawnHost';
 import { readRecord, readRecords, removeRecord } from './store';
 import type { SessionView } from './view';
@@ -36,6 +35,7 @@ interface Opening {
 }
 
 const PLUGIN_TIMEOUT_MS = 20_000;
+const RETIRE_TIMEOUT_MS = 10_000;
 
 /** The one place where sessions are started, brought back and ended. A problem is a sentence for the user. */
 export class SessionManager {
@@ -46,13 +46,15 @@ export class SessionManager {
     return this.launch(record, 'new', opening, firstArgs);
   }
 
-  /** Connects to a session, and gives it a host first if it has none. */
+  /** Connects to a session, and gives it a host first if it has none that speaks our protocol. */
   async open(record: SessionRecord, opening: Opening = {}): Promise<Result<HostClient>> {
     const probe = await probeHost(record);
     if (probe.host === 'alive') return succeed(probe.client);
     if (probe.host === 'unknown' && isOfThisMachine(record)) return fail(probe.problem);
     const link = await linkOf(record);
-    return link ? openByPlugin(link) : this.launch(record, 'revive', opening);
+    if (!link) return this.launch(record, probe.host === 'foreign' ? 'replace' : 'revive', opening);
+    const retired = probe.host === 'foreign' ? await retireHost(record) : undefined;
+    return retired?.ok === false ? retired : openByPlugin(link);
   }
 
   /** Gives a host to the session of an outside `claude`, whose environment the surroundings have. */
@@ -62,6 +64,8 @@ export class SessionManager {
     // If the window goes before the host is up, the transcript is left to tell of the stop.
     const working = stored?.working === true || state.turn.end?.reason === 'error';
     const record = { ...(stored ?? fresh), mode: fresh.mode, working };
+    const retired = stored && (await hostOf(stored)) === 'foreign' ? await retireHost(stored) : undefined;
+    if (retired?.ok === false) return retired;
     return this.launch({ ...record, overrides: { ...record.overrides, ...overrides } }, 'link', {});
   }
 
@@ -134,32 +138,67 @@ export class SessionManager {
     if (!fs.existsSync(record.cwd)) return fail(`The folder ${record.cwd} does not exist.`);
     const prepare = async (): Promise<Result<HostStart>> => {
       const env = await this.surroundings.environment(record.cwd);
-      const { ownsClaude, hasResult } = MODES[record.mode];
-      const program =
-        fs.existsSync(record.program) || !ownsClaude
-          ? succeed(record.program)
-          : findClaude(policyOf(record, env).claudePath, env);
-      if (!program.ok) return fail(`${program.problem} Install it, or set claudeAuto.claudePath.`, 'no-claude');
-      const isOwnEnvironment = how === 'new' || how === 'link';
-      // An outside conversation is given work by whoever names it, from any shell.
-      const keepsAccount =
-        !isOwnEnvironment &&
-        (hasPendingWork(record.recovery, record.working) || (record.origin === 'outside' && !awaitTerminal));
-      const missing = missingVariables(record, env);
-      if (keepsAccount && missing.length > 0) {
-        return fail(
-          `${record.name} was not started, so that its work does not run on another account: it had ${missing.join(', ')}, which is not set here.`,
-        );
-      }
-      const configDir = isOwnEnvironment ? (env.CLAUDE_CONFIG_DIR ?? null) : record.configDir;
-      const variables = keepsAccount ? record.providerVariables : providerVariables(env);
-      const prepared = { ...record, program: program.value, configDir, providerVariables: variables };
-      const waits = awaitTerminal && !hasResult;
+      const launch = launchIn(env, record, how, awaitTerminal);
+      if (!launch.ok) return launch;
+      // Only now is it certain that a new host can take the old one's place.
+      const retired = how === 'replace' ? await retireHost(record) : undefined;
+      if (retired?.ok === false) return retired;
+      const waits = awaitTerminal && !MODES[record.mode].hasResult;
       const reporting = { logFile, verbose, warnings };
-      return succeed({ record: prepared, how, firstArgs, env, awaitTerminal: waits, ...reporting });
+      return succeed({
+        record: { ...record, launch: launch.value },
+        how,
+        firstArgs,
+        env,
+        awaitTerminal: waits,
+        ...reporting,
+      });
     };
     return spawnHost(dist, prepare());
   }
+}
+
+/** The session's launch for a host that has `env`. Work that is pending keeps its account and its folder. */
+function launchIn(
+  env: Record<string, string>,
+  record: SessionRecord,
+  how: HostStart['how'],
+  awaitTerminal: boolean,
+): Result<Launch> {
+  const { launch, name, mode, origin, night } = record;
+  const program =
+    fs.existsSync(launch.program) || !MODES[mode].ownsClaude
+      ? succeed(launch.program)
+      : findClaude(policyOf(record, env).claudePath, env);
+  if (!program.ok) return fail(`${program.problem} Install it, or set claudeAuto.claudePath.`, 'no-claude');
+  if (how === 'new' || how === 'link') return succeed({ ...launch, program: program.value, account: accountOf(env) });
+
+  const isPending = hasPendingWork(record.recovery, record.working);
+  // An outside conversation is given work by whoever names it, from any shell.
+  const keepsAccount = isPending || (origin === 'outside' && !awaitTerminal);
+  const amiss = keepsAccount ? variablesAmiss(launch.account, env) : [];
+  if (amiss.length > 0)
+    return fail(
+      `${name} was not started, so that its work does not run on another account: it had ${amiss.join(', ')}, which is not set here, or has another value.`,
+    );
+  const account = accountOf(environmentOn(keepsAccount ? launch.account : { ...launch.account, variables: null }, env));
+  const folder = isPending || night || fs.existsSync(launch.folder ?? '') ? launch.folder : null;
+  return succeed({ ...launch, program: program.value, account, folder });
+}
+
+/** Has a host of another protocol leave, between two turns. Every version stores its session as it is on this signal. */
+async function retireHost(listed: SessionRecord): Promise<Result<void>> {
+  const host = listed.host?.process ?? null;
+  const isBetweenTurns = (): boolean => {
+    const stored = readRecord(listed.id);
+    return !stored?.ok || !stored.value.working || !MODES[stored.value.mode].ownsClaude;
+  };
+  const older = `${listed.name} runs under another version of Claude Auto`;
+  if (!(await waitFor(isBetweenTurns, RETIRE_TIMEOUT_MS)))
+    return fail(`${older}, and goes on. This one can take its place once Claude has finished its turn.`);
+  if (host && (await livenessOf(host)) === 'alive') process.kill(host.pid, 'SIGTERM');
+  const hasLeft = await waitFor(async () => (await livenessOf(host)) === 'dead', RETIRE_TIMEOUT_MS);
+  return hasLeft ? succeed(undefined) : fail(`${older}, whose process (${host?.pid}) could not be ended.`);
 }
 
 const linkOf = async (record: SessionRecord): Promise<OutsideLink | undefined> =>
@@ -168,10 +207,16 @@ const linkOf = async (record: SessionRecord): Promise<OutsideLink | undefined> =
 /** The plugin starts the host, which so gets the environment, and with it the account, of the user's own `claude`. */
 async function openByPlugin({ state }: OutsideLink): Promise<Result<HostClient>> {
   writeOrders(state.link, { host: 'wanted' }, state.heard);
-  for (const deadline = performance.now() + PLUGIN_TIMEOUT_MS; performance.now() < deadline; await sleep(100)) {
-    const record = readRecords().records.find((each) => each.life === 'running' && isSessionOf(each, state));
-    const probe = record && (await probeHost(record));
-    if (probe?.host === 'alive') return succeed(probe.client);
-  }
-  return fail("Claude Auto's plugin in that session does not answer. Run /reload-plugins there.");
+  const client = await waitFor(
+    async () => {
+      const record = readRecords().records.find((each) => each.life === 'running' && isSessionOf(each, state));
+      const probe = record && (await probeHost(record));
+      return probe?.host === 'alive' && probe.client;
+    },
+    PLUGIN_TIMEOUT_MS,
+    100,
+  );
+  return client
+    ? succeed(client)
+    : fail("Claude Auto's plugin in that session does not answer. Run /reload-plugins there.");
 }

@@ -1,4 +1,9 @@
 import * as z from 'zod/mini';
+import { UNHASHED } from '../claude/account';
+import { jobIdOf } from '../claude/files/jobs';
+import { Launch, newLaunch } from '../claude/launch';
+import { followingTheirs } from '../claude/takeover';
+import { Conversation } from '../core/observation';
 import { initialRecovery, Topic } from '../core/recovery/state';
 import { newTask, Problem, Task, titlesOf } from '../core/tasks/task';
 import { SECOND } from '../core/time/durations';
@@ -58,6 +63,16 @@ const Job2 = z.looseObject({ prompt: z.optional(Prompt2), promptId: z.optional(z
 /** The parts of format 2 that have changed. */
 const Format2 = z.looseObject({
   version: z.literal(2),
+  origin: z.string(),
+  cwd: z.string(),
+  program: z.string(),
+  args: z.array(z.string()),
+  configDir: z.nullable(z.string()),
+  providerVariables: z.nullable(z.array(z.string())),
+  conversation: z.nullable(Conversation),
+  outside: z.nullable(
+    z.looseObject({ place: z.string(), permissionMode: z.nullable(z.string()), barOnTakeover: z.nullable(z.string()) }),
+  ),
   taskNotes: z.record(z.string(), z.pick(Task, { conversation: true, changes: true, baseline: true })),
   timeline: z.array(TimelineEntry),
   recovery: z.looseObject({
@@ -70,7 +85,9 @@ const Format2 = z.looseObject({
   }),
 });
 
-function fromFormat2({ recovery, taskNotes, ...record }: z.infer<typeof Format2>): unknown {
+function fromFormat2(old: z.infer<typeof Format2>): unknown {
+  const { recovery, taskNotes, ...record } = old;
+  const { conversation, outside } = old;
   const { phase, queue, queueState, queueProblem, setback } = recovery;
   const all = [...recovery.tasks, ...queue];
   const titles = titlesOf(all.map(({ text }) => text));
@@ -85,6 +102,13 @@ function fromFormat2({ recovery, taskNotes, ...record }: z.infer<typeof Format2>
   return {
     ...record,
     version: 3,
+    launch: launchInFormat2(old),
+    opened: null,
+    outside: outside && {
+      ...outside,
+      job: old.mode === 'outside' && outside.place === 'background' && conversation ? jobIdOf(conversation) : null,
+      isBehind: false,
+    },
     recovery: {
       ...initialRecovery(0),
       ...recovery,
@@ -96,6 +120,35 @@ function fromFormat2({ recovery, taskNotes, ...record }: z.infer<typeof Format2>
       setback: setback && { ...setback, type: 'retry' },
     },
   };
+}
+
+/** Format 2 did not count these as choosing the account, so a session may or may not have had them. */
+const UNCOUNTED_IN_FORMAT_2 =
+  `CLAUDE_CODE_USE_ANTHROPIC_AWS CLAUDE_CODE_SKIP_ANTHROPIC_AWS_AUTH CLAUDE_CODE_SKIP_BEDROCK_AUTH
+  CLAUDE_CODE_SKIP_MANTLE_AUTH CLAUDE_CODE_SKIP_VERTEX_AUTH CLAUDE_CODE_SKIP_FOUNDRY_AUTH CLAUDE_CODE_CLIENT_CERT
+  ANTHROPIC_FEDERATION_RULE_ID ANTHROPIC_ORGANIZATION_ID ANTHROPIC_SERVICE_ACCOUNT_ID ANTHROPIC_WORKSPACE_ID
+  ANTHROPIC_IDENTITY_TOKEN_FILE ANTHROPIC_CONFIG_DIR AWS_PROFILE AWS_ACCESS_KEY_ID AWS_ROLE_ARN AWS_CONFIG_FILE
+  AWS_SHARED_CREDENTIALS_FILE GOOGLE_CLOUD_PROJECT GCLOUD_PROJECT AZURE_CLIENT_ID AZURE_TENANT_ID`.split(/\s+/);
+
+function launchInFormat2(old: z.infer<typeof Format2>): Launch {
+  const { cwd, program, args, origin, configDir, providerVariables, conversation, outside } = old;
+  const variables = providerVariables && {
+    ...Object.fromEntries(UNCOUNTED_IN_FORMAT_2.map((name) => [name, UNHASHED.optional])),
+    ...Object.fromEntries(providerVariables.map((name) => [name, UNHASHED.set])),
+  };
+  const account = { configDir, salt: '', variables };
+  const launch = newLaunch(cwd, [], {
+    program,
+    args,
+    account,
+    mayHoldPrompt: origin === 'shell',
+    folder: conversation?.cwd ?? null,
+  });
+  if (old.mode !== 'outside' || !outside) return launch;
+  // It read no flags of a background session.
+  const isUnread = outside.barOnTakeover !== null || outside.place === 'background';
+  const doubt = isUnread ? { type: 'unread' as const, names: [] } : null;
+  return followingTheirs({ ...launch, doubt }, { permissionMode: outside.permissionMode ?? 'default' });
 }
 
 /** Format 2 kept why a task stopped only as what the user was told then. */

@@ -1,11 +1,16 @@
 import os from 'node:os';
 import { SECOND } from '../core/time/durations';
 import { livenessOf } from '../platform/processes/processes';
-import { HostClient, NOT_LISTENING } from './client';
+import { HostClient } from './client';
 import { isOfThisMachine, type SessionRecord } from './record';
 
-/** Only a host that is `dead` may be replaced. */
-export type Probe = { host: 'alive'; client: HostClient } | { host: 'dead' } | { host: 'unknown'; problem: string };
+/** Only a host that is `dead` may be followed by another. */
+export type Probe =
+  | { host: 'alive'; client: HostClient }
+  | { host: 'dead' }
+  /** It is alive, and speaks another protocol. */
+  | { host: 'foreign'; problem: string }
+  | { host: 'unknown'; problem: string };
 
 /** Connects to a session's host if it has one. The socket decides first, since a list of processes can fail. */
 export async function probeHost(record: SessionRecord, timeoutMs?: number): Promise<Probe> {
@@ -13,10 +18,11 @@ export async function probeHost(record: SessionRecord, timeoutMs?: number): Prom
   const client = await HostClient.connect(record.host, timeoutMs);
   if (client.ok) return { host: 'alive', client: client.value };
   // A host that has said its last has left the conversation, even if it is still posting to a webhook.
-  if (client.problem === NOT_LISTENING && record.life !== 'running') return { host: 'dead' };
+  if (client.code === 'not-listening' && record.life !== 'running') return { host: 'dead' };
   if (!isOfThisMachine(record))
     return { host: 'unknown', problem: `The session belongs to the machine ${record.machine}.` };
-  if (client.problem !== NOT_LISTENING) return { host: 'unknown', problem: client.problem };
+  if (client.code === 'other-protocol') return { host: 'foreign', problem: client.problem };
+  if (client.code !== 'not-listening') return { host: 'unknown', problem: client.problem };
   const liveness = await livenessOf(record.host.process);
   // Where processes cannot be listed, a pid from before the last start of the machine is another's for certain.
   const isFromBeforeBoot = record.updatedAt < Date.now() - os.uptime() * SECOND;
@@ -24,8 +30,11 @@ export async function probeHost(record: SessionRecord, timeoutMs?: number): Prom
   return dead ? { host: 'dead' } : { host: 'unknown', problem: client.problem };
 }
 
-export async function hasNoHost(record: SessionRecord): Promise<boolean> {
+/** The same, for a caller that needs no connection. */
+export async function hostOf(record: SessionRecord): Promise<Probe['host']> {
   const probe = await probeHost(record);
   if (probe.host === 'alive') probe.client.close();
-  return probe.host === 'dead';
+  return probe.host;
 }
+
+export const hasNoHost = async (record: SessionRecord): Promise<boolean> => (await hostOf(record)) === 'dead';

@@ -1,12 +1,11 @@
 import * as z from 'zod/mini';
 import { Command } from '../core/recovery/events';
 import { Size } from '../platform/terminal';
-import { AnyRecord } from './migration';
 import { Endpoint, SessionRecord } from './record';
 import { SessionView } from './view';
 
-/** A host outlives an update, so raise this only for a change that an older host cannot follow. */
-export const PROTOCOL_VERSION = 1;
+/** Raise this for any change that an older host cannot follow. It refuses our hello, runs on, and is replaced when needed. */
+export const PROTOCOL_VERSION = 2;
 
 export const Hello = z.object({ type: z.literal('hello'), protocol: z.number(), token: z.string() });
 
@@ -33,7 +32,7 @@ export const Ended = z.object({
   exitCode: z.number(),
   /** Set when the session did not end by the user's hand. */
   problem: z.nullable(z.string()),
-  record: AnyRecord,
+  record: SessionRecord,
 });
 export type Ended = z.infer<typeof Ended>;
 
@@ -55,10 +54,11 @@ export type HostMessage = z.infer<typeof HostMessage>;
 export const HostStart = z.object({
   record: SessionRecord,
   /**
-   * `revive` goes on from the stored record, `restore` from the one given, after it was ended. `link` is asked for by
+   * `revive` goes on from the stored record, and so does `replace`, where no crash had stopped it. `restore` goes on from
+   * the one given, after it was ended. `link` is asked for by
    * the plugin in an outside `claude`, whose session may not be stored yet.
    */
-  how: z.enum(['new', 'revive', 'restore', 'link']),
+  how: z.enum(['new', 'revive', 'replace', 'restore', 'link']),
   /** All the arguments of a new session, its prompt among them. */
   firstArgs: z.array(z.string()),
   env: z.record(z.string(), z.string()),

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod/mini';
+import { Launch } from '../claude/launch';
 import { Conversation } from '../core/observation';
 import { Quota } from '../core/quota';
 import { hasPendingWork, initialRecovery, Recovery } from '../core/recovery/state';
@@ -26,10 +27,10 @@ export const Outside = z.object({
   link: z.nullable(SessionId),
   place: z.enum(['panel', 'terminal', 'background']),
   pid: z.nullable(z.number()),
-  /** As the plugin last reported it. The transcript misses a change that came after the last prompt. */
-  permissionMode: z.nullable(z.string()),
-  /** Why no `claude` of ours may be started in its place, if none may. */
-  barOnTakeover: z.nullable(z.string()),
+  /** Claude Code's name for a background session, until a `claude` of ours has taken its place. */
+  job: z.nullable(z.string().check(z.regex(/^\w+$/))),
+  /** It opened the conversation during our turn, and lacks that turn. */
+  isBehind: z.boolean(),
 });
 export type Outside = z.infer<typeof Outside>;
 
@@ -42,19 +43,16 @@ export const SessionRecord = z.object({
   /** A night belongs to the folder that it was queued from, and its Claude works in `night.folder`. */
   cwd: z.string(),
   night: z._default(z.nullable(Night), null),
-  program: z.string(),
-  /** Without any prompt or choice of conversation. */
-  args: z.array(z.string()),
-  configDir: z.nullable(z.string()),
+  launch: Launch,
   /** The settings that the session last had. They count only while the editor's stored ones are missing. */
   settings: z.nullable(RawSettings),
   /** Settings given as flags or variables, which win over the workspace's. */
   overrides: RawSettings,
 
   machine: z.nullable(z.string()),
-  /** The names of the variables that chose its account. Null if they were never stored. */
-  providerVariables: z.nullable(z.array(z.string())),
   conversation: z.nullable(Conversation),
+  /** The one that its `claude` last had open, also before anything of that was saved. */
+  opened: z.nullable(Conversation),
   outside: z.nullable(Outside),
   /** A record that says `running` while its host does not was cut short by a crash or a reboot. */
   life: z.enum(['running', 'closed', 'finished']),
@@ -77,7 +75,7 @@ export const SessionRecord = z.object({
 });
 export type SessionRecord = z.infer<typeof SessionRecord>;
 
-type Particulars = Pick<SessionRecord, 'name' | 'mode' | 'origin' | 'cwd' | 'program' | 'args' | 'configDir'>;
+type Particulars = Pick<SessionRecord, 'name' | 'mode' | 'origin' | 'cwd' | 'launch'>;
 
 export function newRecord(particulars: Particulars & Partial<SessionRecord>): SessionRecord {
   const now = Date.now();
@@ -89,8 +87,8 @@ export function newRecord(particulars: Particulars & Partial<SessionRecord>): Se
     overrides: {},
 
     machine: machineName(),
-    providerVariables: null,
     conversation: null,
+    opened: null,
     outside: null,
     life: 'running',
     failure: null,
@@ -118,5 +116,8 @@ export function needsRevival(record: SessionRecord): boolean {
 /** The settings of the session's folder, with the flags and variables that the session was given. */
 export const policyOf = ({ cwd, settings, overrides }: SessionRecord, env: Environment = {}): Policy =>
   readPolicy(storedSettings(cwd, env, settings ?? {}).raw, overrides).policy;
+
+export const openConversationOf = ({ opened, conversation }: SessionRecord): Conversation | null =>
+  opened ?? conversation;
 
 export const isOfThisMachine = ({ machine }: SessionRecord): boolean => machine === null || machine === machineName();

@@ -74,7 +74,8 @@ async function dialogOf(record: SessionRecord, message: string | null): Promise<
 const numberOf = (task: Task, { recovery }: SessionRecord): number =>
   recovery.tasks.filter(({ batch }) => batch === task.batch).indexOf(task) + 1;
 
-const configOf = ({ configDir }: SessionRecord): string => configDir ?? configDirOf({ HOME: process.env.HOME });
+const configOf = ({ launch }: SessionRecord): string =>
+  launch.account.configDir ?? configDirOf({ HOME: process.env.HOME });
 
 const MESSAGES_KEPT = 5000;
 

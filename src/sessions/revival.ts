@@ -1,8 +1,6 @@
-import { providerVariables } from '../claude/environment';
 import { reservedUntil } from '../core/recovery/schedule';
 import { stopOf, waitOf } from '../core/recovery/state';
 import { DAY } from '../core/time/durations';
-import type { Environment } from '../platform/environment';
 import { isOfThisMachine, policyOf, type SessionRecord } from './record';
 
 /** Why a session with work pending is brought back only if the user asks for that very session. */
@@ -16,10 +14,4 @@ export function barOnRevival(record: SessionRecord, now: number): RevivalBar | u
   const times = [record.updatedAt, stopOf(phase)?.resetAt, waitOf(phase)?.chosen?.at, queueStart, reserveEnd];
   const byMs = now - Math.max(...times.map((time) => time ?? 0));
   return byMs > DAY ? { type: 'late', byMs } : undefined;
-}
-
-/** The variables that chose the session's account, and that `env` lacks. */
-export function missingVariables(record: SessionRecord, env: Environment): string[] {
-  const present = providerVariables(env);
-  return (record.providerVariables ?? []).filter((name) => !present.includes(name));
 }

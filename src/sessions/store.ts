@@ -55,10 +55,18 @@ export function writeRecord(record: SessionRecord): void {
   withLongTextsAside(record, (json) => replaceFile(file, json, { fsync: hasHistory }));
 }
 
+/** Stores the settings that a session's `claude` is started with, and gives their file. They may hold secrets. */
+export function keepLaunchSettings(id: string, json: string): string {
+  const file = writablePath('launches', `${id}.json`);
+  replaceFile(file, json, { fsync: false });
+  return file;
+}
+
 /** Removes all of a session but its log, which the sweep takes later. */
 export function removeRecord(record: SessionRecord): void {
   fs.rmSync(recordPath(record.id), { force: true });
   fs.rmSync(resultPath(record.id), { force: true });
+  fs.rmSync(statePath('launches', `${record.id}.json`), { force: true });
   fs.rmSync(statePath('prompts', record.id), { recursive: true, force: true });
   if (record.host) removeSocket(record.host.socket);
 }

@@ -4,14 +4,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import * as pty from 'node-pty';
-import { lastingArgs } from '../../src/claude/args';
 import { isResumable } from '../../src/claude/files/conversations';
 import { replaceFile } from '../../src/platform/files';
 import { HostClient } from '../../src/sessions/client';
-import { newRecord } from '../../src/sessions/record';
 import { spawnHost } from '../../src/sessions/spawnHost';
 import { limitUntil } from './mockApi';
 import { claudeProgram, DIST, ROOT, writeScript } from './profile';
+import { someRecord } from './stateFolder';
 import { Screen, Tab } from './tab';
 import { until } from './wait';
 import { World } from './world';
@@ -49,13 +48,18 @@ export class HostWorld extends World {
   }
 
   record(particulars) {
-    const usual = { name: 'project', mode: 'interactive', origin: 'editor', args: [], program: claudeProgram() };
-    return newRecord({ ...usual, cwd: this.project, configDir: this.env.CLAUDE_CONFIG_DIR, ...particulars });
+    const usual = {
+      name: 'project',
+      cwd: this.project,
+      program: claudeProgram(),
+      configDir: this.env.CLAUDE_CONFIG_DIR,
+    };
+    return someRecord({ ...usual, ...particulars });
   }
 
   /** Starts a session on any program. */
   async open({ program, args = [], size, ...options }) {
-    const record = this.record({ program, args: lastingArgs(args) });
+    const record = this.record({ program, args });
     return this.watch(new Tab(await this.launch(record, { firstArgs: args, ...options }), record.id, size));
   }
 

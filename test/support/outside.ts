@@ -1,11 +1,12 @@
 // Sessions that Claude Auto did not start: the chat panel's stand-in, and plain `claude` in a terminal.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
 import { readLinks } from '../../src/sessions/link/files';
+import { promisify } from 'node:util';
 import { installPlugin } from '../../src/sessions/link/install';
 import { QUICK } from './hostWorld';
 import { claudeProgram, DIST, ROOT, writeJson } from './profile';
@@ -72,6 +73,12 @@ export async function openTerminal(world, args = [], cli = 'current') {
   const terminal = world.inTerminal(claudeProgram(cli), args);
   await terminal.ready();
   return terminal;
+}
+
+export function runClaude(world, args, env, cwd = world.project) {
+  const run = promisify(execFile)(claudeProgram(), args, { cwd, env: { ...world.env, ...env } });
+  run.child.stdin.end();
+  return run;
 }
 
 export const statusOf = async (world) => JSON.parse((await world.cli(['status', '--json']).done).stdout);

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { newLaunch } from '../../src/claude/launch';
 import { newRecord } from '../../src/sessions/record';
 import { scratchFolder } from './profile';
 
@@ -9,14 +10,7 @@ export function useStateFolder() {
   return (...parts) => [process.env.CLAUDE_AUTO_HOME, ...parts].join('/');
 }
 
-export const someRecord = (particulars) =>
-  newRecord({
-    name: 'app',
-    mode: 'interactive',
-    origin: 'editor',
-    cwd: '/app',
-    program: 'claude',
-    args: [],
-    configDir: null,
-    ...particulars,
-  });
+export function someRecord({ cwd = '/app', program = 'claude', args = [], configDir = null, ...particulars } = {}) {
+  const launch = newLaunch(cwd, args, { program, account: { configDir, salt: '', variables: null } });
+  return newRecord({ name: 'app', mode: 'interactive', origin: 'editor', cwd, launch, ...particulars });
+}

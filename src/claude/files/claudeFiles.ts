@@ -20,6 +20,8 @@ const SessionFile = z.object({ sessionId: Conversation.shape.id, cwd: z.string()
 export class ClaudeFiles {
   /** Set once there is something to resume. It follows `/clear`. */
   conversation: Conversation | null | undefined;
+  /** The same, also before anything of it is saved. */
+  opened?: Conversation;
   private sessionFile?: string;
   private searched = '';
   private tail?: TranscriptTail;
@@ -44,9 +46,8 @@ export class ClaudeFiles {
     if (!this.tail) return undefined;
     const transcript = this.tail.read();
     // The folder follows /cd and the EnterWorktree tool.
-    const { id, cwd } =
-      this.conversation?.id === this.tail.conversation.id ? this.conversation : this.tail.conversation;
-    this.conversation = transcript ? { id, cwd: session?.cwd ?? cwd } : null;
+    this.opened = session ? { id: session.sessionId, cwd: session.cwd } : this.opened;
+    this.conversation = (transcript && this.opened) ?? null;
     return {
       conversationId: this.tail.conversation.id,
       busy: session?.status === 'busy',

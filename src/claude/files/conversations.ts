@@ -61,20 +61,25 @@ const Located = z.object({ cwd: z.optional(z.string()), relocatedCwd: z.optional
 /** Claude Code repeats its note of a move, to keep it near the end. */
 const END_BYTES = 4 * 1024 * 1024;
 
+const OfProcess = z.object({ session_id: z.string() });
+
+function lastLinesOf(file: string): string[] {
+  try {
+    return withFile(file, (opened, size) => [...new JsonLines(Math.max(0, size - END_BYTES)).upTo(size, opened)]);
+  } catch {
+    return []; // It has moved again.
+  }
+}
+
 /** Where the conversation was last moved to, and the folders of its last messages, the latest first. */
 function foldersNamedIn(file: string): { movedTo?: string; workedIn: string[] } {
-  try {
-    const lines = withFile(file, (opened, size) => [
-      ...new JsonLines(Math.max(0, size - END_BYTES)).upTo(size, opened),
-    ]);
-    const entries = lines.flatMap((line) => Located.safeParse(parseJson(line)).data ?? []).reverse();
-    return {
-      movedTo: entries.find(({ relocatedCwd }) => relocatedCwd)?.relocatedCwd,
-      workedIn: [...new Set(entries.flatMap(({ cwd }) => cwd ?? []))],
-    };
-  } catch {
-    return { workedIn: [] }; // It has moved again.
-  }
+  const entries = lastLinesOf(file)
+    .flatMap((line) => Located.safeParse(parseJson(line)).data ?? [])
+    .reverse();
+  return {
+    movedTo: entries.find(({ relocatedCwd }) => relocatedCwd)?.relocatedCwd,
+    workedIn: [...new Set(entries.flatMap(({ cwd }) => cwd ?? []))],
+  };
 }
 
 /** The latest first. */
@@ -90,4 +95,24 @@ export function conversationsChangedSince(configDir: string, cwd: string, since:
 
 export function latestConversation(configDir: string, cwd: string): Conversation | undefined {
   return conversationsChangedSince(configDir, cwd, -Infinity)[0];
+}
+
+/**
+ * The conversations that `/clear` has begun after this one in the same process, oldest first. From its first prompt on,
+ * a conversation's entries name the one that their process started with.
+ */
+export function conversationsAfter(configDir: string, earlier: Conversation, since: number): Conversation[] {
+  const processOf = (conversation: Conversation): string | undefined => {
+    const file = findTranscript(configDir, conversation);
+    return (
+      file &&
+      lastLinesOf(file)
+        .flatMap((line) => OfProcess.safeParse(parseJson(line)).data?.session_id ?? [])
+        .at(-1)
+    );
+  };
+  const ours = [earlier.id, processOf(earlier)];
+  return conversationsChangedSince(configDir, earlier.cwd, since)
+    .filter((each) => each.id !== earlier.id && ours.includes(processOf(each) ?? ''))
+    .reverse();
 }

@@ -10,6 +10,8 @@ const SessionFile = z.object({
   startedAt: z.number(),
   procStart: z.optional(z.string()),
   pidDomain: z.optional(z.string()),
+  /** Of a background session. It names a folder. */
+  jobId: z.catch(z.optional(z.string().check(z.regex(/^\w+$/))), undefined),
 });
 
 /** A running `claude` that has a conversation open, with or without our plugin. */

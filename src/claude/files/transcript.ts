@@ -26,6 +26,8 @@ export interface Transcript {
   /** The last prompt that a hook refused, and the hook's words. */
   refusal?: { at: number; message: string };
   permissionMode?: string;
+  /** What `/model` was last set to, as `--model` takes it. */
+  chosenModel?: { name: string; at: number };
   /** When a permission was last refused because no one was there to answer, as when the chat panel closes. */
   unansweredAt?: number;
 }
@@ -110,6 +112,10 @@ function fromCommand(text: string, at: number, transcript: Transcript): Transcri
   const last = transcript.command;
   const failure = /^<local-command-std(?:out|err)>(?:Error: )?(Error during compaction: .*?)</s.exec(text)?.[1];
   if (failure && last && compacts(last)) return { last: { type: 'error', at, message: failure, command: last } };
+  // The picker shows only in the answer, which names the model's family.
+  const family = /^<local-command-stdout>Set model to .{0,6}?([A-Z][a-z]+)/.exec(text)?.[1];
+  const model = last?.startsWith('/model') && family && (last.split(' ')[1] ?? family.toLowerCase());
+  if (model) return { chosenModel: { name: model, at } };
   const name = text.startsWith('<command-') ? tagged('command-name', text) : undefined;
   // Claude Code runs this one by itself.
   if (!name || name === '/rate-limit-options') return {};

@@ -40,6 +40,8 @@ export interface Screen {
   inserting: boolean;
   /** The user has scrolled back, so the end of the conversation is not in view. */
   scrolledBack: boolean;
+  /** Null where the footer names no mode, as that of an older Claude Code does not name its default. */
+  permissionMode: string | null;
   conversation: Messages;
 }
 
@@ -52,6 +54,16 @@ const PLACEHOLDER =
 /** A line that a plugin has pinned under the prompt. */
 const PLUGIN_STATUS = /^ *⚠ [\w.@-]+: /;
 const DIALOG_ABOVE = /^ {2}Send or clear your message to answer/;
+
+/** The footer begins the mode's name with a mark, which a status line of the user's does not. */
+const MODE_LABELS = [
+  [/⏸ plan mode/, 'plan'],
+  [/⏵⏵ don['’]t ask/, 'dontAsk'],
+  [/⏵⏵ accept edits/, 'acceptEdits'],
+  [/⏵⏵ auto mode/, 'auto'],
+  [/⏵⏵ bypass permissions/, 'bypassPermissions'],
+  [/⏸ manual mode|\? for shortcuts/, 'default'],
+] as const;
 
 const isRule = (row: Row): boolean => /^[─▔]/.test(row.text);
 const textOf = (rows: readonly Row[]): string => flatten(rows.map((row) => row.text).join(' '));
@@ -77,6 +89,7 @@ export function readScreen(grid: Grid, custom: CustomRules): Screen {
     working: conversation.spinning || /\besc to interrupt/i.test(footer),
     builtInWait: waiting ? footer.replace(/^⚠ /, '') : null,
     waitCancelled: /automatic continue cancelled/i.test(`${hints} ${footer}`),
+    permissionMode: MODE_LABELS.find(([label]) => label.test(footer))?.[1] ?? null,
     inserting: footer.includes('-- INSERT --'),
     scrolledBack: /(?:Jump to bottom|\d+ new messages?)[^↓]{0,20}↓/.test(textOf(rows.slice(Math.max(0, end - 3), end))),
     conversation,

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { configDirOf } from '../../claude/environment';
 import { holdersOf } from '../../claude/files/holders';
 import { findClaude } from '../../claude/findClaude';
+import { newLaunch } from '../../claude/launch';
 import type { Command } from '../../core/recovery/events';
 import { fail, succeed } from '../../core/result';
 import { queueOf } from '../../core/tasks/task';
@@ -12,6 +13,7 @@ import type { Environment } from '../../platform/environment';
 import { realPath } from '../../platform/files';
 import { takeLock } from '../../platform/locks';
 import type { Listed } from '../../sessions/atRest';
+import { launchSettings } from '../../sessions/folderSettings';
 import { currentView, listSessions } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { readRecord } from '../../sessions/store';
@@ -197,11 +199,12 @@ async function store(id: string | undefined, command: Enqueue, invocation: Invoc
 }
 
 async function start(command: Enqueue, invocation: Invocation): Promise<Stored | Refused> {
-  const program = findClaude('claude', invocation.env);
+  const { claudePath, claudeArgs } = launchSettings(process.cwd(), invocation.env);
+  const program = findClaude(claudePath, invocation.env);
   if (!program.ok) return refused(program.problem, EXIT.notFound);
-  const record = shellRecord(program.value, [], invocation);
+  const record = shellRecord(newLaunch(process.cwd(), claudeArgs, { program: program.value }), invocation);
   const manager = managerOf(invocation);
-  const client = await manager.start(record, []);
+  const client = await manager.start(record, claudeArgs);
   if (!client.ok) return refused(client.problem);
   const done = await client.value.command(command);
   client.value.close();

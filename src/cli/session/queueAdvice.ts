@@ -77,7 +77,7 @@ export function adviceOnQueue({ session, view, prompts, isFirst, invocation }: Q
       : 'while the session cannot see its weekly quota, which it does only through the plugin';
     advice.push(`weeklyReserve is not in force ${why}.`);
   }
-  const asks = asksForPermissions(view.permissionMode, session.record.args);
+  const asks = asksForPermissions(view.permissionMode, session.record.launch.args);
   if (isFirst && asks !== 'no') {
     const page = path.resolve(invocation.dist, '..', 'docs', 'permissions.md');
     const lead = asks === 'yes' ? 'This session asks for permissions, so' : 'If this session asks for a permission,';

@@ -23,7 +23,7 @@ export async function reportCommand(session: Listed, { switches }: Arguments): P
   return 0;
 }
 
-function jsonOf({ id, name, night, waitedMs, blockedMs, tasks, lastPrompt }: Report): unknown {
+export function jsonOf({ id, name, night, waitedMs, blockedMs, tasks, lastPrompt }: Report): unknown {
   const ofTask = ({
     batch,
     number,

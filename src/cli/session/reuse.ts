@@ -12,8 +12,8 @@ export const isOver = ({ mode }: SessionRecord, { state, pending }: SessionView)
   state === 'closed' && !pending && MODES[mode].ownsClaude;
 
 /** Whether the shell names another account than the session's. */
-export function isOfOtherAccount({ configDir }: SessionRecord, env: Invocation['env']): boolean {
-  const own = configDir ?? configDirOf({ ...env, CLAUDE_CONFIG_DIR: '' });
+export function isOfOtherAccount({ launch }: SessionRecord, env: Invocation['env']): boolean {
+  const own = launch.account.configDir ?? configDirOf({ ...env, CLAUDE_CONFIG_DIR: '' });
   return Boolean(env.CLAUDE_CONFIG_DIR) && path.resolve(configDirOf(env)) !== path.resolve(own);
 }
 
@@ -26,7 +26,11 @@ export function staleWorkIn(record: SessionRecord, { state, pending }: SessionVi
 }
 
 /** What a session that is opened again keeps from its first evening, and a new one would not have. */
-export function keptFromEarlier({ id, args, configDir }: SessionRecord, env: Invocation['env']): string | undefined {
+export function keptFromEarlier({ id, launch }: SessionRecord, env: Invocation['env']): string | undefined {
+  const {
+    args,
+    account: { configDir },
+  } = launch;
   const hasOwnAccount = configDir !== null && path.resolve(configDir) !== path.resolve(configDirOf(env));
   const kept = [
     ...(args.length > 0 ? [`its arguments (${oneLine(args.join(' '), 200)})`] : []),

@@ -3,7 +3,7 @@ import { formatMinutes } from '../../core/time/durations';
 import { entryAfter, notice } from '../../core/wording/notices';
 import { Webhook } from '../../engine/notify/webhook';
 import { Settings } from '../../engine/settings';
-import { probeHost } from '../../sessions/probe';
+import { hostOf } from '../../sessions/probe';
 import { needsRevival, type SessionRecord } from '../../sessions/record';
 import { barOnRevival, type RevivalBar } from '../../sessions/revival';
 import { managerOf, type Invocation } from '../invocation';
@@ -41,10 +41,9 @@ async function revive(record: SessionRecord, invocation: Invocation): Promise<bo
 async function reasonToLeave(record: SessionRecord): Promise<string | undefined> {
   const bar = barOnRevival(record, Date.now());
   if (bar?.type === 'other-machine') return wordsFor(bar, record);
-  const probe = await probeHost(record);
-  if (probe.host === 'alive') probe.client.close();
-  if (probe.host === 'alive') return 'it is running already';
-  if (probe.host === 'unknown') return 'it may still be running, but does not answer';
+  const host = await hostOf(record);
+  if (host !== 'dead')
+    return host === 'unknown' ? 'it may still be running, but does not answer' : 'it is running already';
   if (!needsRevival(record)) return `it was closed. ${byHand(record)}`;
   return bar && wordsFor(bar, record);
 }

@@ -50,7 +50,15 @@ export class LinkDriver implements ClaudeProcess {
   }
 
   get permissionMode(): string | undefined {
-    return this.end.state.permissionMode ?? this.transcript.permissionMode;
+    return this.end.state.permissionMode ?? undefined;
+  }
+
+  get model(): string | undefined {
+    return this.end.state.model ?? undefined;
+  }
+
+  get opened(): Conversation {
+    return this.end.state.conversation;
   }
 
   /** Claude Code has turned down our last handover, and will do so again until something is typed. */

@@ -60,9 +60,16 @@ export class LinkedTerminal implements ClaudeProcess {
     return draft === null ? undefined : draft || null;
   }
 
+  get opened(): Conversation | undefined {
+    return this.terminal.opened;
+  }
+
   get permissionMode(): string | undefined {
-    const terminal: ClaudeProcess = this.terminal;
-    return this.link?.permissionMode ?? terminal.permissionMode;
+    return this.working?.permissionMode ?? this.terminal.permissionMode;
+  }
+
+  get model(): string | undefined {
+    return this.working?.model ?? this.terminal.model;
   }
 
   get unlinkedReason(): string | undefined {

@@ -84,6 +84,14 @@ export class TerminalDriver implements ClaudeProcess, Source {
     return this.files.read()?.conversationId;
   }
 
+  get opened(): Conversation | undefined {
+    return this.files.opened;
+  }
+
+  get model(): string | undefined {
+    return this.watcher.model;
+  }
+
   get permissionMode(): string | undefined {
     return this.watcher.permissionMode;
   }

@@ -50,7 +50,10 @@ export async function enqueue(
     const text = 'an @file goes to this session as plain text, and the file is not attached. Claude can still read it.';
     tell('info', `${name}: ${text}`);
   }
-  if (asksForPermissions(view.permissionMode, record.args) !== 'no' && isFirstTime(context, TOLD_OF_PERMISSIONS)) {
+  if (
+    asksForPermissions(view.permissionMode, record.launch.args) !== 'no' &&
+    isFirstTime(context, TOLD_OF_PERMISSIONS)
+  ) {
     const manual = vscode.Uri.joinPath(context.extensionUri, 'docs', 'permissions.md');
     tell(
       'info',

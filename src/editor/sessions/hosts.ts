@@ -1,4 +1,5 @@
 import type * as vscode from 'vscode';
+import { Account } from '../../claude/account';
 import { environmentForClaude } from '../../claude/environment';
 import type { Command } from '../../core/recovery/events';
 import { messageOf, type Result } from '../../core/result';
@@ -51,7 +52,7 @@ export class Hosts {
   async open(record: SessionRecord, opening: Opening, awaitTerminal: boolean): Promise<Result<HostClient>> {
     this.settings.reportProblems(record.cwd);
     this.log.info(`[${record.name}] session ${record.id}: ${opening.how}`);
-    const manager = this.manager(opening.how === 'start' && opening.sameAccount ? record : undefined);
+    const manager = this.manager(opening.how === 'start' && opening.sameAccount ? record.launch.account : undefined);
     const client = await (opening.how === 'start'
       ? manager.start(record, opening.firstArgs, { awaitTerminal })
       : manager[opening.how](record, { awaitTerminal }));
@@ -79,7 +80,7 @@ export class Hosts {
     if (limit) tell('warning', limit);
   }
 
-  private manager(account?: Pick<SessionRecord, 'configDir'>): SessionManager {
+  private manager(account?: Account): SessionManager {
     this.settings.store();
     const environment = async (cwd: string): Promise<Record<string, string>> => {
       const env = await this.environment(cwd);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Command } from '../../core/recovery/events';
 import { fail, type Result } from '../../core/result';
-import { restingView, type Listed } from '../../sessions/atRest';
+import { foreignView, restingView, type Listed } from '../../sessions/atRest';
 import type { HostClient } from '../../sessions/client';
 import type { OutsideLink } from '../../sessions/link/outside';
 import { MODES, type Mode } from '../../sessions/modes';
@@ -45,6 +45,8 @@ export class Session {
   private title = '';
   /** The token of a host that was found dead. */
   private deadHost?: string;
+  /** That of one that speaks another protocol. */
+  private foreignHost?: string;
   private client?: HostClient;
   private connecting?: Promise<void>;
   private onScreen?: (cast: string | undefined) => void;
@@ -140,9 +142,10 @@ export class Session {
       const token = this.record.host?.token;
       const probe = await probeHost(this.record);
       if (probe.host === 'alive') return this.adopt(probe.client);
-      if (probe.host === 'dead') {
-        this.deadHost = token;
-        this.view = restingView(this);
+      if (probe.host !== 'unknown') {
+        this.deadHost = probe.host === 'dead' ? token : undefined;
+        this.foreignHost = probe.host === 'foreign' ? token : undefined;
+        this.view = this.viewOfRecord();
         return;
       }
       if (this.view.state !== 'unreachable' && isOfThisMachine(this.record))
@@ -156,7 +159,7 @@ export class Session {
   refresh(listed: Listed): void {
     this.record = listed.record;
     this.link = listed.link;
-    if (this.view.state !== 'unreachable' || listed.record.life !== 'running') this.view = restingView(listed);
+    if (this.view.state !== 'unreachable' || listed.record.life !== 'running') this.view = this.viewOfRecord();
     this.changed();
   }
 
@@ -201,6 +204,11 @@ export class Session {
 
   dispose(): void {
     this.client?.close();
+  }
+
+  private viewOfRecord(): SessionView {
+    const { life, host } = this.record;
+    return life === 'running' && host && host.token === this.foreignHost ? foreignView(this) : restingView(this);
   }
 
   private whileConnecting(work: () => Promise<void>): Promise<void> {

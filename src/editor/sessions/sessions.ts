@@ -121,6 +121,11 @@ export class Sessions implements vscode.Disposable {
   /** True if the session was running. */
   private async takeBack(session: Session): Promise<boolean> {
     await session.connect();
+    if (session.view.hasHost && !session.isLive) {
+      // A host of another version is replaced only where this window has a terminal to give back.
+      if (session.record.origin === 'editor' && session.traits.hasTerminal) await session.show(true);
+      return true;
+    }
     if (session.isLive) {
       // An editor that still holds the session may be a window that has lost its connection. A shell keeps what it holds.
       if (session.record.origin === 'editor' || !session.view.attached) await session.show(true);

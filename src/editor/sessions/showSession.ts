@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import { configDirOf } from '../../claude/environment';
 import { holdersOf } from '../../claude/files/holders';
 import type { Conversation } from '../../core/observation';
+import { wordsOfDoubt } from '../../core/placement';
 import { processTree } from '../../platform/processes/processes';
 import { resultPath } from '../../platform/stateFolder';
 import type { SessionRecord } from '../../sessions/record';
@@ -40,7 +41,7 @@ export async function showConversation(
   if (from?.outside?.place === 'panel' && (await showInPanel(conversation))) return;
   // The `claude` of a session that has just been ended takes a moment to exit.
   while (workbench.sessions.known.some(({ ending }) => ending)) await sleep(50);
-  const configDir = from?.configDir ?? configDirOf(await workbench.hosts.environment(conversation.cwd));
+  const configDir = from?.launch.account.configDir ?? configDirOf(await workbench.hosts.environment(conversation.cwd));
   const [other] = await holdersOf(configDir, conversation.id);
   if (!other) return reopenConversation(workbench, conversation, from);
   const terminal = await terminalThatRuns(other.pid);
@@ -67,7 +68,7 @@ async function showOutside(session: Session): Promise<void> {
     const terminal = await terminalThatRuns(pid);
     return terminal ? terminal.show() : tell('info', `${name} ${whereItRuns(place, pid, record.cwd)}`);
   }
-  const bar = record.outside?.barOnTakeover;
+  const bar = record.launch.doubt && wordsOfDoubt(record.launch.doubt);
   if (bar)
     return tell('info', `${name} has been closed, and ${bar}. Open it with "claude --resume ${conversation?.id}".`);
   session.showTerminal();

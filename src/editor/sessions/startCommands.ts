@@ -5,6 +5,7 @@ import * as vscode from 'vscode';
 import { lastingArgs, onConversation } from '../../claude/args';
 import { configDirOf } from '../../claude/environment';
 import { latestConversation } from '../../claude/files/conversations';
+import { newLaunch } from '../../claude/launch';
 import type { Conversation } from '../../core/observation';
 import { newTask } from '../../core/tasks/task';
 import { asPlainText } from '../../core/text';
@@ -27,18 +28,9 @@ async function chooseFolder({ settings }: Workbench, given?: string): Promise<st
 }
 
 function addSession({ sessions, settings }: Workbench, cwd: string, particulars: Partial<SessionRecord> = {}): Session {
-  const args = lastingArgs(settings.policy(cwd).claudeArgs);
-  // The SessionManager fills in the program and the account, once it has the environment.
-  const usual = {
-    name: sessions.nameFor(cwd),
-    mode: 'interactive',
-    origin: 'editor',
-    program: '',
-    configDir: null,
-  } as const;
-  return sessions.add({
-    record: newRecord({ ...usual, cwd, args, ...particulars }),
-  });
+  const launch = newLaunch(cwd, settings.policy(cwd).claudeArgs);
+  const usual = { name: sessions.nameFor(cwd), mode: 'interactive', origin: 'editor', cwd, launch } as const;
+  return sessions.add({ record: newRecord({ ...usual, ...particulars }) });
 }
 
 /** Starts a session and returns it at once, with the options for its terminal, so that the two come up together. */
@@ -68,9 +60,11 @@ export async function reopenConversation(
   if (cwd === undefined) return;
   // Only a session from a shell is looked for below the window's folder.
   const origin = folderPaths().some((folder) => realPath(folder) === realPath(cwd)) ? 'editor' : 'shell';
-  const session = addSession(workbench, cwd, { conversation, configDir: from?.configDir ?? null, origin });
+  const { claudeArgs } = workbench.settings.policy(cwd);
+  const launch = newLaunch(cwd, claudeArgs, from && { account: from.launch.account });
+  const session = addSession(workbench, cwd, { conversation, launch, origin });
   vscode.window.createTerminal(session.addTerminal().options).show();
-  const firstArgs = onConversation(workbench.settings.policy(cwd).claudeArgs, conversation.id);
+  const firstArgs = onConversation(claudeArgs, conversation.id);
   await session.open({ how: 'start', firstArgs, sameAccount: from !== undefined });
 }
 
@@ -116,7 +110,8 @@ export async function runPromptInBackground(workbench: Workbench): Promise<void>
   }
   const args = ['-p', ...lastingArgs(workbench.settings.policy(cwd).claudeArgs)];
   const name = workbench.sessions.nameFor(cwd, ' (background)');
-  const session = addSession(workbench, cwd, { mode: 'print', name, args, conversation: choice.conversation });
+  const launch = newLaunch(cwd, args);
+  const session = addSession(workbench, cwd, { mode: 'print', name, launch, conversation: choice.conversation });
   session.record = { ...session.record, recovery: { ...session.record.recovery, tasks: [newTask(prompt, 1)] } };
   await session.open({ how: 'start', firstArgs: args });
 }
@@ -142,8 +137,7 @@ export async function tryADemo(workbench: Workbench): Promise<void> {
   const session = addSession(workbench, cwd, {
     mode: 'demo',
     name: 'Demo',
-    program,
-    args,
+    launch: newLaunch(cwd, args, { program }),
     overrides,
   });
   vscode.window.createTerminal(session.addTerminal().options).show();

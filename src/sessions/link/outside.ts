@@ -1,10 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { holdersOf } from '../../claude/files/holders';
+import { jobIdOf } from '../../claude/files/jobs';
 import { movedTo } from '../../claude/files/moved';
+import { newLaunch } from '../../claude/launch';
 import { currentQuota, type Quota } from '../../core/quota';
 import type { Environment } from '../../platform/environment';
-import { newRecord, type SessionRecord } from '../record';
+import { newRecord, openConversationOf, type SessionRecord } from '../record';
 import { readLinks } from './files';
 import type { LinkState } from './messages';
 
@@ -54,7 +56,9 @@ export async function outsideLinks(): Promise<OutsideLink[]> {
 export function isSessionOf(record: SessionRecord, { link, conversation }: LinkState): boolean {
   if (record.outside?.link === link || record.id === link) return true;
   // A session of ours that has been closed has let its conversation go.
-  return record.conversation?.id === conversation.id && (record.life === 'running' || record.origin === 'outside');
+  return (
+    openConversationOf(record)?.id === conversation.id && (record.life === 'running' || record.origin === 'outside')
+  );
 }
 
 /** The session that a link stands for until it has a host. */
@@ -68,17 +72,12 @@ export function recordOfLink(state: LinkState, pid: number | null): SessionRecor
     origin: 'outside',
     life: 'closed',
     cwd,
-    program: '',
-    args: [],
-    configDir,
+    launch: newLaunch(cwd, [], {
+      account: { configDir, salt: '', variables: null },
+      doubt: { type: 'unread', names: [] },
+    }),
     conversation,
-    outside: {
-      link,
-      place,
-      pid,
-      permissionMode: state.permissionMode,
-      barOnTakeover: 'the flags that it was started with could not be read',
-    },
+    outside: { link, place, pid, job: place === 'background' ? jobIdOf(conversation) : null, isBehind: false },
     createdAt: startedAt,
   });
 }

@@ -1,10 +1,8 @@
 // Sessions that we did not start, protected by the installed plugin.
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, inOrder, limit, limitUntil, overloaded, slowAnswer, useTool } from '../../support/mockApi';
 import {
@@ -14,12 +12,13 @@ import {
   openPanel,
   openTerminal,
   protect,
+  runClaude,
   statusOf,
   toldOf,
   waitingRecord,
 } from '../../support/outside';
 import { signal } from '../../support/processes';
-import { claudeProgram, writeJson } from '../../support/profile';
+import { writeJson } from '../../support/profile';
 import { withQuota } from '../../support/quota';
 import { until } from '../../support/wait';
 import { startWebhook } from '../../support/webhook';
@@ -27,11 +26,6 @@ import { startWebhook } from '../../support/webhook';
 const LONG_AFTER = 200_000;
 const noHost = (world) => until(() => hostsOf(world).length === 0);
 const session = (world, ...args) => world.cli(['session', ...args]).done;
-const runClaude = (world, args, env) => {
-  const run = promisify(execFile)(claudeProgram(), args, { cwd: world.project, env: { ...world.env, ...env } });
-  run.child.stdin.end();
-  return run;
-};
 
 async function limitedPanel(world, { then, settings, ...options } = {}) {
   protect(world, settings);
@@ -223,7 +217,7 @@ describe('the chat panel', () => {
   );
 
   it(
-    'is handed the conversation back once our turn is finished',
+    'is handed the conversation back once our turn is finished, and gets the next task when it has that turn',
     inWorld(async (world) => {
       let finish;
       const then = inOrder(slowAnswer(new Promise((resolve) => (finish = resolve))), answer('From the panel.'));
@@ -238,9 +232,15 @@ describe('the chat panel', () => {
       await toldOf(world, 'problem', /finishes this turn/);
       await until(() => again.messages.some((message) => /finishes this turn/.test(JSON.stringify(message))));
       finish();
-      await until(() => again.results().some(({ result }) => result === 'From the panel.'));
-      assert.deepEqual([world.api.texts, conversationsOf(world).size], [[TASK, 'continue', 'next task'], 1]);
-      assert.equal(fs.existsSync(`/proc/${ours}`), false);
+      await toldOf(world, 'needs-user', /lacks the latest turn/);
+      assert.deepEqual([world.api.texts, fs.existsSync(`/proc/${ours}`)], [[TASK, 'continue'], false]);
+      await again.close();
+      const whole = await openPanel(world, { resume: record.conversation.id });
+      await until(() => whole.results().some(({ result }) => result === 'From the panel.'));
+      assert.deepEqual(
+        [world.api.prompts.at(-1).history, conversationsOf(world).size],
+        [[TASK, 'continue', 'next task'], 1],
+      );
     }),
   );
 

@@ -64,7 +64,11 @@ describe('screen reader mode', () => {
   it(
     'is named as the reason why nothing is typed',
     inWorld(async (world) => {
-      const tab = await world.open({ ...BY_KEYBOARD, program: world.record().program, args: ['--ax-screen-reader'] });
+      const tab = await world.open({
+        ...BY_KEYBOARD,
+        program: world.record().launch.program,
+        args: ['--ax-screen-reader'],
+      });
       tab.queue(TASK);
       assert.match((await tab.told('needs-user')).text, /cannot type in screen reader mode/);
       assert.deepEqual([tab.notices('dialog'), world.api.texts, tab.queued.length], [[], [], 1]);

@@ -106,7 +106,7 @@ describe('the session verbs', () => {
       const started = /Started the session .*?\[(\w+)\]/.exec(
         (await asOther.run('session', 'queue', 'x', '--at', '9h')).stdout,
       )[1];
-      assert.equal(world.stored(started).configDir, other);
+      assert.equal(world.stored(started).launch.account.configDir, other);
       await run('session', 'end', started);
 
       writeJson(world.state('workspaces', 'w.json'), {

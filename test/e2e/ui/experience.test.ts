@@ -232,7 +232,9 @@ describe('the installed extension, in use', () => {
       await workbench.dialog.getByText('Use These Settings').click();
       await workbench.shows(PROMPT);
       await workbench.auto('New Session');
-      await until(() => workbench.records().filter(({ args }) => args.join() === '--model,sonnet').length === 2);
+      await until(
+        () => workbench.records().filter(({ launch }) => launch.args.join() === '--model,sonnet').length === 2,
+      );
       fs.rmSync(`${workbench.project}/.vscode`, { recursive: true });
     }),
   );

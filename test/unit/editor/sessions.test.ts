@@ -6,25 +6,13 @@ import { stateLabel, statusLabel } from '../../../src/editor/sessions/labels';
 import { distinctName, lossesAtEnd, whereItRuns } from '../../../src/editor/sessions/sessionWording';
 import { IDLE } from '../../../src/core/recovery/status';
 import { restingView } from '../../../src/sessions/atRest';
-import { newRecord } from '../../../src/sessions/record';
 import { viewOf } from '../../../src/sessions/view';
-
-const recordOf = (more) =>
-  newRecord({
-    name: 'app',
-    mode: 'interactive',
-    origin: 'editor',
-    cwd: '/app',
-    program: '',
-    args: [],
-    configDir: null,
-    ...more,
-  });
+import { someRecord } from '../../support/stateFolder';
 
 const stop = { id: 's', kind: 'usage-limit', cause: 'a limit', seenAt: 1, resetAt: 2, exact: true };
 
 function session({ queue = [], paused = false, ...status } = {}, { isLive = true, isOpen = isLive, ...more } = {}) {
-  const record = recordOf(more);
+  const record = someRecord(more);
   Object.assign(record.recovery, { paused, tasks: queue.map((prompt) => ({ ...newTask(prompt, 1), ...prompt })) });
   if (status.kind) record.recovery.phase = { name: 'waiting', wait: { stop, chance: 0, chosen: null } };
   return { shown: { ...viewOf(record, { ...IDLE, ...status }), hasHost: isLive, linked: isOpen } };
@@ -140,11 +128,11 @@ describe('what ending a session loses', () => {
 });
 
 describe("a session's wording", () => {
-  const labelOf = (record) => stateLabel(restingView({ record: recordOf(record) }), 0);
+  const labelOf = (record) => stateLabel(restingView({ record: someRecord(record) }), 0);
 
   it('shows why a session had stopped before it closed', () => {
     const phase = { name: 'needs-user', stop: { kind: 'needs-user' }, reason: 'the account is out of credit' };
-    const recovery = { ...recordOf({}).recovery, phase };
+    const recovery = { ...someRecord({}).recovery, phase };
     assert.equal(
       labelOf({ life: 'closed', recovery }),
       'closed: Claude had stopped, since the account is out of credit.',
@@ -157,12 +145,12 @@ describe("a session's wording", () => {
   });
 
   it('calls for the user where work was cut short and is not coming back', () => {
-    const lost = restingView({ record: recordOf({ working: true }) });
+    const lost = restingView({ record: someRecord({ working: true }) });
     assert.deepEqual([stateLabel(lost, 0), statusLabel([lost], 0).warning], ['stopped, with work left', true]);
   });
 
   it('can be paused or called off where it is lost', () => {
-    const shown = restingView({ record: recordOf({ working: true }) });
+    const shown = restingView({ record: someRecord({ working: true }) });
     assert.deepEqual(
       Object.keys(CAN).filter((ability) => CAN[ability]({ shown })),
       ['resumeNow', 'cancel', 'pause', 'report', 'show', 'end'],

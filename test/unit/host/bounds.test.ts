@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { TranscriptTail } from '../../../src/claude/files/transcriptTail';
 import { customRules } from '../../../src/claude/stops/customRules';
 import { Journal } from '../../../src/engine/journal';
+import { Settings } from '../../../src/engine/settings';
 import { Simulation, START } from '../../support/simulation';
 import { someRecord, useStateFolder } from '../../support/stateFolder';
 
@@ -11,7 +12,7 @@ describe('what a host keeps is bounded', () => {
 
   it('a week of limits and errors leaves a record under 64 kB, 200 entries, and two logs of 256 kB', () => {
     const run = new Simulation().begin();
-    const journal = new Journal(someRecord(), { settings: { policy: run.policy, raw: {} }, env: {}, onLog() {} });
+    const journal = new Journal(someRecord(), { settings: new Settings(assert.fail), env: {} });
     let stops = 0;
     while (run.now < START + 7 * 86_400_000) {
       run.stop(stops++ % 100 === 0 ? 'usage-limit' : 'transient', { resetAt: run.now + 3_600_000 }).resume();

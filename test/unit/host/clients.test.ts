@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { IDLE } from '../../../src/core/recovery/status';
 import { Clients } from '../../../src/host/clients';
 import { prepareSocket } from '../../../src/platform/stateFolder';
 import { HostClient } from '../../../src/sessions/client';
@@ -13,7 +14,7 @@ async function connected() {
   const endpoint = { socket: prepareSocket('host'), token: 'token' };
   const requests = [];
   const clients = new Clients(endpoint, {
-    onJoin: (client) => client.send({ type: 'view', view: viewOf(someRecord()) }),
+    onJoin: (client) => client.send({ type: 'view', view: viewOf(someRecord(), IDLE) }),
     onRequest: (_client, request) => requests.push(request),
     onInput() {},
     onLeave() {},

@@ -15,51 +15,6 @@ const DAY = 86_400_000;
 describe('records', () => {
   const state = useStateFolder();
 
-  const storeFormat1 = (change = (record) => record) => {
-    const stored = change(JSON.parse(fixture('record-v1.json')));
-    fs.writeFileSync(writablePath('sessions', `${stored.id}.json`), JSON.stringify(stored));
-    // One field has a new name.
-    return [JSON.parse(JSON.stringify(stored).replace('"draw":', '"chance":')), readRecord(stored.id).value];
-  };
-
-  it('opens a record of format 1 whole', () => {
-    const [{ version: _, recovery, ...rest }, opened] = storeFormat1();
-    const { told: _told, handled: _handled, queue, queueState: _state, ...kept } = recovery;
-    assert.deepEqual(opened.recovery.tasks, [newTask(queue[0], 1)]);
-    assert.deepEqual({ ...opened, ...rest, recovery: { ...opened.recovery, ...kept } }, opened);
-    assert.deepEqual([opened.version, opened.recovery.builtInWaitStopped], [3, true]);
-    writeRecord(opened);
-    assert.deepEqual(readRecord(opened.id).value, opened);
-  });
-
-  it('opens a record of format 1 that was sending', () => {
-    for (const type of ['resume', 'prompt']) {
-      const [{ recovery }, opened] = storeFormat1((record) => {
-        const { phase, queue } = record.recovery;
-        const job = type === 'resume' ? { wait: phase.wait } : { prompt: queue[0] };
-        return { ...record, recovery: { ...record.recovery, phase: { name: 'sending', job, since: 5 } } };
-      });
-      const { wait, prompt } = recovery.phase.job;
-      assert.deepEqual(
-        opened.recovery.phase.job,
-        wait ? { type, wait } : { type, taskId: prompt.id, text: prompt.text },
-      );
-    }
-  });
-
-  it('opens a record of format 2 whole', () => {
-    const stored = JSON.parse(fixture('record-v2.json'));
-    fs.writeFileSync(writablePath('sessions', `${stored.id}.json`), fixture('record-v2.json'));
-    const { version: _version, trusted: _trusted, taskNotes, recovery, ...rest } = stored;
-    const { queue, tasks, queueState: _state, queueProblem: _problem, ...kept } = recovery;
-    const opened = readRecord(stored.id).value;
-    assert.deepEqual({ ...opened, ...rest, recovery: { ...opened.recovery, ...kept } }, opened);
-    assert.deepEqual(opened.recovery.tasks, [
-      { ...newTask(tasks[0], 1), ...tasks[0], ...taskNotes.a0 },
-      newTask(queue[0], 1),
-    ]);
-  });
-
   it('writes a long prompt once, and removes it with its last mention', () => {
     const record = someRecord();
     const withQueue = (...tasks) => ({ ...record, recovery: { ...record.recovery, tasks } });

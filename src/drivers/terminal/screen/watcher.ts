@@ -8,6 +8,9 @@ export class Watcher {
   /** Claude Code draws no prompt box in this mode. */
   screenReader = false;
   permissionMode?: string;
+  /** The one that the user has chosen since this process began. */
+  model?: string;
+  private readonly startedAt = Date.now();
   private screen?: Screen;
   /** Vim's normal mode looks just like no vim mode. */
   private usesVim = false;
@@ -26,7 +29,13 @@ export class Watcher {
     const files = this.files.read();
     this.screenReader = !screen.box && (this.screenReader || screen.screenReader);
     this.usesVim ||= screen.inserting;
-    this.permissionMode = files?.transcript.permissionMode;
+    const chosen = files?.transcript.chosenModel;
+    if (chosen && chosen.at >= this.startedAt) this.model = chosen.name;
+    // A footer that has stopped naming a mode which allows more than the default is back at the default.
+    const wasWide = /^(?:acceptEdits|auto|bypassPermissions)$/.test(this.permissionMode ?? '');
+    if (screen.box)
+      this.permissionMode =
+        screen.permissionMode ?? (wasWide && screen.draft !== null ? 'default' : this.permissionMode);
     return {
       ...this.detector.look(screen, files),
       box: screen.box,

@@ -1,41 +1,38 @@
 import path from 'node:path';
-import { providerVariables, STAY_IN_PROCESS } from '../claude/environment';
+import { STAY_IN_PROCESS } from '../claude/environment';
 import { barOnPlugins, withPlugin } from '../claude/plugin';
-import type { ClaudeProcess } from '../drivers/driver';
+import type { ClaudeProcess, Exit } from '../drivers/driver';
 import { LinkedTerminal } from '../drivers/link/linkedTerminal';
 import { PrintDriver } from '../drivers/print/printDriver';
 import { TerminalDriver } from '../drivers/terminal/terminalDriver';
-import type { Journal } from '../engine/journal';
-import type { Start } from '../engine/runner';
-import type { Settings } from '../engine/settings';
+import type { ClaudeCommand } from '../claude/launch';
+import type { Transcript } from '../claude/files/transcript';
+import type { DisplayPort, Source } from '../drivers/terminal/pty/pausablePty';
 import { statePath } from '../platform/stateFolder';
 import type { Mode } from '../sessions/modes';
-import type { HostStart } from '../sessions/protocol';
-import type { Display } from './display';
+import type { Journal } from './journal';
+import type { Settings } from './settings';
 
-interface Parts {
+/** What a session works with. */
+export interface Parts {
   env: Record<string, string>;
   journal: Journal;
   settings: Settings;
-  display: Display;
+  /** `reset` makes room for a new process, and `source` is the one that gets the terminal's keys. */
+  display: DisplayPort & { readonly attached: boolean; source?: Source; reset(): void };
 }
 
-/** The account is the session's own, whichever the window or shell that brings it back would choose. */
-export function environmentOf({ record, env }: HostStart): Record<string, string> {
-  const own = record.providerVariables;
-  const foreign = own ? providerVariables(env).filter((name) => !own.includes(name)) : [];
-  const kept = Object.entries(env).filter(([name]) => name !== 'CLAUDE_CONFIG_DIR' && !foreign.includes(name));
-  return {
-    ...Object.fromEntries(kept),
-    ...(record.configDir !== null && { CLAUDE_CONFIG_DIR: record.configDir }),
-    // The installed plugin keeps out of a session that bears this.
-    CLAUDE_AUTO_SESSION: record.id,
-  };
+/** What is needed to start one `claude`. */
+export interface Start extends ClaudeCommand {
+  /** What the conversation held before. */
+  transcript: Transcript;
+  onChange: () => void;
+  onExit: (exit: Exit) => void;
 }
 
 function optionsOf(start: Start, { env, journal, settings }: Parts) {
   const warn = (problem: string): void => journal.warn(problem);
-  return { ...start, program: journal.record.program, env, reading: settings.reading, warn };
+  return { ...start, env, reading: settings.reading, warn };
 }
 
 function inTerminal(start: Start, parts: Parts, env: Record<string, string>): TerminalDriver {
@@ -64,9 +61,12 @@ function print(start: Start, parts: Parts): ClaudeProcess {
 }
 
 /** How a `claude` of ours is started for each kind of session. An outside session becomes interactive first. */
-export const START_CLAUDE: Readonly<Record<Mode, (start: Start, parts: Parts) => ClaudeProcess>> = {
+const STARTS: Readonly<Record<Mode, (start: Start, parts: Parts) => ClaudeProcess>> = {
   interactive,
   outside: interactive,
   print,
   demo: (start, parts) => inTerminal(start, parts, { ...parts.env, ELECTRON_RUN_AS_NODE: '1' }),
 };
+
+export const startClaude = (start: Start, parts: Parts): ClaudeProcess =>
+  STARTS[parts.journal.record.mode](start, parts);

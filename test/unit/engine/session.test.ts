@@ -1,15 +1,18 @@
-// The runner and its supervisor, against a fake driver.
+// A session and its supervisor, against a fake driver.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import fs from 'node:fs';
 import os from 'node:os';
 import { NOTHING_SEEN, READY } from '../../../src/core/observation';
 import { queueOf } from '../../../src/core/tasks/task';
 import { HOUR } from '../../../src/core/time/durations';
 import { notice } from '../../../src/core/wording/notices';
 import { Journal } from '../../../src/engine/journal';
-import { Runner } from '../../../src/engine/runner';
+import { Session } from '../../../src/engine/session';
 import { Settings } from '../../../src/engine/settings';
 import { Supervisor } from '../../../src/engine/supervisor';
 import { readRecord } from '../../../src/sessions/store';
+import { writeJson } from '../../support/profile';
 import { someRecord, useStateFolder } from '../../support/stateFolder';
 import { until } from '../../support/wait';
 import { startWebhook } from '../../support/webhook';
@@ -96,89 +99,79 @@ describe('the supervisor', () => {
   });
 });
 
-describe('the runner', () => {
+describe('a session', () => {
   const state = useStateFolder();
   const { now } = Date;
-  let runner;
+  let session;
   afterEach(() => {
     Date.now = now;
-    return runner.stop();
+    return session.halt();
   });
 
-  function start(particulars, fake = () => new FakeDriver()) {
-    const run = { started: [], failures: [], done: false };
+  function start(particulars, traits) {
+    const started = [];
     const [settings, env] = [new Settings(assert.fail), { CLAUDE_CONFIG_DIR: state('claude') }];
-    const journal = new Journal(someRecord({ cwd: os.tmpdir(), args: ['--model', 'opus'], ...particulars }), {
-      settings,
-      env,
-      onLog() {},
+    settings.apply({ keepAwake: false });
+    const record = someRecord({ cwd: os.tmpdir(), args: ['--model', 'opus'], ...particulars });
+    const display = { attached: false, mirror: { lastLine: () => null } };
+    session = new Session({ env, settings, journal: new Journal(record, { settings, env }), display }, (options) => {
+      started.push(options);
+      return Object.assign(new FakeDriver(), traits);
     });
-    runner = new Runner({
-      env,
-      settings,
-      journal,
-      spawn: (options) => {
-        run.started.push(options);
-        return fake();
-      },
-      mayReopen: () => Promise.resolve(!run.isHeldElsewhere),
-      barOnSending: () => Promise.resolve(undefined),
-      holdsBack: () => false,
-      onStatus: (status) => {
-        run.status = status;
-        journal.save();
-      },
-      onDone: () => (run.done = true),
-      onFailure: (problem) => run.failures.push(problem),
-    });
-    runner.start(['--model', 'opus', 'the first prompt']);
-    return Object.assign(run, { journal, exit: (code) => run.started.at(-1).onExit({ code }) });
+    session.start(['--model', 'opus', 'the first prompt']);
+    return { started, over: once(session, 'over'), exit: (code) => started.at(-1).onExit({ code }) };
   }
 
-  it('restarts within seconds at first, then over minutes, and at last gives up with the queue kept', async () => {
-    const run = start();
-    runner.dispatch(enqueue('kept'));
-    const waits = [];
+  it('restarts claude as the user had left it, and at last gives up with the queue kept', async () => {
+    const { started, exit, over } = start({}, { permissionMode: 'plan', model: 'sonnet' });
+    session.command(enqueue('kept'));
     let clock = now();
     Date.now = () => clock;
-    for (run.exit(1); run.failures.length === 0; run.exit(1)) {
-      const resumeAt = run.status.resumeAt ?? clock;
-      waits.push((resumeAt - clock) / 1000);
-      clock = resumeAt;
-      runner.dispatch({ type: 'look' });
-      await until(() => run.started.length > waits.length);
+    for (let crashes = 1; crashes < 9; crashes++) {
+      exit(1);
+      await until(() => {
+        session.look();
+        clock = session.view.resumeAt ?? clock;
+        return started.length > crashes;
+      });
     }
-    assert.deepEqual(waits, [0, 2, 4, 8, 30, 60, 120, 300]);
-    assert.deepEqual(run.started.at(-1).args, ['--model', 'opus']);
-    assert.match(run.failures[0], /crashed 9 times in a row/);
-    assert.equal(readRecord(run.journal.record.id).value.recovery.tasks[0].text, 'kept');
+    exit(1);
+    assert.match((await over)[0].problem, /crashed 9 times in a row/);
+    assert.deepEqual(started.at(-1).args, ['--model', 'sonnet', '--permission-mode', 'plan']);
+    assert.equal(readRecord(session.record.id).value.recovery.tasks[0].text, 'kept');
   });
 
-  it('does not restart with nothing pending, or after the user has left', () => {
+  it('does not restart with nothing pending, or after the user has left', async () => {
     const idle = start();
     idle.exit(1);
-    void runner.stop();
+    assert.deepEqual([(await idle.over)[0].exitCode, idle.started.length], [1, 1]);
     const left = start();
-    runner.dispatch(enqueue('dropped'));
+    session.command(enqueue('later'));
     left.exit(0);
-    assert.deepEqual([idle.started.length, idle.failures.length, left.started.length, left.done], [1, 1, 1, true]);
+    assert.deepEqual([(await left.over)[0].exitCode, left.started.length], [0, 1]);
   });
 
-  it('starts no second claude where another process has the conversation', async () => {
-    const run = Object.assign(start(), { isHeldElsewhere: true });
-    runner.dispatch(enqueue('one'));
-    run.exit(1);
-    await new Promise(setImmediate);
-    assert.equal(run.started.length, 1);
+  it('starts no second claude where another process has the conversation, nor on a guess once that is gone', async () => {
+    const { started, exit } = start({}, { opened: { id: 'c', cwd: os.tmpdir() } });
+    const holder = state('claude', 'sessions', `${process.pid}.json`);
+    writeJson(holder, { pid: process.pid, sessionId: 'c', startedAt: now() });
+    session.command(enqueue('one'));
+    exit(1);
+    await until(() => session.record.outside?.pid === process.pid);
+    await session.survey(true);
+    assert.deepEqual([started.length, session.record.mode], [1, 'outside']);
+    fs.rmSync(holder);
+    await until(() => session.record.outside.pid === null);
+    // What holds it here is the test runner, whose flags are not Claude Code's.
+    await session.survey(true);
+    assert.deepEqual([started.length, session.record.launch.doubt.type], [1, 'unknown-flag']);
   });
 
   it('keeps a draft that cannot be put back, and says so', async () => {
-    const run = start({ draft: 'half a thought' }, () =>
-      Object.assign(new FakeDriver(), { draft: null, restoreDraft: () => Promise.resolve(false) }),
-    );
-    await until(() => run.journal.record.timeline.some(({ type }) => type === 'draft'));
-    runner.dispatch({ type: 'look' });
-    assert.equal(run.journal.record.draft, 'half a thought');
+    start({ draft: 'half a thought' }, { draft: null, restoreDraft: () => Promise.resolve(false) });
+    await until(() => session.record.timeline.some(({ type }) => type === 'draft'));
+    session.look();
+    assert.equal(session.record.draft, 'half a thought');
   });
 });
 
@@ -188,7 +181,7 @@ describe('the journal', () => {
   it('stores the failure of a post that outlasts its session', async () => {
     const settings = new Settings(assert.fail);
     settings.apply({ webhookUrl: (await startWebhook(404)).url });
-    const journal = new Journal(someRecord(), { settings, env: {}, onLog() {}, onLateChange() {} });
+    const journal = new Journal(someRecord(), { settings, env: {} });
     journal.notify(notice('result', 'info', 'The background run has finished.'));
     journal.close();
     await journal.flushed();

@@ -1,0 +1,24 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod/mini';
+import { Conversation } from '../../core/observation';
+import { readJson } from '../../platform/files';
+
+const JobFile = z.object({
+  state: z.string(),
+  /** The flags that it was started with. Its process was made ready beforehand, and has none of them. */
+  respawnFlags: z.optional(z.array(z.string())),
+  /** It has no transcript of its own until its first prompt. */
+  movedFromSessionId: z.optional(Conversation.shape.id),
+});
+
+/** What Claude Code keeps of a background session. */
+export const readJob = (configDir: string, id: string): z.infer<typeof JobFile> | undefined =>
+  readJson(path.join(configDir, 'jobs', id, 'state.json'), JobFile);
+
+/** Whether the user has run `claude stop` or `claude rm` on it. A crash or a reboot leaves it as it was. */
+export const isJobStopped = (configDir: string, id: string): boolean =>
+  readJob(configDir, id)?.state === 'stopped' || !fs.existsSync(path.join(configDir, 'jobs', id));
+
+/** A job is named after the conversation that it began with. */
+export const jobIdOf = ({ id }: Conversation): string => id.slice(0, 8);

@@ -1,0 +1,575 @@
+import { EventEmitter } from 'node:events';
+import fs from 'node:fs';
+import pLimit from 'p-limit';
+import { withoutPrompts } from '../claude/args';
+import { configDirOf } from '../claude/environment';
+import { findTranscript, isResumable } from '../claude/files/conversations';
+import { historyOf } from '../claude/files/history';
+import type { Transcript } from '../claude/files/transcript';
+import { findClaude } from '../claude/findClaude';
+import { commandOf, following, narrowedTo, type Launch, type Occasion } from '../claude/launch';
+import { followingTheirs } from '../claude/takeover';
+import type { Observation } from '../core/observation';
+import {
+  closedNotice,
+  inputAt,
+  place,
+  type Placement,
+  type PlacementEffect,
+  type PlacementEvent,
+} from '../core/placement';
+import { refusalOf } from '../core/recovery/commands';
+import type { Command } from '../core/recovery/events';
+import { hasPendingWork, jobOf, stopOf, taskInHand, type Recovery } from '../core/recovery/state';
+import { IDLE, type Status } from '../core/recovery/status';
+import { messageOf } from '../core/result';
+import { queueOf } from '../core/tasks/task';
+import { MINUTE, SECOND } from '../core/time/durations';
+import { notice } from '../core/wording/notices';
+import { reasonOf } from '../core/wording/reasons';
+import type { ClaudeProcess, Exit } from '../drivers/driver';
+import { LinkDriver } from '../drivers/link/linkDriver';
+import { lostAccessTo } from '../platform/files';
+import { KeepAwake } from '../platform/processes/keepAwake';
+import { endProcessTree, identify, pidExists } from '../platform/processes/processes';
+import { resultPath, writablePath } from '../platform/stateFolder';
+import { readLink, removeLink, writeOrders } from '../sessions/link/files';
+import type { LinkState } from '../sessions/link/messages';
+import { MODES } from '../sessions/modes';
+import type { SessionRecord } from '../sessions/record';
+import { keepLaunchSettings } from '../sessions/store';
+import { viewOf, type SessionView } from '../sessions/view';
+import { Chores } from './chores';
+import { startClaude, type Parts } from './claudes';
+import { DraftKeeper } from './draftKeeper';
+import { Lease } from './lease';
+import { keepQuota, latestQuota } from './sharedQuota';
+import { Supervisor } from './supervisor';
+import { launchLike, readPast, survey, watchHolders, type Found } from './whereabouts';
+
+/** A `claude` that has sat at its prompt this long has not crashed "in a row". */
+const STEADY_AFTER_MS = MINUTE;
+/** Watching a folder can fail without a word, as on a network drive. */
+const SURVEY_EVERY_MS = MINUTE;
+/** A `claude` that is killed changes no file. Asking whether its pid exists costs next to nothing. */
+const PULSE_MS = 2 * SECOND;
+const NOTHING_FOUND: Found = { holder: null, fate: null };
+
+export interface Ending {
+  exitCode: number;
+  /** Set when the session did not end by the user's hand. */
+  problem: string | null;
+}
+
+/**
+ * Keeps a session's conversation going through however many `claude` processes, ours or the user's, and its record up
+ * to date. The supervisor decides what is sent, and `place` who it is sent to.
+ */
+export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
+  isOver = false;
+  private readonly supervisor: Supervisor;
+  private readonly lease: Lease;
+  private readonly keepAwake: KeepAwake;
+  private readonly inTurn = pLimit(1);
+  private placement: Placement;
+  /** The `claude` in use, or with none, how much of the transcript has been read. Neither while one is on its way. */
+  private using?: { claude: ClaudeProcess; drafts: DraftKeeper; since: number; pid?: number };
+  private vacancy?: { transcriptSize: number | undefined };
+  private status = IDLE;
+  private shown: Partial<SessionView> = {};
+  /** Undefined until another `claude` has to be looked out for. */
+  private surveyedAt?: number;
+  private lostAccess?: string;
+
+  constructor(
+    private readonly parts: Parts,
+    private readonly spawn = startClaude,
+  ) {
+    super();
+    const { journal, settings, env } = parts;
+    const { recovery, crashes, outside } = journal.record;
+    this.placement = { place: { in: 'unknown' }, crashes, behind: outside?.isBehind ? outside.pid : null };
+    this.lease = new Lease(journal, env);
+    this.keepAwake = new KeepAwake(env, (problem) => journal.warn(problem));
+    this.supervisor = new Supervisor(recovery, {
+      policy: () => settings.policy,
+      onStep: (...step) => this.onStep(...step),
+      beforeJob: () => this.beforeJob(),
+      chores: new Chores(journal),
+      isVacant: () => this.vacancy !== undefined,
+      enrich: (seen) => this.enrich(seen),
+      // A background run announces its result instead.
+      notify: (added) => (this.using?.claude.result && added.type === 'queue-finished') || journal.notify(added),
+      log: (line) => journal.log(line),
+    });
+  }
+
+  get record(): SessionRecord {
+    return this.parts.journal.record;
+  }
+
+  get view(): SessionView {
+    return { ...viewOf(this.record, this.status), ...this.shown, attached: this.parts.display.attached };
+  }
+
+  /** Starts a new session's first `claude`, with all the arguments that were given. */
+  start(given: readonly string[]): void {
+    this.placement = { ...this.placement, place: { in: 'ours', guest: null } };
+    if (this.run({ given }, {})) this.look();
+  }
+
+  /** Goes on with a stored session, or with the user's own `claude`. `crash` says what had stopped ours. */
+  async goOn(crash: string | null): Promise<void> {
+    if (MODES[this.record.mode].ownsClaude) await this.inTurn(() => this.apply({ type: 'lost', crash }));
+    await this.survey();
+  }
+
+  /** Finds out where the conversation is. `isWanted` has a `claude` of ours started if it is nowhere. */
+  survey(isWanted = false): Promise<void> {
+    return this.inTurn(async () => {
+      const { record, configDir } = this;
+      if (this.isOver) return;
+      if (record.outside) this.watchOut();
+      const mayBeElsewhere = !MODES[record.mode].hasResult && (record.outside || this.placement.place.in !== 'ours');
+      const found = mayBeElsewhere ? await survey(record, configDir, this.using?.claude.pid) : NOTHING_FOUND;
+      if (found.lastWords && !MODES[record.mode].ownsClaude) this.followChoices(found.lastWords);
+      if (this.vacancy && this.vacancy.transcriptSize !== this.transcriptSize()) this.vacate();
+      await this.apply({ type: 'surveyed', survey: found, isWanted: isWanted || this.isDue }, found);
+    });
+  }
+
+  /** Gives the reason if the command does nothing. */
+  command(command: Command): string | undefined {
+    const refusal = this.isOver ? 'the session has just closed' : refusalOf(command, this.record.recovery, this.status);
+    if (!refusal) this.supervisor.dispatch(command);
+    return refusal;
+  }
+
+  look(): void {
+    this.supervisor.dispatch({ type: 'look' });
+  }
+
+  /** Nothing more is done, and the record stays as it is for the next host. */
+  async halt(): Promise<void> {
+    this.isOver = true;
+    this.keepAwake.set(false);
+    this.parts.journal.update({ recovery: await this.supervisor.stop() });
+  }
+
+  /** The work is `ended` for good, or `closed` or `finished` and kept. */
+  async finish(
+    life: 'ended' | 'closed' | 'finished',
+    reason: string,
+    ending: Ending = { exitCode: 0, problem: null },
+  ): Promise<void> {
+    const { journal } = this.parts;
+    if (this.isOver) return;
+    const halted = this.halt();
+    this.use(undefined);
+    journal.log(`the session is over: ${reason}`);
+    // First of all, so that a host killed from here on is not revived.
+    if (life === 'ended') journal.remove();
+    else journal.update({ life });
+    this.changed();
+    await Promise.all([endProcessTree(this.record.claude), halted]);
+    this.lease.release();
+    journal.close();
+    this.emit('over', ending);
+  }
+
+  private get configDir(): string {
+    return configDirOf(this.parts.env);
+  }
+
+  private get isDue(): boolean {
+    return this.placement.place.in === 'vacant' && this.status.why === 'handing-over';
+  }
+
+  private changed(): void {
+    this.parts.journal.save();
+    this.emit('change');
+  }
+
+  // Where the conversation is
+
+  private async apply(event: PlacementEvent, found = NOTHING_FOUND): Promise<void> {
+    if (this.isOver) return;
+    const { journal, settings } = this.parts;
+    const { working, recovery, outside, launch } = this.record;
+    const isInTurn = working || recovery.phase.name === 'confirming' || recovery.phase.name === 'unconfirmed';
+    const before = this.placement;
+    const { state, effects } = place(before, event, {
+      now: Date.now(),
+      work: isInTurn ? 'turn' : jobOf(recovery.phase) ? 'sending' : 'none',
+      wasOpen: Boolean(outside?.pid),
+      keepRunning: settings.policy.keepRunning,
+      doubt: launch.doubt,
+    });
+    this.placement = state;
+    journal.update({ crashes: state.crashes });
+    for (const effect of effects) if (!this.isOver) await this.carryOut(effect, found);
+    if (JSON.stringify(state) !== JSON.stringify(before)) this.look();
+  }
+
+  private async carryOut(effect: PlacementEffect, found: Found): Promise<void> {
+    const { journal } = this.parts;
+    switch (effect.type) {
+      case 'start':
+        return this.restart();
+      case 'let-go':
+        this.use(undefined);
+        // A crash counts even if it takes the host along next time.
+        journal.save();
+        await endProcessTree(this.record.claude);
+        return journal.update({ claude: null });
+      case 'adopt':
+        return this.adopt(found);
+      case 'vacate':
+        return this.vacate();
+      case 'closed': {
+        await this.forgetTheirs(found);
+        const { recovery, working, outside, launch } = this.record;
+        const added = outside && closedNotice(outside.place, recovery, working, launch.doubt);
+        return added ? journal.notify(added) : undefined;
+      }
+      case 'moved':
+        return this.followMove(found);
+      case 'forked':
+        return this.updateLaunch({ doubt: { type: 'forked', names: [] } });
+      case 'tell-guest':
+        // The line shows only while the orders are fresh.
+        if (found.report)
+          writeOrders(found.report.link, { host: 'present', statusLine: effect.text }, found.report.heard);
+        return;
+      case 'notify':
+        return journal.notify(effect.notice);
+      case 'over':
+        return this.leave(effect.why, found);
+      case 'failed':
+        return this.fail(effect.problem, 1);
+    }
+  }
+
+  private watchOut(): void {
+    const isRoutine = (link: string): boolean => link === this.record.outside?.link && !readLink(link)?.ended;
+    if (this.surveyedAt === undefined) {
+      watchHolders(this.configDir, isRoutine, () => this.surveySoon());
+      setInterval(() => this.needsSurvey() && this.surveySoon(), PULSE_MS).unref();
+    }
+    this.surveyedAt = performance.now();
+  }
+
+  private surveySoon(): void {
+    if (this.inTurn.pendingCount === 0) void this.survey();
+  }
+
+  /** Whether something has happened that no watched folder tells of. */
+  private needsSurvey(): boolean {
+    const { place: at, behind } = this.placement;
+    if (performance.now() - (this.surveyedAt ?? Infinity) > SURVEY_EVERY_MS) return true;
+    if (at.in === 'theirs' || at.in === 'unreachable') {
+      const hasGrown = this.vacancy !== undefined && this.vacancy.transcriptSize !== this.transcriptSize();
+      return hasGrown || behind !== null || !pidExists(at.pid);
+    }
+    return at.in === 'ours' ? at.guest !== null : at.in === 'moving' || at.in === 'restarting' || this.isDue;
+  }
+
+  // The user's own `claude`
+
+  private async adopt(found: Found): Promise<void> {
+    const { journal, settings, env } = this.parts;
+    const { holder, report, job = null } = found;
+    const launch = await launchLike(this.record, found, env);
+    if (this.isOver || !holder) return;
+    const { id, outside: before, recovery, watchedAt, conversation } = this.record;
+    const isBehind = this.placement.behind === holder.pid;
+    const outside = { link: holder.link, pid: holder.pid, place: report?.place ?? 'terminal', job, isBehind };
+    journal.update({ mode: 'outside', launch, outside });
+    this.watchOut();
+    if (!report) return;
+    this.followChoices(report);
+    const driver = new LinkDriver(report, { reading: settings.reading, onChange: () => this.look() });
+    this.use(driver);
+    const { phase, handled } = recovery;
+    // An earlier host has been watching this very process, and has counted its turns.
+    const isKnown = before?.link === report.link && (handled.turn > 0 || jobOf(phase) !== undefined);
+    const isNew = id === report.link && watchedAt >= report.startedAt && phase.name === 'watching';
+    if (!isKnown && !isNew) return this.catchUp(this.readTranscript());
+    const stop = stopOf(phase);
+    // The stop may have been read from the transcript, under another name than the link would give it.
+    if (stop && handled.turn === report.turn.number && conversation?.id === report.conversation.id) driver.adopt(stop);
+    if (phase.name === 'sending')
+      this.supervisor.dispatch({ type: 'delivery', delivery: driver.earlierDelivery(phase.since) });
+  }
+
+  private followChoices({ conversation, permissionMode, model }: LinkState): void {
+    this.updateLaunch(followingTheirs(this.record.launch, { folder: conversation.cwd, permissionMode, model }));
+  }
+
+  private vacate(): void {
+    this.use(undefined);
+    const transcript = this.readTranscript();
+    this.vacancy = { transcriptSize: this.transcriptSize() };
+    // With no plugin, only the transcript tells of a change of mode.
+    if (this.placement.place.in === 'unreachable')
+      this.updateLaunch(narrowedTo(this.record.launch, transcript.permissionMode));
+    this.catchUp(transcript);
+  }
+
+  private async forgetTheirs(found: Found): Promise<void> {
+    const { outside, launch } = this.record;
+    if (!outside) return;
+    // A background session's flags outlive its process.
+    if (outside.job && launch.doubt?.type === 'unread') {
+      const adopted = await launchLike(this.record, { ...found, job: outside.job }, this.parts.env);
+      this.updateLaunch(followingTheirs(adopted, launch));
+    }
+    if (outside.link) removeLink(outside.link);
+    this.parts.journal.update({ outside: { ...outside, link: null, pid: null, isBehind: false } });
+  }
+
+  private followMove({ movedTo, report }: Found): void {
+    const { journal } = this.parts;
+    const { outside, recovery } = this.record;
+    this.use(undefined);
+    if (outside?.link) removeLink(outside.link);
+    journal.update({
+      ...(movedTo && { conversation: movedTo, opened: movedTo }),
+      outside: outside && { ...outside, link: null },
+    });
+    const text = `The conversation has moved to the background${report ? ', and is followed there' : ''}.`;
+    const held = `${text} Its queue is paused, and Resume Now goes on with it.`;
+    const isHeld = recovery.queueBlock !== null && queueOf(recovery).length > 0;
+    journal.notify(isHeld ? notice('needs-user', 'problem', held) : notice('revived', 'quiet', text));
+  }
+
+  private async leave(why: Extract<PlacementEffect, { type: 'over' }>['why'], found: Found): Promise<void> {
+    const { link } = this.record.outside ?? {};
+    if (why === 'stopped') {
+      this.vacate();
+      this.supervisor.dispatch({ type: 'cancel' });
+      await this.forgetTheirs(found);
+      // From here on the conversation goes on only if the user says so, and then in a `claude` of ours.
+      const { outside } = this.record;
+      this.parts.journal.update({ outside: outside && { ...outside, job: null } });
+    }
+    const reason = {
+      left: 'the user has left Claude',
+      stopped: 'the user has stopped the background session',
+      unkept: 'its window is gone, and keepRunning is off',
+    }[why];
+    void this.finish(why === 'left' ? 'ended' : 'closed', reason);
+    if (link) removeLink(link);
+  }
+
+  // A `claude` of ours
+
+  private restart(): void {
+    const { journal, env } = this.parts;
+    const transcript = this.readTranscript();
+    const { received = [], promptAt = 0, permissionMode } = transcript;
+    const { conversation, watchedAt, launch, outside } = this.record;
+    if (!MODES[this.record.mode].ownsClaude) {
+      // An update of the chat panel takes its program away.
+      const found = fs.existsSync(launch.program) ? undefined : findClaude('claude', env);
+      if (found?.ok) this.updateLaunch({ program: found.value });
+      journal.update({ mode: 'interactive', outside: outside && { ...outside, job: null } });
+    }
+    // The mode may have been changed while no one was watching.
+    if (promptAt > watchedAt || !launch.permissionMode)
+      this.updateLaunch(narrowedTo(this.record.launch, permissionMode));
+    if (conversation && fs.existsSync(conversation.cwd)) this.updateLaunch({ folder: conversation.cwd });
+    this.updateLaunch({ args: withoutPrompts(launch.args, received) });
+    const { hasTerminal } = MODES[this.record.mode];
+    const resume =
+      hasTerminal && conversation && isResumable(this.configDir, conversation) ? conversation.id : undefined;
+    if (this.run({ resume, received }, transcript)) this.catchUp(transcript, hasTerminal && !resume);
+  }
+
+  private run(occasion: Occasion, transcript: Transcript): boolean {
+    const { id, launch, crashes } = this.record;
+    const problemOf = (cause: string): string => `Claude could not be started: ${cause}`;
+    try {
+      const command = commandOf(launch, occasion, (json) => keepLaunchSettings(id, json));
+      if (!command.ok) this.fail(problemOf(`${command.problem}.`), 1);
+      if (!command.ok) return false;
+      this.parts.journal.log(`starting ${launch.program} in ${command.value.cwd}`);
+      const onExit = (exit: Exit): void => (this.using?.claude === claude ? this.onExit(exit) : undefined);
+      const claude: ClaudeProcess = this.spawn(
+        { ...command.value, transcript, onChange: () => this.look(), onExit },
+        this.parts,
+      );
+      this.use(claude);
+      return true;
+    } catch (error) {
+      // On Windows a missing program fails here, where elsewhere it exits.
+      if (crashes > 0) void this.goOn(problemOf(messageOf(error)));
+      else this.fail(problemOf(messageOf(error)), 1);
+      return false;
+    }
+  }
+
+  private onExit({ code, signal, byUser }: Exit): void {
+    // What it showed last decides whether anything is still pending.
+    this.look();
+    const { recovery, working, mode } = this.record;
+    if (this.isOver || (MODES[mode].hasResult && !signal)) return;
+    const how = signal ? `Claude was killed by signal ${signal}` : `Claude exited with code ${code}`;
+    if (code === 0) return this.onDone();
+    if (!MODES[mode].lasting || byUser || !hasPendingWork(recovery, working)) return this.fail(`${how}.`, code);
+    this.use(undefined);
+    void this.goOn(how);
+  }
+
+  /** The user has left `claude`, or a background run has its result. */
+  private onDone(): void {
+    const { mode, recovery } = this.record;
+    // Leaving Claude drops work that is pending, but not the report of work that is done.
+    const hasOnlyReport =
+      recovery.tasks.length > 0 && !hasPendingWork(recovery, taskInHand(recovery)?.outcome === 'running');
+    this.parts.journal.update({ working: false });
+    void this.finish(MODES[mode].hasResult ? 'finished' : hasOnlyReport ? 'closed' : 'ended', 'Claude is done');
+  }
+
+  private fail(problem: string, exitCode: number): void {
+    const { journal, display } = this.parts;
+    const { conversation, recovery } = this.record;
+    this.status = IDLE;
+    this.shown = { message: conversation ? null : display.mirror.lastLine() };
+    journal.warn(problem);
+    journal.update({ failure: problem });
+    const nothingToKeep = display.attached && !conversation && queueOf(recovery).length === 0;
+    void this.finish(nothingToKeep ? 'ended' : 'closed', 'it has failed', { exitCode, problem });
+  }
+
+  private deliver(result: string, failure: string | null): void {
+    const { journal } = this.parts;
+    journal.update({ failure });
+    try {
+      writablePath('results');
+      fs.writeFileSync(resultPath(this.record.id), result, { mode: 0o600 });
+      const text = `The background run has ${failure ? 'failed' : 'finished'}.`;
+      journal.notify(
+        failure ? { ...notice('result', 'quiet', text), code: 'failure' } : notice('result', 'info', text),
+      );
+    } catch (error) {
+      journal.warn(`The result could not be saved (${messageOf(error)}). It is still in the conversation.`);
+    }
+    this.onDone();
+  }
+
+  // Whichever `claude` is in use
+
+  private use(claude: ClaudeProcess | undefined): void {
+    this.using?.claude.release?.();
+    this.using = claude && { claude, drafts: new DraftKeeper(claude, this.parts.journal), since: performance.now() };
+    this.vacancy = undefined;
+    this.supervisor.use(claude);
+  }
+
+  private updateLaunch(changes: Partial<Launch>): void {
+    this.parts.journal.update({ launch: { ...this.record.launch, ...changes } });
+  }
+
+  private readTranscript(): Transcript {
+    const { transcript, ...found } = readPast(this.record, this.configDir);
+    this.parts.journal.update(found);
+    return transcript;
+  }
+
+  private transcriptSize(): number | undefined {
+    const file = this.record.conversation && findTranscript(this.configDir, this.record.conversation);
+    return file ? fs.statSync(file, { throwIfNoEntry: false })?.size : undefined;
+  }
+
+  /** Brings the state up to what the transcript says, for a `claude` that we have not been watching. */
+  private catchUp(transcript: Transcript, afresh = false): void {
+    const { journal, settings } = this.parts;
+    const { watchedAt: savedAt, working } = this.record;
+    journal.update({ watchedAt: Date.now() });
+    const history = historyOf(transcript, settings.reading);
+    this.supervisor.dispatch({ type: 'revived', history, savedAt, working, afresh });
+  }
+
+  private enrich(looked: Observation): Observation {
+    const { record } = this;
+    // With no `claude` to look at, only the transcript can end the stop at which the session stands.
+    const stop = this.vacancy && stopOf(record.recovery.phase);
+    const seen: Observation = stop
+      ? { ...looked, stop, outcome: 'stopped' }
+      : (this.using?.drafts.enrich(looked) ?? looked);
+    const isFree = !this.using || seen.input.state === 'ready';
+    const input = (isFree && inputAt(this.placement, record.launch.doubt, Date.now())) || seen.input;
+    return { ...seen, input, quota: latestQuota(seen, record) };
+  }
+
+  private beforeJob(): Promise<string | undefined> {
+    const lostAccess = lostAccessTo(this.record.cwd);
+    if (lostAccess && lostAccess !== this.lostAccess) this.parts.journal.warn(lostAccess);
+    this.lostAccess = lostAccess;
+    return this.lease.obstacle();
+  }
+
+  private onStep(recovery: Recovery, status: Status, seen: Observation): void {
+    const { journal, settings } = this.parts;
+    const { record, using } = this;
+    const claude = using?.claude;
+    journal.update({ recovery });
+    if (using || this.vacancy) {
+      // What the user does by hand in a `claude` of their own is not our work.
+      const isByHand = seen.startedBy === 'user' && !seen.awaitsCause && queueOf(recovery).length === 0;
+      journal.update({
+        working: seen.busy && (MODES[record.mode].ownsClaude || !isByHand),
+        watchedAt: recovery.handled === record.recovery.handled ? record.watchedAt : Date.now(),
+      });
+    }
+    if (using) this.follow(using, seen);
+    keepQuota(seen, journal);
+    const allowsBuiltInContinue = (): boolean => this.supervisor.allowsBuiltInContinue();
+    claude?.plan?.({ status, hasQueue: queueOf(recovery).length > 0, allowsBuiltInContinue });
+
+    this.show(status, seen);
+    this.lease.follow();
+    const isAtWork = this.status.state === 'working' || this.status.state === 'waiting' || status.why === 'stalled';
+    this.keepAwake.set(!this.isOver && settings.policy.keepAwake && isAtWork);
+    if (this.needsSurvey()) this.surveySoon();
+    const isDone =
+      recovery.phase.name === 'needs-user' || (!hasPendingWork(recovery, seen.busy) && !stopOf(recovery.phase));
+    claude?.afterStep?.(!isDone);
+    if (claude?.result && isDone) this.deliver(claude.result(), seen.stop ? status.reason : null);
+  }
+
+  /** Notes what a `claude` that takes this one's place will need. */
+  private follow(using: NonNullable<Session['using']>, seen: Observation): void {
+    const { journal } = this.parts;
+    const { launch, mode, crashes } = this.record;
+    const { conversation, opened = conversation, permissionMode, model, pid } = using.claude;
+    if (conversation !== undefined) journal.update({ conversation });
+    if (opened !== undefined) journal.update({ opened });
+    const follow = MODES[mode].ownsClaude ? following : followingTheirs;
+    const args = withoutPrompts(launch.args, seen.received);
+    this.updateLaunch(follow({ ...launch, args }, { folder: opened?.cwd, permissionMode, model }));
+    using.drafts.follow(seen);
+    const isSteady = seen.outcome === 'finished' || (!seen.busy && performance.now() - using.since > STEADY_AFTER_MS);
+    if (isSteady && crashes > 0) void this.inTurn(() => this.apply({ type: 'steady' }));
+    if (!pid || pid === using.pid) return;
+    using.pid = pid;
+    journal.update({ claude: { pid, started: '' } });
+    void identify(pid).then((claude) => {
+      if (this.record.claude?.pid !== pid) return;
+      journal.update({ claude });
+      journal.save();
+    });
+  }
+
+  private show(status: Status, { message, activity, linked, quota }: Observation): void {
+    const { place: at } = this.placement;
+    const { unlinkedReason = null, permissionMode = null } = this.using?.claude ?? {};
+    const words = status.why === 'stalled' ? (activity.detail ?? activity.tool) : message;
+    const restart = { state: 'waiting', why: 'restart', reason: reasonOf({ type: 'restart' }) } as const;
+    this.status =
+      at.in === 'restarting' && at.delay > 0 ? { ...status, ...restart, resumeAt: at.since + at.delay } : status;
+    this.shown = { message: words?.slice(0, 300) ?? null, linked, quota, unlinkedReason, permissionMode };
+    this.changed();
+  }
+}

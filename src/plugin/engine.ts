@@ -3,7 +3,9 @@
 export type Status = { status: 'idle' | 'busy' | 'waiting'; waitingFor?: string };
 export type RateLimit = { kind: string; percentUsed: number; resetsAt?: string };
 export type Submitted = { drop?: string };
-export type CommandOutput = { text?: string };
+export type CommandOutput = { text?: string; isTextDisplayOnly?: true };
+/** A row of the conversation, on its way to the screen and the transcript. */
+export type Row = { message: { content: { type: string; text?: string }[] } };
 
 /** Claude Code reads a plugin's source to see what it calls, so this is always passed on as `$`, to declared functions. */
 export interface Engine {
@@ -17,7 +19,19 @@ export interface Engine {
     remove(path: string): Promise<void>;
   };
   clock: { after(ms: number, run: () => void): { cancel(): void }; sleep(ms: number): Promise<void> };
-  process: { run(argv: string[], options: { env: Record<string, string> }): Promise<{ exitCode: number }> };
+  process: {
+    run(
+      argv: string[],
+      options: { env: Record<string, string>; stdin: string },
+    ): Promise<{ exitCode: number; stdout: string }>;
+  };
+  http: {
+    stream(
+      url: string,
+      init: { socketPath: string; timeoutMs: number },
+      options: { signal: AbortSignal },
+    ): AsyncIterable<unknown>;
+  };
   state: { get(ref: { plugin: 'engine'; key: 'mode' }): Promise<{ value?: string }> };
   session: {
     id(): Promise<string>;
@@ -31,8 +45,11 @@ export interface Engine {
     read(): Promise<{ text: string }>;
     fill(draft: { text: string }): Promise<{ isFilled: boolean }>;
   };
-  command: { run(command: { command: string; args: string }): Promise<CommandOutput> };
-  ui: { status(text: string | undefined): void };
+  command: {
+    run(command: { command: string; args: string }): Promise<CommandOutput>;
+    register(command: { name: string; description: string; argumentHint: string; immediate: true }): Promise<unknown>;
+  };
+  ui: { status(text: string | undefined): void; toast(text: string): void };
 }
 
 type Hook<Event, Answer = unknown> = (
@@ -44,6 +61,8 @@ type Hook<Event, Answer = unknown> = (
 export interface On {
   (name: 'session.start', hook: Hook<{ isInteractive: boolean }>): void;
   (name: 'session.end', hook: Hook<{ reason: string }>): void;
+  (name: 'session.load', hook: Hook<{ id?: string; messages?: unknown[] }, { skip?: string }>): void;
+  (name: 'session.append', matcher: object, hook: Hook<Row>): void;
   (name: 'session.state', hook: Hook<Status>): void;
   (name: 'session.measure', hook: Hook<{ rateLimits?: RateLimit[] }>): void;
   (name: 'state.set', matcher: { plugin: 'engine'; key: 'mode' }, hook: Hook<{ value?: string }>): void;
@@ -52,5 +71,5 @@ export interface On {
   (name: 'turn.complete', hook: Hook<{ agentId?: string; reason: string }>): void;
   (name: 'prompt.submit', hook: Hook<{ text: string; origin: { kind: string } }, Submitted>): void;
   (name: 'command.run', hook: Hook<object, CommandOutput>): void;
-  (name: 'command.run', matcher: { command: string }, hook: Hook<object, CommandOutput>): void;
+  (name: 'command.run', matcher: { command: string }, hook: Hook<{ args: string }, CommandOutput>): void;
 }

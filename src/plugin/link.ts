@@ -34,7 +34,7 @@ export async function readJson<T>($: Engine, path: string): Promise<T | undefine
 async function findPlace(
   $: Engine,
   isInteractive: boolean,
-): Promise<(Pick<LinkState, 'session' | 'place'> & { folder: string }) | undefined> {
+): Promise<(Pick<LinkState, 'session' | 'place' | 'isDesktop'> & { folder: string }) | undefined> {
   const session = await $.env.get('CLAUDE_AUTO_SESSION');
   const installed = await readJson<{ links: string }>($, `${$.plugin.root}/claude-auto.json`);
   const isBackground = (await $.env.get('CLAUDE_CODE_SESSION_KIND')) === 'bg';
@@ -46,7 +46,9 @@ async function findPlace(
   if (!isBackground && (session || (await $.env.get('CLAUDE_CODE_CHILD_SESSION')))) return undefined;
   const outside = { folder: installed.links, session: null };
   if (isInteractive) return { ...outside, place: isBackground ? 'background' : 'terminal' };
-  return (await $.env.get('CLAUDE_CODE_ENTRYPOINT')) === 'claude-vscode' ? { ...outside, place: 'panel' } : undefined;
+  const entryPoint = await $.env.get('CLAUDE_CODE_ENTRYPOINT');
+  const isDesktop = entryPoint === 'claude-desktop';
+  return isDesktop || entryPoint === 'claude-vscode' ? { ...outside, place: 'panel', isDesktop } : undefined;
 }
 
 /** Only whether each is set. Claude Code wants every name spelled out in a call of its own. */
@@ -115,6 +117,10 @@ export function report($: Engine, link: Link, changes: Partial<LinkState> = {}):
 /** With no host to hear it, news can wait until Claude has done its own work. */
 export function reportSoon($: Engine, link: Link, changes: Partial<LinkState>): void {
   if (link.orders?.host === 'present' || link.state.session !== null) return void report($, link, changes);
+  reportLater($, link, changes);
+}
+
+export function reportLater($: Engine, link: Link, changes: Partial<LinkState>): void {
   Object.assign(link.state, changes);
   link.later ??= $.clock.after(UNHURRIED_MS, () => {
     link.later = undefined;

@@ -1,7 +1,8 @@
 // What runs inside Claude Code. It is a wire: it reports, submits what it is handed, and decides nothing.
-import type { Engine, On } from './engine';
+import type { Engine, On, Row } from './engine';
 import { hasHost, hostHolds, isAwaited, listen } from './host';
-import { fileOf, type Link, openLink, report, reportSoon } from './link';
+import { fileOf, type Link, openLink, report, reportLater, reportSoon } from './link';
+import { offerQueue, runQueue, withoutQueuedTask } from './queue';
 import { beginTurn, compactAsTurn, endTurn, hasFailed, mayHaveStopped } from './turns';
 
 /** Claude Code opens the limit menu this soon after the turn. A later one is the user's. */
@@ -10,6 +11,9 @@ const USER_ORIGINS = ['composer', 'sdk', 'bridge'];
 
 let link: Link | undefined;
 let menuSeenForTurn = 0;
+let isQueueOurs = false;
+/** Why we have just held back Claude Code's own continue. */
+let heldBack: string | undefined;
 
 async function start($: Engine, isInteractive: boolean): Promise<void> {
   // Claude Auto is only asking whether this `claude` loads the plugin.
@@ -19,6 +23,7 @@ async function start($: Engine, isInteractive: boolean): Promise<void> {
   if (!link) return;
   void report($, link);
   listen($, link);
+  isQueueOurs = await offerQueue($);
 }
 
 async function end($: Engine, link: Link, reason: string): Promise<void> {
@@ -42,6 +47,14 @@ function whyHeldBack(link: Link): string {
   return hasResumed ? 'Claude Auto has resumed this task already.' : 'Claude Auto decides whether and when to resume.';
 }
 
+/** No call ends Claude Code's wait. After one that we held back, it says that the task has not resumed and needs a prompt. */
+function withTrueEnding(row: Row): Row {
+  if (!heldBack || !row.message.content[0]?.text?.startsWith('Automatic continue did not run')) return row;
+  const text = `Automatic continue did not run · ${heldBack}`;
+  heldBack = undefined;
+  return { ...row, message: { ...row.message, content: [{ type: 'text', text }] } };
+}
+
 export function register(on: On): void {
   on('session.start', async ($, event, next) => {
     await start($, event.isInteractive);
@@ -51,6 +64,19 @@ export function register(on: On): void {
     if (link) await end($, link, event.reason);
     return next(event);
   });
+  on('session.load', async ($, event, next) => {
+    const isRewind = event.messages !== undefined && event.id === link?.state.conversation.id;
+    const loaded = await next(event);
+    if (link && loaded.skip === undefined)
+      void report($, link, isRewind ? { rewoundTurn: link.state.turn.number } : {});
+    return loaded;
+  });
+  on('session.append', { door: 'notice', message: { name: 'informational' } }, ($, row, next) => {
+    // The user's cancel of Claude Code's wait shows only in the transcript, which a report has the host read.
+    if (link && hasHost(link)) reportLater($, link, {});
+    return next(withTrueEnding(row));
+  });
+  on('session.append', { door: 'command' }, (_, row, next) => next(withoutQueuedTask(row)));
   on('session.state', ($, event, next) => {
     if (link && !link.state.turn.end) link.state.turn.asked ||= event.status === 'waiting';
     if (link) reportSoon($, link, { status: event.status, statusAt: Date.now(), waitingFor: event.waitingFor });
@@ -77,11 +103,13 @@ export function register(on: On): void {
   });
   on('turn.complete', ($, event, next) => {
     if (link && event.agentId === undefined) endTurn($, link, event.reason);
+    if (link?.state.status === 'idle' && mayHaveStopped(link)) listen($, link);
     return next(event);
   });
   on('prompt.submit', async ($, event, next) => {
     const isOwnContinue = event.origin.kind === 'auto-continuation' && /limit/i.test(event.text);
-    if (link && isOwnContinue && (await hostHolds($, link, 'continue'))) return { drop: whyHeldBack(link) };
+    if (link && isOwnContinue && (await hostHolds($, link, 'continue')))
+      return { drop: (heldBack = whyHeldBack(link)) };
     if (link) link.submittedAt = Date.now();
     if (link && event.origin.kind !== 'plugin')
       link.nextStarter = USER_ORIGINS.includes(event.origin.kind) ? 'user' : 'claude';
@@ -98,6 +126,9 @@ export function register(on: On): void {
     if (!link || !isAutomaticMenu(link) || !(await hostHolds($, link, 'limit-menu'))) return next(event);
     return { text: 'Claude Auto is waiting for the reset. /rate-limit-options shows your other choices.' };
   });
+  on('command.run', { command: 'queue' }, ($, event, next) =>
+    link && isQueueOurs ? runQueue($, link, event.args) : next(event),
+  );
   // The classic event does not come under a Team login.
   on('command.run', { command: 'model' }, async ($, event, next) => {
     const output = await next(event);

@@ -1,4 +1,6 @@
 // Claude Code as our plugin meets it: a `$` with files in memory and a clock that the test moves.
+import assert from 'node:assert/strict';
+import { addAbortSignal, PassThrough } from 'node:stream';
 import { mock } from 'node:test';
 import { setImmediate as settle } from 'node:timers/promises';
 
@@ -14,12 +16,19 @@ function loadPlugin() {
   return require('../../src/plugin/register');
 }
 
+const matches = (matcher, value) =>
+  typeof matcher === 'object'
+    ? Object.keys(matcher).every((key) => matches(matcher[key], value?.[key]))
+    : matcher === value;
+
 export class FakeEngine {
   hooks = [];
   timers = new Set();
   /** What the plugin has had Claude Code do. */
   submitted = [];
   ran = [];
+  bellVisits = 0;
+  takenCommands = [];
   conversation = 'c1';
   model = 'opus';
   draft = '';
@@ -28,11 +37,11 @@ export class FakeEngine {
   onRun = () => ({ exitCode: 0, stdout: '' });
 
   /** `installed` is the copy that Protect All Sessions writes. */
-  static async start({ env = {}, installed = true, isInteractive = true, ...particulars } = {}) {
+  static async start({ env = {}, installed = true, isInteractive = true, files, ...particulars } = {}) {
     mock.timers.reset();
     mock.timers.enable({ apis: ['Date'], now: START });
     const engine = Object.assign(new FakeEngine(), { env, ...particulars });
-    engine.files = new Map(Object.entries(installed ? INSTALLED : {}));
+    engine.files = new Map(Object.entries({ ...(installed && INSTALLED), ...files }));
     loadPlugin().register((name, ...rest) => engine.hooks.push({ name, hook: rest.pop(), matcher: rest[0] ?? {} }));
     await engine.emit('session.start', { isInteractive });
     return engine;
@@ -59,6 +68,14 @@ export class FakeEngine {
       sleep: (ms) => new Promise((resolve) => this.$.clock.after(ms, resolve)),
     },
     process: { run: async (argv, options) => (this.ran.push(argv), this.onRun(argv, options)) },
+    http: {
+      stream: (url, init, { signal }) => {
+        this.bellVisits++;
+        this.bell = addAbortSignal(signal, new PassThrough({ objectMode: true }));
+        if (!this.holdsAnswersBack) this.bell.write('.');
+        return this.bell;
+      },
+    },
     state: { get: async () => ({ value: 'default' }) },
     session: {
       id: async () => this.conversation,
@@ -72,8 +89,11 @@ export class FakeEngine {
       read: async () => ({ text: this.draft }),
       fill: async ({ text }) => ((this.draft = text), { isFilled: true }),
     },
-    command: { run: async ({ command, args }) => (this.submitted.push(`/${command} ${args}`), this.onSubmit()) },
-    ui: { status: (line) => (this.statusLine = line) },
+    command: {
+      run: async ({ command, args }) => (this.submitted.push(`/${command} ${args}`), this.onSubmit()),
+      register: async ({ name }) => assert.ok(!this.takenCommands.includes(name)),
+    },
+    ui: { status: (line) => (this.statusLine = line), toast: (text) => (this.toast = text) },
   };
 
   contentOf(file) {
@@ -93,8 +113,7 @@ export class FakeEngine {
 
   /** Gives what the hooks answer, with `core` standing for Claude Code beneath them. */
   async emit(name, event = {}, core = () => ({ passed: true })) {
-    const matches = ({ matcher }) => Object.entries(matcher).every(([key, value]) => event[key] === value);
-    const chain = this.hooks.filter((each) => each.name === name && matches(each));
+    const chain = this.hooks.filter((each) => each.name === name && matches(each.matcher, event));
     const call = async (index, passed) =>
       chain[index] ? chain[index].hook(this.$, passed, (next) => call(index + 1, next)) : core(passed);
     const answer = await call(0, event);
@@ -129,10 +148,12 @@ export class FakeEngine {
     const usual = { host: 'present', expectAt: null, statusLine: null, answer: null, dismissedTurn: 0 };
     this.orders = { ...usual, ...this.orders, ...changes, serial: (this.orders?.serial ?? 0) + 1 };
     this.files.set(this.fileOf('orders'), JSON.stringify(this.orders));
+    if (this.bell?.writable && !this.holdsAnswersBack) this.bell.write('.');
   }
 
   offer(handover) {
     const usual = { id: 'h1', kind: 'prompt', text: 'continue', afterTurn: this.state.turn.number };
     this.files.set(this.fileOf('handover'), JSON.stringify({ ...usual, expiresAt: Date.now() + 6000, ...handover }));
+    this.order();
   }
 }

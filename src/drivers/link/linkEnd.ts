@@ -132,7 +132,7 @@ export class LinkEnd {
     this.pingedAt = performance.now();
     try {
       const serial = writeOrders(this.latest.link, { ...this.orders, bell: bell.address }, this.latest.heard);
-      bell.ring(serial);
+      bell.ring();
       this.unheard ??= { serial, since: this.pingedAt };
     } catch {
       // On a full disk no orders arrive, and soon the link counts as broken.

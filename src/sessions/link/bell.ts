@@ -3,14 +3,13 @@ import http from 'node:http';
 import { LONGEST_SOCKET_PATH, statePath, writablePath } from '../../platform/stateFolder';
 
 /**
- * Wakes the plugin when there are new orders, so that it need not poll. A plugin can watch no file, but it can wait for
- * the answer to a request. Nothing else crosses this socket, and where there is none the plugin polls.
+ * Wakes the plugin when there are new orders, so that it need not poll. A plugin can watch no file, but it can read
+ * an answer that never ends. Nothing else crosses this socket, and where there is none the plugin polls.
  */
 export class Bell {
   readonly address?: string;
-  private readonly server = http.createServer((request, response) => this.onRequest(request.url, response));
+  private readonly server = http.createServer((_, response) => this.onRequest(response));
   private readonly waiting = new Set<http.ServerResponse>();
-  private serial = 0;
 
   constructor(link: string) {
     const address = statePath('links', `${link}.sock`);
@@ -31,11 +30,8 @@ export class Bell {
     return this.waiting.size > 0;
   }
 
-  /** Orders with this serial have been written. */
-  ring(serial: number): void {
-    this.serial = serial;
-    for (const response of this.waiting) response.end();
-    this.waiting.clear();
+  ring(): void {
+    for (const response of this.waiting) response.write('.');
   }
 
   close(): void {
@@ -43,8 +39,8 @@ export class Bell {
     this.server.closeAllConnections();
   }
 
-  private onRequest(url: string | undefined, response: http.ServerResponse): void {
-    if (url !== `/${this.serial}`) return void response.end();
+  private onRequest(response: http.ServerResponse): void {
+    response.write('.');
     this.waiting.add(response);
     response.once('close', () => this.waiting.delete(response));
   }

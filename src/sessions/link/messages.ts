@@ -76,7 +76,7 @@ export const Orders = z.object({
   serial: z.number(),
   /** `wanted` asks the plugin to start one. `present` is repeated every few seconds to one that polls, so silence means a crash. */
   host: z.enum(['wanted', 'present', 'left']),
-  /** A Unix socket, at which a request for `/<serial>` is answered once there are newer orders. It spares the polling. */
+  /** A Unix socket, at which the answer to a request grows with each new order. That spares the polling. */
   bell: z.optional(z.string()),
   /** For a session of ours, which needs no installed plugin. */
   helper: z.optional(HostCommand),

@@ -324,7 +324,8 @@ describe('plain claude', () => {
       await toldOf(world, 'resumed');
       await noHost(world);
       world.jumpTo(resetAt + LONG_AFTER);
-      await terminal.sees(/Automatic continue did not run[^]*❯ half a thought\n/);
+      await terminal.sees(/did not run · Claude Auto has resumed this task already\.\n[^]*❯ half a thought\n/);
+      assert.doesNotMatch(terminal.text(), /did not resume|send a prompt/);
       assert.deepEqual(world.api.texts, [TASK, 'continue']);
     }),
   );

@@ -144,13 +144,14 @@ describe('the link driver', () => {
   });
 
   (process.platform === 'win32' ? it.skip : it)(
-    'rings for a handover, and at once for orders that were missed',
+    'rings as the plugin comes to its bell, and for a handover',
     async () => {
-      const { bell, serial } = readOrders(LINK);
-      const waitAt = (heard) => once(http.get({ socketPath: bell, path: `/${heard}`, agent: false }), 'response');
-      const rung = waitAt(serial).then(take);
-      await waitAt(serial - 1);
-      assert.ok(driver.end.wires.bell.isWaitedAt);
+      const [response] = await once(http.get({ socketPath: readOrders(LINK).bell, agent: false }), 'response');
+      await once(
+        response.on('error', () => {}),
+        'data',
+      );
+      const rung = once(response, 'data').then(take);
       const delivery = submit('continue');
       report(receipt((await rung).id, 'accepted'));
       assert.equal((await delivery).type, 'accepted');

@@ -38,6 +38,7 @@ describe('the plugin', () => {
       ['in a terminal', {}, 'terminal'],
       ['in a session of ours', OWN, 'terminal'],
       ['in the chat panel', piped('claude-vscode'), 'panel'],
+      ["in Claude's Desktop app", piped('claude-desktop'), 'panel'],
       ['in the background, whoever began that', { env: { CLAUDE_CODE_SESSION_KIND: 'bg', ...OWN.env } }, 'background'],
       ['nowhere under -p', piped('sdk-cli'), undefined],
       ["nowhere in a panel's child", piped('claude-vscode', { CLAUDE_CODE_CHILD_SESSION: '1' }), undefined],
@@ -78,6 +79,12 @@ describe('the plugin', () => {
   }
 
   describe('starts a host', () => {
+    const waiting = (waitingFor) => (claude) => claude.emit('session.state', { status: 'waiting', waitingFor });
+    const answeredAfter = (ms) => async (claude) => {
+      await waiting('permission prompt')(claude);
+      await claude.pass(ms);
+      await claude.emit('session.state', { status: 'busy' });
+    };
     const measured = (figures) => async (claude) => {
       await claude.turn('answer');
       await claude.emit('session.measure', figures);
@@ -92,6 +99,10 @@ describe('the plugin', () => {
         (claude) => ((claude.onRun = () => ({ exitCode: 1 })), claude.turn('error')),
         3,
       ],
+      ['once for a permission that has stood for a minute', waiting('permission prompt'), 1],
+      ['once for a conversation that has a lease', () => {}, 1, { files: { '/links/../leases/c1': '' } }],
+      ['never for a picker that the user has left open', waiting('dialog open'), 0],
+      ['never for a permission that is answered sooner', answeredAfter(55_000), 0],
       ['never for an answer', measured(quota(99)), 0],
       ['never for a quota that has been reset since', measured(quota(100, -1000)), 0],
       ['never for an interrupt', (claude) => claude.turn('aborted'), 0],
@@ -202,6 +213,99 @@ describe('the plugin', () => {
     await claude.pass(60_000);
     assert.equal(claude.statusLine, undefined);
   });
+
+  describe("at its host's bell", () => {
+    async function atBell(options) {
+      const claude = await FakeEngine.start(options);
+      claude.order({ bell: '/links/bell' });
+      await claude.pass(A_WHILE);
+      return claude;
+    }
+
+    it('sets no timer, and takes a prompt as soon as that rings', async () => {
+      const claude = await atBell();
+      await claude.pass(240_000);
+      assert.deepEqual([claude.timers.size, claude.ran, claude.bellVisits], [0, [], 1]);
+      claude.offer();
+      await claude.pass(0);
+      assert.deepEqual(claude.submitted, ['continue']);
+    });
+
+    for (const [name, end] of [
+      ['fails', (bell) => bell.destroy(new Error('reset'))],
+      ['ends', (bell) => bell.end()],
+    ]) {
+      it(`polls once that ${name}, and starts a host if there are no more orders`, async () => {
+        const claude = await atBell();
+        end(claude.bell);
+        await claude.pass(30_000);
+        assert.deepEqual([claude.bellVisits, claude.ran.length], [1, 1]);
+      });
+    }
+
+    it('leaves no request open where answers are held back, soon stops trying, and polls', async () => {
+      const claude = await atBell({ holdsAnswersBack: true });
+      for (let pings = 0; pings < 10; pings++) {
+        claude.order();
+        await claude.pass(5000);
+        assert.ok(claude.bell.destroyed);
+      }
+      claude.offer();
+      await claude.pass(1000);
+      assert.deepEqual([claude.bellVisits, claude.submitted], [3, ['continue']]);
+    });
+
+    it('follows the draft while the user types, and to its end', async () => {
+      const claude = await atBell(OWN);
+      claude.order({ userIsTyping: true });
+      await claude.pass(1000);
+      claude.draft = 'half';
+      await claude.pass(1000);
+      assert.equal(claude.state.draft, 'half');
+      claude.draft = 'half a thought';
+      claude.order({ userIsTyping: false });
+      await claude.pass(1000);
+      assert.deepEqual([claude.state.draft, claude.timers.size], ['half a thought', 0]);
+    });
+  });
+
+  describe('at /queue', () => {
+    const typed = { command: 'queue', args: 'write docs' };
+    const row = (args) => ({
+      door: 'command',
+      message: {
+        content: [{ type: 'text', text: `<command-name>/queue</command-name><command-args>${args}</command-args>` }],
+      },
+    });
+    const cases = [
+      ['hands the task over, and keeps it from Claude', {}, 0, 'Queued.', '…'],
+      ['leaves a task that was refused on the screen', {}, 1, 'Nothing was queued.', 'write docs'],
+      ["leaves the user's own command alone", { takenCommands: ['queue'] }, 0, undefined, 'write docs'],
+    ];
+    for (const [name, options, exitCode, text, stored] of cases) {
+      it(name, async () => {
+        const inputs = [];
+        const onRun = (argv, { stdin }) => (inputs.push([argv.at(-1), stdin]), { exitCode, stdout: text });
+        const claude = await FakeEngine.start({ ...options, onRun });
+        assert.equal((await claude.emit('command.run', typed)).text, text);
+        assert.deepEqual(inputs, text ? [['queue', 'write docs']] : []);
+        assert.deepEqual(await claude.emit('session.append', row('write docs'), (passed) => passed), row(stored));
+      });
+    }
+  });
+
+  for (const [name, load, loaded, rewoundTurn] of [
+    ['reports a rewind', { id: 'c1', messages: [] }, { id: 'c1' }, 1],
+    ['does not take one that was refused for a rewind', { id: 'c1', messages: [] }, { skip: 'no' }, undefined],
+    ['does not take /resume for a rewind', { id: 'c2' }, { id: 'c2' }, undefined],
+  ]) {
+    it(name, async () => {
+      const claude = await FakeEngine.start();
+      await claude.turn('error');
+      await claude.emit('session.load', load, () => loaded);
+      assert.equal(claude.state.rewoundTurn, rewoundTurn);
+    });
+  }
 
   describe('as its claude ends', () => {
     const cases = [

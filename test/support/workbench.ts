@@ -381,15 +381,31 @@ export class Workbench extends World {
     return (await this.page.locator(TREE_ROW).allInnerTexts()).map((row) => plain(row).replaceAll('\n', ' ').trim());
   }
 
-  async clickInRow(text, action, clickCount = 1) {
+  async clickInRow(text, action) {
     const row = this.page.locator(TREE_ROW, { hasText: text }).first();
     await this.pastDoubleClick();
     await until(async () => {
       await row.hover({ timeout: 2000 });
       const button = row.locator(`.action-label[aria-label^="${action}"]`);
-      await button.click({ timeout: 2000, clickCount, delay: clickCount > 1 ? 120 : 0 });
+      await button.click({ timeout: 2000 });
       return true;
     });
+    this.clickedAt = performance.now();
+  }
+
+  /** A double click whose second half lands on another button, as it does once the first has changed the rows. */
+  async doubleClickInRows(...targets) {
+    await this.pastDoubleClick();
+    const buttons = await Promise.all(
+      targets.map(([text, action]) =>
+        this.page
+          .locator(TREE_ROW, { hasText: text })
+          .first()
+          .locator(`.action-label[aria-label^="${action}"]`)
+          .elementHandle(),
+      ),
+    );
+    await this.page.evaluate((each) => each.forEach((button) => button.click()), buttons);
     this.clickedAt = performance.now();
   }
 

@@ -64,7 +64,7 @@ describe('the installed extension, steered by hand', () => {
       await workbench.answer(/with Esc or Ctrl\+C/, 'Resume After All');
       await workbench.rowsShow(/project ?waiting, resumes in 1\dm/);
 
-      await workbench.clickInRow('project', 'Cancel Resume', 2);
+      await workbench.doubleClickInRows(['project', 'Cancel Resume'], ['project', 'Resume Now']);
       await workbench.rowsShow(/project ?the resume is cancelled/);
       await workbench.clickStatus('cancelled');
       await workbench.pick('Pause Auto-Resume');
@@ -75,7 +75,7 @@ describe('the installed extension, steered by hand', () => {
         await workbench.auto('New Session');
         await workbench.rowsShow(new RegExp(`${name} ?idle`));
       }
-      await workbench.clickInRow('project 2', 'End Session', 2);
+      await workbench.doubleClickInRows(['project 2', 'End Session'], ['project 3', 'End Session']);
       await until(() => !recordOf(workbench, 'project 2'));
       await workbench.pickInMenuOf('project 3', 'Pause Auto-Resume');
       await workbench.rowsShow(/project 3 ?idle · paused/);

@@ -182,10 +182,12 @@ describe('installing', () => {
     fs.cpSync(path.join(DIST, 'plugin'), path.join(dist, 'plugin'), { recursive: true });
     assert.ok(installPlugin(dist, account).ok);
     noteFolders(dist, users);
+    fs.mkdirSync(path.join(state, 'workspaces'), { recursive: true });
     fs.copyFileSync(path.join(DIST, 'uninstall.js'), path.join(dist, 'uninstall.js'));
     execFileSync(process.execPath, [path.join(dist, 'uninstall.js')], { env });
     assert.deepEqual([hasLoginItem(users), fs.readdirSync(path.join(home, '.local/bin'))], [false, []]);
     assert.deepEqual(fs.readdirSync(path.join(home, 'account/skills')), []);
+    assert.ok(!fs.existsSync(path.join(state, 'workspaces')));
   });
 
   onPosix("gives Claude the login shell's variables, or at least the editor's PATH", async () => {

@@ -14,9 +14,9 @@ export const compacts = (text: string): boolean => runs(text, '/compact');
 export const relaunches = (text: string): boolean => runs(text, '/tui', '/update', '/restart');
 
 /** Why a prompt was refused, as a clause. Claude Code's words also name the hook's command and repeat the prompt. */
-export function refusalReason(message: string): string {
+export function hookRefusal(message: string): { reason: string; words: string } {
   const words = message
     .replace(/\s*Original prompt: .*/s, '')
     .replace(/^(?:UserPrompt\w+ operation blocked|Operation stopped) by hook:?\s*(?:\[.*?\]: )?/s, '');
-  return `a hook refused it (${oneLine(words, 200) || 'with no reason given'})`;
+  return { reason: 'a hook refused it', words: oneLine(words, 200) || 'with no reason given' };
 }

@@ -42,9 +42,30 @@ export type Input =
   | { state: 'absent'; why: 'window-closed' | 'restart'; until: number }
   | { state: 'blocked'; obstacle: string };
 
-/** A prompt or slash command that the transcript holds. */
+/** A prompt or slash command that the transcript holds, with what it shows of the turn that this began. */
 export interface Received extends Fingerprint {
+  id: string;
   at: number;
+  /** Only where Claude Code began the turn by itself: the prompt whose work led to it, or null for another conversation's. */
+  wokenBy?: string | null;
+  ending?: 'under-way' | 'answer' | 'stopped' | 'interrupted';
+  /** Nothing more of the turn will be written. Not every `claude` says so. */
+  isClosed?: boolean;
+  /** Claude Code means to continue it by itself. */
+  armsWait?: boolean;
+  /** The question with which its answer ends. */
+  question?: string;
+  problems?: { type: 'refused' | 'halted'; detail: string }[];
+}
+
+/** Work that goes on after its turn, and will wake Claude. */
+export interface Background {
+  id: string;
+  kind: 'shell' | 'agent' | 'wake-up' | 'goal';
+  /** Such as its command line. For the user's eyes only. */
+  what: string;
+  /** The prompt in whose turn it began. */
+  promptId: string | null;
 }
 
 /** What a turn is doing. */
@@ -62,6 +83,8 @@ export interface Observation {
   /** Counts the turns of this process; 0 before the first. */
   turn: number;
   startedBy: Actor;
+  /** Where that is known. It may be long before the session had a host. */
+  startedAt?: number;
   /** A turn is under way, though it may be waiting at a dialog. */
   busy: boolean;
   progress: Progress;
@@ -80,6 +103,9 @@ export interface Observation {
   dialogSince?: number;
   /** The conversation's latest prompts, oldest first. */
   received: readonly Received[];
+  background: readonly Background[];
+  /** Claude Code's files can be read, so the transcript will tell of each turn. */
+  hasTranscript: boolean;
   /** The turn has failed, and counts as busy only until it is known why. */
   awaitsCause?: boolean;
   /** When Claude last turned a prompt down, as a hook can, or 0. */
@@ -111,6 +137,8 @@ export const NOTHING_SEEN: Observation = {
   foreseen: null,
   dialog: false,
   received: [],
+  background: [],
+  hasTranscript: false,
   turnedDownAt: 0,
   waitArmed: false,
   cancelledAt: 0,
@@ -123,6 +151,9 @@ export const NOTHING_SEEN: Observation = {
 export const hasReceived = (received: readonly Received[], text: string, since: number): boolean =>
   received.some((prompt) => prompt.at >= since && isPrompt(prompt, text));
 
+/** Whether someone sent it to Claude: it is no local command, and no turn of Claude Code's own. */
+export const isSaid = ({ head, ending, wokenBy }: Received): boolean =>
+  wokenBy === undefined && (ending !== undefined || !head.startsWith('/'));
+
 /** When the last prompt came that is not a slash command, or 0. */
-export const lastPromptAt = (received: readonly Received[]): number =>
-  received.findLast(({ head }) => !head.startsWith('/'))?.at ?? 0;
+export const lastPromptAt = (received: readonly Received[]): number => received.findLast(isSaid)?.at ?? 0;

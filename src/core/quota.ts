@@ -31,3 +31,11 @@ export function quotaWords(quota: Quota | null, now: number, locale?: string): s
   const age = now - current.seenAt;
   return `${parts.join(', ')}, as of ${age < MINUTE ? 'under a minute' : formatMinutes(age)} ago`;
 }
+
+/** When the plan has room again, while a window is used up. Work before then is refused, or billed to usage credits. */
+export function usedUpUntil(quota: Quota | null): number | undefined {
+  const resets = [quota?.fiveHour, quota?.weekly].flatMap(
+    (window) => (window && window.usedPercent >= 100 && window.resetAt) || [],
+  );
+  return resets.length > 0 ? Math.max(...resets) : undefined;
+}

@@ -13,6 +13,10 @@ export const Stop = z.object({
   seenAt: Instant,
   resetAt: z.nullable(Instant),
   exact: z.boolean(),
+  /** What is at fault, where waiting does not help and the account is not to blame as a whole. */
+  fault: z.optional(z.enum(['context', 'request', 'login'])),
+  /** The window of the quota that is used up, where the message names one. */
+  window: z.optional(z.enum(['fiveHour', 'weekly'])),
   /** The slash command that met this stop. It left no turn to continue, so it is run again. */
   command: z.optional(z.string()),
 });
@@ -21,3 +25,7 @@ export type Stop = z.infer<typeof Stop>;
 /** Work that was cut short, and will be continued, matters more than what becomes of a command meanwhile. */
 export const outranksCommand = (stop: Stop | null | undefined): boolean =>
   !!stop && !stop.command && ['usage-limit', 'transient', 'interrupted'].includes(stop.kind);
+
+/** Whether another task, in a new conversation, would be spared this stop. */
+export const isOfOneTask = ({ kind, fault }: Stop): boolean =>
+  kind === 'safeguard' || kind === 'interrupted' || fault === 'context' || fault === 'request';

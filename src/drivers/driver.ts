@@ -18,8 +18,10 @@ export interface Driver {
   /** Takes over the stop at which an earlier process stood. */
   adopt(stop: Stop): void;
   submit(submission: Submission): Promise<Delivery>;
-  /** `accepted` once the next prompt would begin a conversation, which takes no step if this one is empty. */
-  newConversation(isWanted: () => boolean): Promise<Delivery>;
+  /** `accepted` once the next prompt would go into the conversation `to`, or begin a new one. It may take no step. */
+  newConversation(isWanted: () => boolean, to?: string): Promise<Delivery>;
+  /** Ends the turn that is under way, by ending a `claude` that is ours. It is then restarted. */
+  abort?(): void;
   /** Gives the obstacle, if there is one. */
   stopBuiltInWait(): Promise<string | undefined>;
 }

@@ -95,7 +95,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       policy: () => settings.policy,
       onStep: (...step) => this.onStep(...step),
       beforeJob: () => this.beforeJob(),
-      chores: new Chores(journal),
+      chores: new Chores(journal, env),
       isVacant: () => this.vacancy !== undefined,
       enrich: (seen) => this.enrich(seen),
       // A background run announces its result instead.
@@ -297,7 +297,8 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     if (!isKnown && !isNew) return this.catchUp(this.readTranscript());
     const stop = stopOf(phase);
     // The stop may have been read from the transcript, under another name than the link would give it.
-    if (stop && handled.turn === report.turn.number && conversation?.id === report.conversation.id) driver.adopt(stop);
+    const stands = phase.name !== 'confirming' && handled.turn === report.turn.number;
+    if (stop && stands && conversation?.id === report.conversation.id) driver.adopt(stop);
     if (phase.name === 'sending')
       this.supervisor.dispatch({ type: 'delivery', delivery: driver.earlierDelivery(phase.since) });
   }

@@ -6,16 +6,20 @@ import { isStillWanted } from '../core/recovery/next';
 import { reduce } from '../core/recovery/reduce';
 import { stopOf, type Recovery } from '../core/recovery/state';
 import { statusOf, type Status } from '../core/recovery/status';
+import { choreOf } from '../core/recovery/tasks';
 import { messageOf } from '../core/result';
 import type { Policy } from '../core/settings/policy';
 import type { Notice } from '../core/wording/notices';
 import { UNKNOWN, type Driver } from '../drivers/driver';
 import { withStagger } from '../platform/locks';
+import { Chores } from './chores';
 import { LOCAL_ZONE } from './settings';
 
 /** Timers do not count sleep, so the clock is compared at least this often. */
 const CLOCK_CHECK_MS = 2000;
 const ACTIVE_CHECK_MS = 500;
+/** The transcript trails the end of a turn by about a tenth of a second, and the next task waits for it. */
+const WRITING_CHECK_MS = 20;
 const RESTING_CHECK_MS = 30_000;
 /** Longer than the short waits that end with no event, such as for a dialog to count or a host to leave. */
 const AT_REST_AFTER_MS = 8000;
@@ -29,7 +33,7 @@ interface Options {
   /** Awaited before a job is handed to the driver. It may give an obstacle. */
   beforeJob?(): Promise<string | undefined>;
   /** A session that takes no tasks has none. */
-  chores?: { run(chore: Chore): Promise<Event> };
+  chores?: Pick<Chores, 'isNight' | 'run'>;
   /** With no driver, whether the session is followed all the same, by what `enrich` says. Nothing is sent. */
   isVacant?(): boolean;
   /** Completes what the driver has seen. */
@@ -64,7 +68,7 @@ export class Supervisor {
   private driver?: Driver;
   private cancelTimer?: () => void;
   private driverBusy = false;
-  private chore?: Promise<void>;
+  private chore?: { of: Chore; calledOff: AbortController; done: Promise<void> };
   private stopped = false;
   /** When something last happened, by the steady clock. */
   private stirredAt = 0;
@@ -86,7 +90,7 @@ export class Supervisor {
   dispatch(event: Event): void {
     this.stirredAt = this.clock.steady();
     if (event.type === 'delivery' || event.type === 'waitStopped') this.driverBusy = false;
-    if (event.type === 'closed') this.chore = undefined;
+    if (['closed', 'checked', 'gitFailed'].includes(event.type)) this.chore = undefined;
     if (event.type !== 'look') this.step(event);
     const stop = stopOf(this.state.phase);
     if (event.type === 'revived' && stop) this.driver?.adopt(stop);
@@ -101,7 +105,8 @@ export class Supervisor {
   async stop(): Promise<Recovery> {
     this.stopped = true;
     this.cancelTimer?.();
-    await this.chore;
+    this.chore?.calledOff.abort();
+    await this.chore?.done;
     return this.state;
   }
 
@@ -117,6 +122,7 @@ export class Supervisor {
       policy: this.options.policy(),
       quietMs: this.quietFor(seen),
       conversation: this.driver?.conversation ?? null,
+      isNight: this.options.chores?.isNight ?? false,
       driverBusy: this.driverBusy || !this.driver,
       choreBusy: this.chore !== undefined,
     };
@@ -148,8 +154,14 @@ export class Supervisor {
 
     for (const effect of effects) if (effect.type === 'notify') this.options.notify(effect.notice);
     this.options.onStep(this.state, status, context.seen);
+    // A check is of no use once its task has been skipped, or Claude is at work on the files again.
+    if (this.chore && !isDeepStrictEqual(this.chore.of, choreOf(this.state, context))) this.chore.calledOff.abort();
     for (const effect of effects) {
-      if (effect.type === 'run') this.chore = this.run(effect.chore);
+      if (effect.type === 'run') {
+        const calledOff = new AbortController();
+        this.chore = { of: effect.chore, calledOff, done: this.run(effect.chore, calledOff.signal) };
+      } else if (effect.type === 'adopt') driver?.adopt(effect.stop);
+      else if (effect.type === 'abort') driver?.abort?.();
       else if (driver && effect.type !== 'notify') {
         this.driverBusy = true;
         void this.drive(driver, effect);
@@ -160,6 +172,7 @@ export class Supervisor {
   /** Drivers tell of what happens, so a session at rest is looked at only in case one has missed something. */
   private restAfter({ state, why, resumeAt }: Status, now: number): number {
     const untilDue = (resumeAt ?? Infinity) - now;
+    if (why === 'writing') return WRITING_CHECK_MS;
     if (state === 'working' || untilDue <= 0) return ACTIVE_CHECK_MS;
     const isAtRest = why !== 'dialog' && this.clock.steady() - this.stirredAt >= AT_REST_AFTER_MS;
     return Math.min(untilDue, isAtRest ? RESTING_CHECK_MS : CLOCK_CHECK_MS);
@@ -177,14 +190,22 @@ export class Supervisor {
     });
   }
 
-  protected async run(chore: Chore): Promise<void> {
-    const result = await this.options.chores?.run(chore);
-    if (!result) return;
-    if (this.stopped) this.state = reduce(this.state, result, this.context()).state;
-    else this.dispatch(result);
+  protected async run(chore: Chore, signal: AbortSignal): Promise<void> {
+    for await (const done of this.options.chores?.run(chore, signal) ?? []) {
+      if (this.stopped) this.state = reduce(this.state, done, this.context()).state;
+      else this.dispatch(done);
+    }
   }
 
-  protected async drive(driver: Driver, effect: Exclude<Effect, { type: 'notify' | 'run' }>): Promise<void> {
+  /** Readies the folder for a task. */
+  private async open(chore: Chore | undefined): Promise<void> {
+    for await (const done of (chore && this.options.chores?.run(chore)) ?? []) this.step(done);
+  }
+
+  protected async drive(
+    driver: Driver,
+    effect: Exclude<Effect, { type: 'notify' | 'run' | 'adopt' | 'abort' }>,
+  ): Promise<void> {
     const event: Event =
       effect.type === 'stopBuiltInWait'
         ? { type: 'waitStopped', obstacle: await this.stopBuiltInWait(driver) }
@@ -206,14 +227,10 @@ export class Supervisor {
       !this.stopped && this.driver === driver && isStillWanted(this.state, this.context());
     const first = effect.type === 'submit' ? effect.first : undefined;
     try {
-      const [obstacle, opened] = await Promise.all([
-        this.options.beforeJob?.(),
-        first && this.options.chores?.run(first),
-      ]);
-      if (opened) this.step(opened);
+      const [obstacle] = await Promise.all([this.options.beforeJob?.(), this.open(first)]);
       if (obstacle) return { type: 'not-sent', obstacle };
       this.options.log(effect.type === 'submit' ? 'sending a prompt' : 'beginning a new conversation');
-      if (effect.type === 'newConversation') return await driver.newConversation(isWanted);
+      if (effect.type === 'newConversation') return await driver.newConversation(isWanted, effect.to);
       const submit = (): Promise<Delivery> => driver.submit({ text: effect.text, isWanted });
       return await (effect.staggered ? withStagger(submit) : submit());
     } catch (error) {

@@ -1,9 +1,9 @@
 import { NOTHING_SEEN, READY } from '../core/observation';
 import { currentQuota } from '../core/quota';
 import { refusalOf } from '../core/recovery/commands';
+import { cutTurn } from '../core/recovery/ending';
 import type { Command, Context } from '../core/recovery/events';
 import { reduce } from '../core/recovery/reduce';
-import { cutTurn } from '../core/recovery/revive';
 import { jobOf, stopOf } from '../core/recovery/state';
 import { IDLE, Status, statusOf } from '../core/recovery/status';
 import { fail, succeed, type Result } from '../core/result';
@@ -36,7 +36,7 @@ function situationOf({ record, link }: Listed): { record: SessionRecord; context
     busy: activity === 'busy',
     dialog: activity === 'waiting',
   };
-  const idle = { quietMs: 0, conversation: null, driverBusy: false, choreBusy: false };
+  const idle = { quietMs: 0, conversation: null, isNight: record.night !== null, driverBusy: false, choreBusy: false };
   const context = { ...idle, now, zone: 'system', chance: Math.random(), policy: policyOf(record), seen };
   const current = link && !needsRevival(record) ? withoutPastStop(record, link) : withCutTurnAsWait(record, context);
   return { record: current, context, status: statusOf(current.recovery, context) };

@@ -82,13 +82,14 @@ const Format2 = z.looseObject({
     queueState: z.string(),
     queueProblem: z.nullable(z.string()),
     setback: z.nullable(z.looseObject({})),
+    handled: z.looseObject({}),
   }),
 });
 
 function fromFormat2(old: z.infer<typeof Format2>): unknown {
   const { recovery, taskNotes, ...record } = old;
   const { conversation, outside } = old;
-  const { phase, queue, queueState, queueProblem, setback } = recovery;
+  const { phase, queue, queueState, queueProblem, setback, reserveWaived, handled } = recovery;
   const all = [...recovery.tasks, ...queue];
   const titles = titlesOf(all.map(({ text }) => text));
   const tasks = all.map((each, index): Task => {
@@ -114,7 +115,20 @@ function fromFormat2(old: z.infer<typeof Format2>): unknown {
       ...recovery,
       phase: { ...phase, ...job },
       tasks,
-      inHand: last ? { taskId: last.id, stage: last.outcome === 'running' ? 'turn' : 'closed' } : null,
+      inHand: last
+        ? {
+            taskId: last.id,
+            stage: { name: last.outcome === 'running' ? 'turn' : 'closed' },
+            awaited: null,
+            isResumable: last.outcome === 'stopped',
+            mends: 0,
+            waitedSince: {},
+          }
+        : null,
+      waived: reserveWaived ? ['reserve'] : [],
+      // A plugin that is still loaded may yet ask about the wait of a limit that was resumed.
+      builtInWaitIsStale: recovery.lastResumeAt !== null,
+      handled: { ...handled, endedAt: 0 },
       queueBlock: { held, cancelled: { type: 'start-cancelled' } }[queueState] ?? null,
       endIsUntold: queueState === 'running',
       setback: setback && { ...setback, type: 'retry' },

@@ -9,6 +9,7 @@ import { Instant } from '../core/time/clockTime';
 import { TimelineEntry } from '../core/wording/notices';
 import { machineName, type Environment } from '../platform/environment';
 import { Night } from '../platform/git/worktree';
+import { CheckProcess } from '../platform/processes/check';
 import { ProcessIdentity } from '../platform/processes/processList';
 import { storedSettings } from './folderSettings';
 import { Mode, MODES } from './modes';
@@ -60,6 +61,8 @@ export const SessionRecord = z.object({
   failure: z.nullable(z.string()),
   host: z.nullable(z.extend(Endpoint, { process: z.nullable(ProcessIdentity), runtime: z.string() })),
   claude: z.nullable(ProcessIdentity),
+  /** A check that is running, so that a later host can end what is left of it. */
+  checkProcess: z._default(z.nullable(CheckProcess), null),
   working: z.boolean(),
   crashes: z.number(),
   /** What the user had typed at Claude's prompt and not sent. */
@@ -94,6 +97,7 @@ export function newRecord(particulars: Particulars & Partial<SessionRecord>): Se
     failure: null,
     host: null,
     claude: null,
+    checkProcess: null,
     working: false,
     crashes: 0,
     draft: null,

@@ -9,8 +9,8 @@ export type RevivalBar = { type: 'other-machine' } | { type: 'late'; byMs: numbe
 export function barOnRevival(record: SessionRecord, now: number): RevivalBar | undefined {
   if (!isOfThisMachine(record)) return { type: 'other-machine' };
 
-  const { phase, queueStart, reserveWaived } = record.recovery;
-  const reserveEnd = reserveWaived ? undefined : reservedUntil(record.quota, policyOf(record));
+  const { phase, queueStart, waived } = record.recovery;
+  const reserveEnd = waived.includes('reserve') ? undefined : reservedUntil(record.quota, policyOf(record));
   const times = [record.updatedAt, stopOf(phase)?.resetAt, waitOf(phase)?.chosen?.at, queueStart, reserveEnd];
   const byMs = now - Math.max(...times.map((time) => time ?? 0));
   return byMs > DAY ? { type: 'late', byMs } : undefined;

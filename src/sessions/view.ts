@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { Quota } from '../core/quota';
 import { refusalOf, STEERING } from '../core/recovery/commands';
-import { hasPendingWork } from '../core/recovery/state';
+import { hasPendingWork, Recovery, taskAtWork } from '../core/recovery/state';
 import { Status } from '../core/recovery/status';
 import { isQueued, Problem, Task } from '../core/tasks/task';
 import { TimelineEntry } from '../core/wording/notices';
@@ -43,6 +43,8 @@ export const SessionView = z.extend(Status, {
   /** The queue goes on only when the user says so, also where `why` names something that comes first. */
   queueHeld: z.boolean(),
   queueStart: z.nullable(z.number()),
+  /** The run of the check before the first task. */
+  firstCheck: z.nullable(z.enum(['running', 'passed', 'failed'])),
   hasDraft: z.boolean(),
   timeline: z.array(TimelineEntry),
   linked: z.boolean(),
@@ -90,6 +92,7 @@ export function viewOf(record: SessionRecord, status: Status): SessionView {
       })),
     queueHeld: recovery.queueBlock !== null,
     queueStart: recovery.queueStart,
+    firstCheck: firstCheckOf(recovery, status),
     hasDraft: draft !== null,
     timeline,
     linked: false,
@@ -97,4 +100,9 @@ export function viewOf(record: SessionRecord, status: Status): SessionView {
     quota,
     permissionMode: null,
   };
+}
+
+function firstCheckOf(recovery: Recovery, { why }: Status): SessionView['firstCheck'] {
+  if (why === 'check' && !taskAtWork(recovery)) return 'running';
+  return recovery.gate && (recovery.gate.hasPassed ? 'passed' : 'failed');
 }

@@ -14,7 +14,8 @@ export const withQuota = (windows, reply) => (call) => {
 const spentUntil = (resetAt, fields, reply) => (call) => {
   const reset = resetAt / 1000;
   const spent = { reset, 'representative-claim': 'five_hour', '5h-utilization': 1, '5h-reset': reset, ...fields };
-  for (const [name, value] of Object.entries(spent)) call.response.setHeader(`anthropic-ratelimit-unified-${name}`, value);
+  for (const [name, value] of Object.entries(spent))
+    call.response.setHeader(`anthropic-ratelimit-unified-${name}`, value);
   return reply(call);
 };
 
@@ -24,7 +25,17 @@ export const paid = (resetAt, reply) =>
 
 /** A reply in the short allowance past the limit, in which Claude is to wrap up. The headers are composed too. */
 export const grace = (resetAt, reply) =>
-  spentUntil(resetAt, { status: 'allowed_warning', 'grace-status': 'active', 'grace-5h-utilization': 0.2, 'overage-status': 'rejected', 'overage-disabled-reason': 'org_level_disabled' }, reply);
+  spentUntil(
+    resetAt,
+    {
+      status: 'allowed_warning',
+      'grace-status': 'active',
+      'grace-5h-utilization': 0.2,
+      'overage-status': 'rejected',
+      'overage-disabled-reason': 'org_level_disabled',
+    },
+    reply,
+  );
 
 /** Turns the wrap-up on, as a flag of Anthropic's does for an account. */
 export function enableWrapUp({ env }) {

@@ -1,3 +1,4 @@
+import { withLine, writtenOf } from '../../src/claude/files/transcript';
 import { fingerprintOf, NOTHING_SEEN, READY } from '../../src/core/observation';
 import { refusalOf } from '../../src/core/recovery/commands';
 import { queueOf } from '../../src/core/tasks/task';
@@ -9,7 +10,7 @@ import { readPolicy } from '../../src/core/settings/policy';
 export const START = Date.parse('2027-01-10T22:00Z');
 
 export const BLOCKED = { state: 'blocked', obstacle: 'a dialog is open' };
-export const received = (text, at) => ({ at, ...fingerprintOf(text) });
+export const received = (text, at) => ({ id: crypto.randomUUID(), at, ending: 'under-way', ...fingerprintOf(text) });
 
 /** The supervisor, with the test in the place of its driver and its chores. */
 class Steered extends Supervisor {
@@ -33,6 +34,9 @@ export class Simulation {
   chance = 0.5;
   effects = [];
   chores = [];
+  isNight = false;
+  closesAtOnce = true;
+  transcript = {};
 
   constructor(settings = {}) {
     this.policy = readPolicy(settings).policy;
@@ -51,6 +55,7 @@ export class Simulation {
       onChore: (chore) => this.chores.push((this.chore = chore)),
       notify: (notice) => this.effects.push({ type: 'notify', notice }),
       log() {},
+      chores: Object.defineProperty({}, 'isNight', { get: () => this.isNight }),
     };
     const clock = {
       now: () => this.now,
@@ -67,7 +72,7 @@ export class Simulation {
   get driver() {
     const adopt = (stop) => (this.seen = { ...this.seen, stop, outcome: 'stopped' });
     return Object.defineProperties(
-      { look: () => this.seen, adopt },
+      { look: () => this.seen, adopt, abort: () => this.effects.push({ type: 'abort' }) },
       { retryRules: { get: () => ({ oneShot: this.oneShot }) }, conversation: { get: () => this.conversation } },
     );
   }
@@ -98,13 +103,25 @@ export class Simulation {
 
   dispatch(event) {
     this.supervisor.dispatch(event);
-    return this.chore?.type === 'close' ? this.endChore({ type: 'closed', changes: null, range: null }) : this;
+    return this.closesAtOnce && this.chore?.type === 'close'
+      ? this.endChore({ type: 'closed', changes: null, range: null })
+      : this;
   }
 
   endChore(result) {
     const taskId = this.chore.task?.id;
     this.chore = undefined;
     return this.dispatch({ taskId, ...result });
+  }
+
+  /** Adds entries to the transcript, each following from the last. */
+  write(entries, transcript = this.transcript) {
+    const added = (before, entry) => {
+      const chain = { uuid: crypto.randomUUID(), parentUuid: before.tip, timestamp: new Date(this.now).toISOString() };
+      return withLine(before, JSON.stringify({ ...entry, ...chain }));
+    };
+    this.transcript = entries.flat(2).reduce(added, transcript);
+    return this.see({ ...writtenOf(this.transcript), hasTranscript: true });
   }
 
   /** Lets the turn stand still for so long. */

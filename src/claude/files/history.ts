@@ -1,11 +1,19 @@
 import type { History } from '../../core/recovery/events';
-import { type Reading, stopFrom } from '../stops/stopFrom';
-import type { Transcript } from './transcript';
+import { Stop } from '../../core/stop';
+import { stopFrom, type Reading } from '../stops/stopFrom';
+import { writtenOf, type Transcript } from './transcript';
 
-export function historyOf({ last, received = [], promptAt, answerAt }: Transcript, reading: Reading): History {
-  const stop = last?.type === 'error' && stopFrom(`written-${last.at}`, last, last.at, reading);
+/** The stop with which a turn has ended, by the transcript's last word on it. */
+export function stopWritten(id: string, last: Transcript['last'], seenAt: number, reading: Reading): Stop | undefined {
+  if (last?.type === 'error') return stopFrom(id, last, seenAt, reading);
+  return last?.type === 'answer' && last.wrapUp ? stopFrom(id, { message: last.wrapUp }, seenAt, reading) : undefined;
+}
+
+export function historyOf(transcript: Transcript, reading: Reading): History {
+  const { last, promptAt, answerAt } = transcript;
+  const stop = last && stopWritten(`written-${last.at}`, last, last.at, reading);
   return {
-    received,
+    ...writtenOf(transcript),
     activeAt: Math.max(promptAt ?? 0, answerAt ?? 0, last?.type === 'interrupted' ? last.at : 0),
     ending: stop
       ? { type: 'stopped', stop }

@@ -1,16 +1,21 @@
 import * as z from 'zod/mini';
-import { fingerprintOf, type Received } from '../../core/observation';
+import { fingerprintOf, type Background, type Observation, type Received } from '../../core/observation';
 import { parseJson } from '../../core/result';
+import { withProblems } from '../../core/tasks/task';
+import { oneLine } from '../../core/text';
 import { MINUTE, SECOND } from '../../core/time/durations';
 import { compacts } from '../prompts';
+import { questionIn } from '../question';
 import { isCancelByUser } from '../screen/builtInWait';
+import { afterCall, afterGoal, afterNotification, afterWaking, type Call } from './background';
 
 /** What the end of a conversation's transcript says. The format is undocumented, so a line that surprises is skipped. */
 export interface Transcript {
-  /** The last entry that tells how the turn stands. */
+  /** The last entry that tells how the turn stands. An answer with a `wrapUp` was cut short by the limit that it names. */
   last?: { at: number } & (
     | { type: 'error'; message: string; exactReset?: number; command?: string }
-    | { type: 'answer' | 'interrupted' | 'under-way' }
+    | { type: 'answer'; wrapUp?: string }
+    | { type: 'interrupted' | 'under-way' }
   );
   promptAt?: number;
   answerAt?: number;
@@ -19,41 +24,83 @@ export interface Transcript {
   waitCancelledAt?: number;
   /** The latest prompts and slash commands, oldest first. */
   received?: Received[];
+  /** The one of them that began the last turn. */
+  turnId?: string;
+  background?: Background[];
   /** The last slash command, with its arguments. */
   command?: string;
-  /** The tool that has been called and has no result yet, and what it was given. */
-  tool?: { name: string; detail?: string };
+  /** The tools that have been called and have no result yet, by the id of the call. */
+  calls?: Record<string, Call>;
   /** The last prompt that a hook refused, and the hook's words. */
   refusal?: { at: number; message: string };
   permissionMode?: string;
   /** What `/model` was last set to, as `--model` takes it. */
   chosenModel?: { name: string; at: number };
-  /** When a permission was last refused because no one was there to answer, as when the chat panel closes. */
-  unansweredAt?: number;
+  /** In this turn a permission was refused because no one was there to answer, as when the chat panel closes. */
+  wasUnanswered?: boolean;
+  /** In this turn Claude has been told to wrap up. */
+  isWrappingUp?: boolean;
+  /** The entry to which the next one attaches. */
+  tip?: string;
 }
+
+/** The tool that is running, and what it was given. */
+export const toolOf = ({ calls = {} }: Transcript): Call | undefined => Object.values(calls).at(-1);
 
 /** More than a queue holds, with a resume between each two. */
 const RECEIVED_KEPT = 256;
 
-const word = z.catch(z.optional(z.string()), undefined);
-const ToolInput = z.object({ command: word, file_path: word, url: word, description: word });
+const optional = <T extends z.ZodMiniType>(schema: T): z.ZodMiniCatch<z.ZodMiniOptional<T>> =>
+  z.catch(z.optional(schema), undefined);
+const word = optional(z.string());
+const flag = optional(z.boolean());
 const Content = z.array(
-  z.object({ type: z.string(), text: word, name: word, input: z.catch(z.optional(ToolInput), undefined) }),
+  z.object({
+    type: z.string(),
+    text: word,
+    id: word,
+    tool_use_id: word,
+    name: word,
+    input: optional(
+      z.object({ command: word, file_path: word, url: word, description: word, reason: word, prompt: word }),
+    ),
+  }),
 );
 type Content = z.infer<typeof Content>;
-const flag = z.optional(z.boolean());
 const Entry = z.object({
-  type: z.enum(['user', 'assistant', 'system']),
+  type: z.enum(['user', 'assistant', 'system', 'attachment']),
   timestamp: z.string(),
-  subtype: z.optional(z.string()),
-  content: z.optional(z.string()),
+  uuid: word,
+  parentUuid: word,
+  promptId: word,
+  turnOrigin: word,
+  origin: optional(z.object({ kind: z.string() })),
+  subtype: word,
+  content: word,
   permissionMode: word,
+  toolDenialKind: word,
   toolDenialUnanswered: word,
+  permissionDecision: optional(z.object({ source: word })),
+  toolUseResult: z.optional(z.unknown()),
+  scheduledTaskId: word,
+  wakeupSource: word,
+  usageLimitNote: word,
+  attachment: optional(
+    z.object({
+      type: z.string(),
+      message: word,
+      prompt: word,
+      condition: word,
+      met: flag,
+      failed: flag,
+      sentinel: flag,
+    }),
+  ),
   isSidechain: flag,
   isMeta: flag,
   isCompactSummary: flag,
   isApiErrorMessage: flag,
-  quotaLimits: z.catch(z.optional(z.object({ resetsAt: z.int().check(z.minimum(1e9), z.maximum(1e10)) })), undefined),
+  quotaLimits: optional(z.object({ resetsAt: z.int().check(z.minimum(1e9), z.maximum(1e10)) })),
   message: z.optional(
     z.object({
       model: z.optional(z.string()),
@@ -70,45 +117,86 @@ const Entry = z.object({
 });
 type Entry = z.infer<typeof Entry>;
 
-/** The CLI can write a prompt after its own answer. An entry older by more than this means that the clock was set back. */
+/** The CLI can write a prompt after its own answer, but not later than this. */
 const OUT_OF_ORDER = MINUTE;
 
 const ModeEntry = z.object({ type: z.literal('permission-mode'), permissionMode: z.string() });
 
-export function withLine(transcript: Transcript, line: string): Transcript {
+export function withLine(before: Transcript, line: string): Transcript {
   const data = parseJson(line);
   const entry = Entry.safeParse(data).data;
   if (!entry) {
     const permissionMode = ModeEntry.safeParse(data).data?.permissionMode;
-    return permissionMode ? { ...transcript, permissionMode } : transcript;
+    return permissionMode ? { ...before, permissionMode } : before;
   }
   const at = Date.parse(entry.timestamp);
-  if (entry.isSidechain || Number.isNaN(at)) return transcript;
+  if (entry.isSidechain || Number.isNaN(at)) return before;
+  // An entry that follows from the one before it is in order, whatever the clock says.
+  const follows = entry.parentUuid !== undefined && entry.parentUuid === before.tip;
+  const behind = (before.last?.at ?? at) - at;
+  if (!follows && behind > 0 && behind <= OUT_OF_ORDER) return withLateEntry(before, entry, at);
+  const transcript = behind > 0 ? setBack(before, at) : before;
+  return withEnding({ ...transcript, ...READERS[entry.type](entry, at, transcript), tip: entry.uuid });
+}
+
+function withLateEntry(transcript: Transcript, entry: Entry, at: number): Transcript {
   const news = READERS[entry.type](entry, at, transcript);
-  const behind = (transcript.last?.at ?? at) - at;
-  if (behind <= 0 || behind > OUT_OF_ORDER) return { ...transcript, ...news };
-  return {
+  const isLatest = news.promptAt !== undefined && at >= (transcript.promptAt ?? 0);
+  return withEnding({
     ...news,
     ...transcript,
-    ...(news.received && { received: news.received }),
-    promptAt: latest(transcript.promptAt, news.promptAt),
+    ...(news.promptAt !== undefined && { received: news.received?.toSorted((a, b) => a.at - b.at) }),
+    ...(isLatest && { promptAt: at, turnId: news.turnId }),
+  });
+}
+
+/** The clock has been set back, so what came earlier must not pass for later. */
+function setBack(transcript: Transcript, at: number): Transcript {
+  const past = (instant: number | undefined): number | undefined => ((instant ?? 0) < at ? instant : undefined);
+  const { answerAt, toolAt, waitCancelledAt, refusal, last } = transcript;
+  return {
+    ...transcript,
+    last: last && { ...last, at },
+    answerAt: past(answerAt),
+    toolAt: past(toolAt),
+    waitCancelledAt: past(waitCancelledAt),
+    refusal: past(refusal?.at) ? refusal : undefined,
   };
 }
 
-const READERS = { system: fromSystem, user: fromUser, assistant: fromAssistant };
+/** Notes beside the turn's prompt how it stands. A command that fails after it says nothing of the turn. */
+function withEnding(transcript: Transcript): Transcript {
+  const { last, answer = '', received, turnId } = transcript;
+  if (!last || (last.type === 'error' && last.command)) return transcript;
+  const ending = last.type === 'error' || (last.type === 'answer' && last.wrapUp) ? 'stopped' : last.type;
+  if (received?.findLast(({ id }) => id === turnId)?.ending === ending && ending !== 'answer') return transcript;
+  return {
+    ...transcript,
+    ...ofTurn(transcript, () => ({ ending, question: ending === 'answer' ? questionIn(answer) : undefined })),
+  };
+}
 
-const latest = (known: number | undefined, added: number | undefined): number | undefined =>
-  added === undefined ? known : Math.max(known ?? added, added);
+function ofTurn({ received, turnId }: Transcript, changes: (turn: Received) => Partial<Received>): Transcript {
+  return received
+    ? { received: received.map((each) => (each.id === turnId ? { ...each, ...changes(each) } : each)) }
+    : {};
+}
+
+const withProblem = (transcript: Transcript, problem: NonNullable<Received['problems']>[number]): Transcript =>
+  ofTurn(transcript, ({ problems = [] }) => ({ problems: withProblems(problems, [problem]) }));
+
+const READERS = { system: fromSystem, user: fromUser, assistant: fromAssistant, attachment: fromAttachment };
 
 const wordsOf = (entry: Entry): string => entry.message?.content.map((block) => block.text ?? '').join('\n') ?? '';
+const idOf = ({ promptId, uuid, timestamp }: Entry): string => promptId ?? uuid ?? timestamp;
 
 const tagged = (tag: string, text: string): string | undefined =>
   new RegExp(`<${tag}>(.*?)</${tag}>`, 's').exec(text)?.[1];
 
-const withReceived = ({ received = [] }: Transcript, text: string, at: number): Received[] =>
-  [...received, { at, ...fingerprintOf(text) }].sort((a, b) => a.at - b.at).slice(-RECEIVED_KEPT);
+const withReceived = ({ received = [] }: Transcript, added: Received): Received[] =>
+  [...received, added].slice(-RECEIVED_KEPT);
 
-function fromCommand(text: string, at: number, transcript: Transcript): Transcript {
+function fromCommand(entry: Entry, text: string, at: number, transcript: Transcript): Transcript {
   const last = transcript.command;
   const failure = /^<local-command-std(?:out|err)>(?:Error: )?(Error during compaction: .*?)</s.exec(text)?.[1];
   if (failure && last && compacts(last)) return { last: { type: 'error', at, message: failure, command: last } };
@@ -120,28 +208,63 @@ function fromCommand(text: string, at: number, transcript: Transcript): Transcri
   // Claude Code runs this one by itself.
   if (!name || name === '/rate-limit-options') return {};
   const command = `${name} ${tagged('command-args', text) ?? ''}`.trim();
-  return { command, received: withReceived(transcript, command, at) };
+  // Commands may share a prompt's id.
+  const id = transcript.received?.some((each) => each.id === entry.promptId)
+    ? (entry.uuid ?? entry.timestamp)
+    : idOf(entry);
+  return { command, received: withReceived(transcript, { id, at, ...fingerprintOf(command) }) };
 }
 
-function fromSystem({ content = '', subtype }: Entry, at: number, transcript: Transcript): Transcript {
+function fromSystem(entry: Entry, at: number, transcript: Transcript): Transcript {
+  const { content = '', subtype } = entry;
+  const { last } = transcript;
   if (isCancelByUser(content)) return { waitCancelledAt: at };
   if (/^(?:UserPrompt\w+ operation blocked by hook|Operation stopped by hook|Unknown command: )/.test(content))
     return { refusal: { at, message: content } };
-  if (subtype === 'local_command') return fromCommand(content, at, transcript);
-  return subtype === 'turn_duration' && transcript.last?.type === 'under-way' ? { last: { type: 'answer', at } } : {};
+  if (subtype === 'local_command') return fromCommand(entry, content, at, transcript);
+  const continuesAt = /^Usage limit reached.*continu\w+ automatically at ([^·]+)/.exec(content)?.[1];
+  if (continuesAt) {
+    const armed = ofTurn(transcript, () => ({ armsWait: true }));
+    return last?.type === 'answer' && last.wrapUp
+      ? { ...armed, last: { ...last, wrapUp: `${LIMIT} · resets ${continuesAt}` } }
+      : armed;
+  }
+  if (subtype !== 'turn_duration') return {};
+  return {
+    ...ofTurn(transcript, () => ({ isClosed: true })),
+    ...(last?.type === 'under-way' && { last: answered(at, transcript) }),
+  };
+}
+
+const LIMIT = 'Usage limit reached';
+const answered = (at: number, { isWrappingUp }: Transcript): Transcript['last'] => ({
+  type: 'answer',
+  at,
+  ...(isWrappingUp && { wrapUp: LIMIT }),
+});
+
+function fromAttachment({ attachment }: Entry, at: number, transcript: Transcript): Transcript {
+  const { background = [], turnId = null } = transcript;
+  switch (attachment?.type) {
+    case 'hook_stopped_continuation': {
+      const detail = oneLine(attachment.message || 'A hook ended the turn, and gave no reason.', 500);
+      return { ...withProblem(transcript, { type: 'halted', detail }), last: { type: 'answer', at }, calls: {} };
+    }
+    case 'queued_command':
+      return { background: afterNotification(background, attachment.prompt ?? '') };
+    case 'goal_status':
+      // It is written just before the turn that sets it.
+      return { background: afterGoal(background, attachment, attachment.sentinel ? null : turnId) };
+    default:
+      return {};
+  }
 }
 
 function fromUser(entry: Entry, at: number, transcript: Transcript): Transcript {
   const text = wordsOf(entry);
-  if (text.startsWith('[Request interrupted by user')) return { last: { type: 'interrupted', at }, tool: undefined };
-  if (entry.message?.content.some((block) => block.type === 'tool_result')) {
-    return {
-      last: { type: 'under-way', at },
-      toolAt: at,
-      tool: undefined,
-      ...(entry.toolDenialUnanswered && { unansweredAt: at }),
-    };
-  }
+  if (text.startsWith('[Request interrupted by user')) return { last: { type: 'interrupted', at }, calls: {} };
+  const result = entry.message?.content.find((block) => block.type === 'tool_result');
+  if (result) return fromResult(entry, result.tool_use_id ?? '', at, transcript);
   // A hook that stops a prompt, rather than block it, leaves it in the transcript.
   if (text.startsWith('Operation stopped by hook'))
     return {
@@ -149,29 +272,77 @@ function fromUser(entry: Entry, at: number, transcript: Transcript): Transcript 
       received: transcript.received?.slice(0, -1),
       refusal: { at, message: text },
     };
-  if (entry.isMeta || entry.isCompactSummary || text.startsWith('<bash-')) return {};
-  if (/^<(?:command-name|local-command)/.test(text)) return fromCommand(text, at, transcript);
+  if (entry.usageLimitNote) return { isWrappingUp: entry.usageLimitNote === 'wrap_up' };
+  if ((entry.isMeta && !entry.turnOrigin) || entry.isCompactSummary || text.startsWith('<bash-')) return {};
   const { permissionMode = transcript.permissionMode } = entry;
-  const prompt = { last: { type: 'under-way' as const, at }, promptAt: at, permissionMode, tool: undefined };
-  // A skill is a command that begins a turn.
-  return { ...prompt, received: withReceived(transcript, text, at), ...fromCommand(text, at, transcript) };
+  const begun = (turnId: string, background = transcript.background): Transcript => ({
+    last: { type: 'under-way', at },
+    promptAt: at,
+    permissionMode,
+    turnId,
+    background: background?.map((work) => ({ ...work, promptId: work.promptId ?? turnId })),
+    answer: undefined,
+    calls: {},
+    wasUnanswered: undefined,
+    isWrappingUp: undefined,
+  });
+  // A command such as /goal goes on into a turn, and a skill is a command that begins one.
+  const command = fromCommand(entry, text, at, transcript);
+  const commandId = (command.received ?? transcript.received)?.at(-1)?.id ?? idOf(entry);
+  if (/^<(?:command-name|local-command)/.test(text))
+    return entry.turnOrigin ? { ...command, ...begun(commandId) } : command;
+  if (command.received) return { ...command, ...begun(commandId) };
+
+  const isClaudesOwn =
+    entry.isMeta || text.startsWith('<task-notification>') || entry.origin?.kind === 'auto-continuation';
+  const cause = { text, scheduledTaskId: entry.scheduledTaskId, isWakeUp: entry.wakeupSource !== undefined };
+  const woken = isClaudesOwn ? afterWaking(transcript.background ?? [], cause, transcript.turnId ?? null) : undefined;
+  const added = { id: idOf(entry), at, ...fingerprintOf(text), ...(woken && { wokenBy: woken.by }) };
+  return { ...begun(added.id, woken?.background), received: withReceived(transcript, added) };
 }
 
-function fromAssistant(entry: Entry, at: number, { unansweredAt = 0, promptAt = 0 }: Transcript): Transcript {
+function fromResult(entry: Entry, callId: string, at: number, transcript: Transcript): Transcript {
+  const { [callId]: call, ...calls } = transcript.calls ?? {};
+  const { background = [], turnId = null } = transcript;
+  const { source = '' } = entry.permissionDecision ?? {};
+  const isRefused =
+    call && entry.toolDenialKind && !entry.toolDenialUnanswered && !/user/.test(source + entry.toolDenialKind);
+  return {
+    last: { type: 'under-way', at },
+    toolAt: at,
+    calls,
+    ...(call && { background: afterCall(background, call, entry.toolUseResult, turnId) }),
+    ...(isRefused &&
+      withProblem(transcript, { type: 'refused', detail: [call.name, call.detail].filter(Boolean).join(': ') })),
+    ...(entry.toolDenialUnanswered && { wasUnanswered: true }),
+  };
+}
+
+function fromAssistant(entry: Entry, at: number, transcript: Transcript): Transcript {
   if (entry.isApiErrorMessage) {
     const exactReset = entry.quotaLimits && entry.quotaLimits.resetsAt * SECOND;
     return { last: { type: 'error', at, message: wordsOf(entry), exactReset } };
   }
   // `--resume` closes an unfinished turn with a filler of its own.
   if (entry.message?.model === '<synthetic>') return {};
-  const { name, input } = entry.message?.content.findLast(({ type }) => type === 'tool_use') ?? {};
-  const detail = (input?.command ?? input?.file_path ?? input?.url ?? input?.description)?.slice(0, 300);
-  // Claude then ends its turn as usual, but with its work not done.
-  const ending = unansweredAt > promptAt ? 'interrupted' : 'answer';
+  const called = (entry.message?.content ?? []).flatMap(({ type, id = '', name = '', input }) => {
+    const detail =
+      input?.command ?? input?.file_path ?? input?.url ?? input?.description ?? input?.reason ?? input?.prompt;
+    return type === 'tool_use' ? [[id, { name, detail: detail?.slice(0, 300) }] as const] : [];
+  });
+  // After an unanswered permission Claude ends its turn as usual, but with its work not done.
+  const ended = transcript.wasUnanswered ? { type: 'interrupted' as const, at } : answered(at, transcript);
+  const isOver = entry.message?.stop_reason === 'end_turn';
   return {
-    tool: name === undefined ? undefined : { name, detail },
-    last: { type: entry.message?.stop_reason === 'end_turn' ? ending : 'under-way', at },
+    calls: isOver ? {} : { ...transcript.calls, ...Object.fromEntries(called) },
+    last: isOver ? ended : { type: 'under-way', at },
     answerAt: at,
     answer: wordsOf(entry),
   };
 }
+
+/** What a transcript adds to an Observation. */
+export const writtenOf = ({
+  received = [],
+  background = [],
+}: Transcript): Pick<Observation, 'received' | 'background'> => ({ received, background });

@@ -36,6 +36,10 @@ export interface Screen {
   builtInWait: string | null;
   /** The row above the prompt says that the built-in wait has just been cancelled. */
   waitCancelled: boolean;
+  /** The row above the prompt, while it says that work is billed to usage credits. */
+  paidUsage: string | null;
+  /** The Rewind dialog is open. */
+  rewinding: boolean;
   /** Vim mode, in which the first Esc only leaves insert mode. */
   inserting: boolean;
   /** The user has scrolled back, so the end of the conversation is not in view. */
@@ -90,6 +94,8 @@ export function readScreen(grid: Grid, custom: CustomRules): Screen {
     builtInWait: waiting ? footer.replace(/^⚠ /, '') : null,
     waitCancelled: /automatic continue cancelled/i.test(`${hints} ${footer}`),
     permissionMode: MODE_LABELS.find(([label]) => label.test(footer))?.[1] ?? null,
+    paidUsage: /(?:now using (?:usage credits|extra usage)).*/i.exec(`${hints} ${footer}`)?.[0] ?? null,
+    rewinding: !box && rows.slice(end).some((row) => row.text.trim() === 'Rewind'),
     inserting: footer.includes('-- INSERT --'),
     scrolledBack: /(?:Jump to bottom|\d+ new messages?)[^↓]{0,20}↓/.test(textOf(rows.slice(Math.max(0, end - 3), end))),
     conversation,

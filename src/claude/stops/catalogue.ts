@@ -212,6 +212,7 @@ export const CATALOGUE: readonly CatalogueRow[] = [...UNMISTAKABLE, ...PROVIDER_
 
 const UNKNOWN_ERROR: StopRule = {
   kind: 'needs-user',
+  id: 'unknown',
   cause: 'it reported an error that Claude Auto does not know',
 };
 

@@ -1,6 +1,8 @@
 import type { StopKind } from '../../core/stop';
 
 export interface StopRule {
+  /** A pattern of the user's has none. */
+  id?: string;
   kind: StopKind;
   /** Follows "Claude has stopped:". It stands in for the message wherever no screen content may go. */
   cause: string;

@@ -1,38 +1,67 @@
-import { queueOf } from '../tasks/task';
+import { usedUpUntil } from '../quota';
+import { latestBatch, queueOf } from '../tasks/task';
+import { verdictOf } from '../tasks/verdict';
+import { formatMinutes, MINUTE, SECOND } from '../time/durations';
 import { notice } from '../wording/notices';
 import { announce } from './announce';
+import { textOf } from './ending';
 import type { Context } from './events';
 import { nextOf } from './next';
-import { boundOnWait, reserveEnd } from './schedule';
-import { jobOf, type Job, type Recovery } from './state';
+import { boundOnWait, quotaWait } from './schedule';
+import { jobOf, taskAtWork, type Job, type Recovery } from './state';
 import type { Step } from './step';
-import { choreOf } from './tasks';
+import { abandonTask, choreOf } from './tasks';
 
 /** Does whatever has fallen due, and says why if something cannot be done. Nothing else in the reducer asks for work. */
 export function act(step: Step): void {
   const { state, context } = step;
-  const chore = choreOf(state);
-  if (chore && !context.choreBusy) step.effects.push({ type: 'run', chore });
+  if (context.isNight && taskAtWork(state)) stopIfStalled(step);
   if (!context.seen.busy && state.phase.name === 'watching') tendQueue(step);
+  const chore = choreOf(state, context);
+  if (chore && !context.choreBusy) step.effects.push({ type: 'run', chore });
   const next = nextOf(state, context);
   announce(step, next);
   if (context.seen.busy) return;
   if (context.seen.waitArmed && mustStopBuiltInWait(state, context)) stopBuiltInWait(step);
-  else if (next.type === 'send' && !context.driverBusy) send(step, next.job);
+  else if (next.type === 'send' && !context.driverBusy && !context.choreBusy) send(step, next.job);
+}
+
+function stopIfStalled(step: Step): void {
+  const { state, context } = step;
+  const next = nextOf(state, context);
+  if (next.type !== 'blocked' || next.why.type !== 'stalled') return;
+  const { tool, detail } = context.seen.activity;
+  const span = formatMinutes(context.quietMs - SECOND);
+  step.tell(notice('error', 'problem', `Claude has made no progress for ${span}, so its task is stopped.`));
+  abandonTask(step, {
+    type: 'stalled',
+    detail: `It made no progress for ${span}${tool ? `, in ${[tool, detail].filter(Boolean).join(': ')}` : ''}.`,
+  });
 }
 
 function tendQueue(step: Step): void {
   const { state, context } = step;
+  // A waiver of the bill is for the one window.
+  if (!usedUpUntil(context.seen.quota)) state.waived = state.waived.filter((each) => each !== 'paid');
   if (queueOf(state).length === 0) {
     state.queueStart = null;
-    state.reserveWaived = false;
-    if (!state.endIsUntold || (state.inHand && state.inHand.stage !== 'closed')) return;
+    if (state.inHand && state.inHand.stage.name !== 'closed') return;
+    state.waived = [];
+    if (!state.endIsUntold) return;
     state.endIsUntold = false;
-    step.tell(notice('queue-finished', 'info', 'Claude has finished the queued prompts.'));
+    step.tell(
+      notice(
+        'queue-finished',
+        'info',
+        `Claude has finished the queued prompts. ${verdictOf(latestBatch(state.tasks))}.`,
+      ),
+    );
   } else if (state.queueStart !== null && context.now >= state.queueStart) {
     state.queueStart = null;
     step.beginRun();
     step.forget('obstacle');
+    // The user may have worked in the folder since the check was first run.
+    if (!context.isNight && !taskAtWork(state)) state.gate = null;
     const text = 'The queue did not start, since it is paused. Resume Now goes on with it.';
     if (state.queueBlock) step.tell(notice('needs-user', 'problem', text));
   }
@@ -41,7 +70,7 @@ function tendQueue(step: Step): void {
 function send(step: Step, job: Job): void {
   const { state, context } = step;
   state.phase = { name: 'sending', job, since: context.now };
-  if (job.type === 'clear') return void step.effects.push({ type: 'newConversation' });
+  if (job.type === 'clear') return void step.effects.push({ type: 'newConversation', ...(job.to && { to: job.to }) });
   const staggered = job.type === 'resume' && job.wait.stop.kind === 'usage-limit' && !job.wait.chosen;
   const task = queueOf(state).find(({ id }) => job.type === 'prompt' && id === job.taskId);
   step.effects.push({
@@ -52,25 +81,24 @@ function send(step: Step, job: Job): void {
   });
 }
 
-/** What a job hands to Claude. */
-export const textOf = (job: Exclude<Job, { type: 'clear' }>, { policy }: Context): string =>
-  job.type === 'prompt' ? job.text : (job.wait.stop.command ?? policy.continueText);
-
-/** Whether Claude Code's own continue may run now. If it does, it counts as the resume. */
+/** Whether Claude Code's own continue may run now. It is held back only for a reason that we know, and else counts as the resume. */
 export function allowsBuiltInContinue(state: Recovery, context: Context): boolean {
-  const { name } = state.phase;
-  return name !== 'watching' && !jobOf(state.phase) && !context.seen.busy && !mustStopBuiltInWait(state, context);
+  return !jobOf(state.phase) && !mustStopBuiltInWait(state, context);
 }
 
 function mustStopBuiltInWait(state: Recovery, context: Context): boolean {
   const { phase } = state;
-  if (phase.name === 'cancelled' && !state.builtInWaitStopped) return true;
-  if (phase.name === 'needs-user')
-    return boundOnWait({ stop: phase.stop, chance: 0, chosen: null }, state, context) !== undefined;
-  if (phase.name !== 'waiting') return state.paused && phase.name === 'cancelled';
+  // A turn that has armed it anew met a limit, though we may not have seen that.
+  const isArmedAnew = !state.isPassed && context.seen.received.at(-1)?.armsWait;
+  if (phase.name === 'cancelled' || phase.name === 'needs-user') return !state.builtInWaitStopped || state.paused;
+  if (phase.name !== 'waiting') return state.builtInWaitIsStale && !isArmedAnew;
   const { chosen, stop } = phase.wait;
-  const later = chosen?.at ?? reserveEnd(state, context) ?? 0;
-  return later > Math.max(stop.resetAt ?? 0, context.now) || boundOnWait(phase.wait, state, context) !== undefined;
+  if (stop.kind !== 'usage-limit' && state.builtInWaitIsStale) return true;
+  const later = chosen?.at ?? quotaWait(state, context)?.until ?? 0;
+  return (
+    later > Math.max(stop.resetAt ?? 0, context.now) + (chosen ? 0 : MINUTE) ||
+    boundOnWait(phase.wait, state, context) !== undefined
+  );
 }
 
 function stopBuiltInWait(step: Step): void {

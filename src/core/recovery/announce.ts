@@ -1,9 +1,9 @@
 // What the user is told, once, of a reason for which nothing is sent.
 import { formatMinutes, MINUTE, SECOND } from '../time/durations';
 import { notice } from '../wording/notices';
-import { reasonOf } from '../wording/reasons';
-import type { Block, Next } from './next';
-import { reserveEnd } from './schedule';
+import { type Block, reasonOf, REASONS, type Why } from '../wording/reasons';
+import type { Next } from './next';
+import { quotaWait } from './schedule';
 import { stopOf, Topic, waitOf } from './state';
 import { Step } from './step';
 
@@ -12,13 +12,23 @@ export function announce(step: Step, next: Next): void {
   const why = 'why' in next ? next.why : undefined;
   if (!seen.dialog) for (const topic of ['dialog', 'lasting-dialog'] as const) step.forget(topic);
   if (why?.type !== 'stalled') step.forget('stalled');
-  if (reserveEnd(step.state, step.context) === undefined) step.forget('reserve');
+  if (!quotaWait(step.state, step.context)) for (const topic of ['reserve', 'paid'] as const) step.forget(topic);
   if (next.type === 'blocked') return announceBlock(step, next.why);
-  if (next.type === 'idle' || why?.type === 'turn') return;
-  if (!waitOf(step.state.phase)?.chosen) announceReserve(step);
-  const isOverdue = next.type === 'wait' && why?.type === 'stop' && now > (next.until ?? now) + 10 * SECOND;
-  if (isOverdue && seen.input.state === 'in-use' && seen.input.typing)
-    announceReset(step, 'you are typing. Claude Auto resumes once you pause');
+  if (next.type === 'idle' || (why && why.type !== 'handing-over' && REASONS[why.type].state === 'working')) return;
+  if (!waitOf(step.state.phase)?.chosen) announceQuota(step, why);
+  const overdue = next.type === 'wait' && why?.type === 'stop' ? now - (next.until ?? now) : 0;
+  if (seen.input.state !== 'in-use' || overdue < (seen.input.typing ? 10 * SECOND : MINUTE)) return;
+  const doing = seen.input.typing
+    ? 'you are typing. Claude Auto resumes once you pause'
+    : 'Claude takes no prompt while it is at work in the background. Claude Auto resumes once that is over';
+  step.tellOnce(
+    'reset',
+    notice(
+      'reset',
+      'info',
+      `${hasReset(step) ? 'The usage limit has reset' : 'The resume is due'}. Nothing was sent: ${doing}.`,
+    ),
+  );
 }
 
 function announceBlock(step: Step, why: Block): void {
@@ -52,10 +62,14 @@ function announceBlock(step: Step, why: Block): void {
       return announceReset(step, reason);
     case 'max-resumes':
     case 'stop-at':
+    case 'ready-by':
     case 'reserve-past-stop-at': {
       const what = waitOf(step.state.phase) ? 'Claude will not be resumed' : 'The next queued prompt is not sent';
       const override = oneShot ? '' : ' Resume Now goes on all the same.';
-      step.tellOnce('bound', notice('bound', 'problem', `${what}: ${reason}.${override}`));
+      step.tellOnce(
+        'bound',
+        notice('bound', REASONS[why.type].state === 'held' ? 'info' : 'problem', `${what}: ${reason}.${override}`),
+      );
       return announceReset(step, reason);
     }
   }
@@ -71,10 +85,14 @@ function announceDialog(step: Step): void {
   if (now - since >= MINUTE) step.tellOnce('lasting-dialog', { ...waiting, only: 'webhook' });
 }
 
-function announceReserve(step: Step): void {
+function announceQuota(step: Step, why: Why | undefined): void {
   const { seen, policy } = step.context;
-  const end = reserveEnd(step.state, step.context);
-  if (end !== undefined) {
+  const { type, until: end } = quotaWait(step.state, step.context) ?? {};
+  if (why?.type === 'paid') {
+    const text = `Nothing is sent: ${reasonOf(why)}. Work goes on at {time}, or with Resume Now or claudeAuto.allowPaidUsage.`;
+    step.tellOnce('paid', notice('bound', 'problem', text, end));
+  }
+  if (type === 'reserve') {
     const used = `${Math.round(seen.quota?.weekly?.usedPercent ?? 0)}% of the weekly quota is used`;
     const text = `${used}, and claudeAuto.weeklyReserve keeps the rest. Work goes on at {time}, or when you choose Resume Now.`;
     step.tellOnce('reserve', notice('bound', 'problem', text, end));

@@ -1,13 +1,15 @@
 import { isQueued, NewPrompt, newTask, QUEUE_LIMIT, queueOf, Task } from '../tasks/task';
+import { asPlainText } from '../text';
 import { notice } from '../wording/notices';
 import { REASONS } from '../wording/reasons';
 import { cancelWait } from './delivery';
 import type { Command } from './events';
-import { isInDoubt } from './next';
-import { reserveEnd } from './schedule';
-import { phaseBefore, Recovery, stopOf, waitOf, type Wait } from './state';
+import { isInDoubt, nextOf } from './next';
+import { quotaWait } from './schedule';
+import { jobOf, phaseBefore, QuotaBound, Recovery, stopOf, taskAtWork, taskInHand, waitOf, type Wait } from './state';
 import { Status } from './status';
 import type { Step } from './step';
+import { abandonTask } from './tasks';
 
 /** The commands that a view lists where they apply. The time of one that takes a time makes no difference. */
 export const STEERING = {
@@ -17,6 +19,7 @@ export const STEERING = {
   unpause: { type: 'pause', paused: false },
   startQueueAt: { type: 'startQueueAt', at: 0 },
   clearQueue: { type: 'clearQueue' },
+  skip: { type: 'skip' },
 } satisfies Record<string, Command>;
 
 /** Why a command would do nothing, as a clause. */
@@ -31,6 +34,11 @@ export function refusalOf(command: Command, state: Recovery, { why, kind, resume
     case 'resumeNow':
     case 'resumeAt': {
       if (kind !== null) return undefined;
+      if (
+        why === 'git-failed' ||
+        (state.inHand?.stage.name === 'mend' && why && REASONS[why].state !== 'working' && !paused)
+      )
+        return undefined;
       if (why === 'dialog') return 'Claude has asked you something, and waits for your answer';
       const isAtWork = why !== null && (REASONS[why].state === 'working' || why === 'stalled');
       // While Claude works, a queue can still be let go, or held back until a time.
@@ -51,6 +59,17 @@ export function refusalOf(command: Command, state: Recovery, { why, kind, resume
     case 'startQueueAt':
     case 'clearQueue':
       return queued > 0 ? undefined : 'the queue is empty';
+    case 'skip':
+      if (jobOf(state.phase) && state.phase.name !== 'confirming') return 'a prompt is on its way to Claude';
+      return taskToSkip(state) ? undefined : 'no task is in hand';
+    case 'retry': {
+      const task = state.tasks.find(({ id }) => id === command.taskId);
+      if (!task) return 'that task is no longer kept';
+      if (task.outcome === 'queued' || task.outcome === 'running') return `that task is still ${task.outcome}`;
+      return command.text !== undefined && !task.conversation
+        ? 'that task has no conversation to go on in'
+        : unlessRoomFor(1);
+    }
   }
 }
 
@@ -58,9 +77,9 @@ export function applyCommand(step: Step, command: Command): void {
   const { state, context } = step;
   switch (command.type) {
     case 'resumeNow':
+      waive(step);
       step.beginRun();
       state.queueBlock = null;
-      state.reserveWaived ||= reserveEnd(state, context) !== undefined;
       state.setback = null;
       // A stop is resumed first, and a start that was chosen for the queue still holds after it.
       if (!stopOf(state.phase)) state.queueStart = null;
@@ -91,7 +110,66 @@ export function applyCommand(step: Step, command: Command): void {
       return replaceQueue(step, []);
     case 'editQueue':
       return replaceQueue(step, editedQueue(state, command));
+    case 'skip':
+      return skip(step);
+    case 'retry':
+      return retry(step, command);
   }
+}
+
+/** Resume Now overrides what holds the work back at that moment. Trying a limit early allows no bill. */
+function waive({ state, context }: Step): void {
+  const next = nextOf(state, context);
+  const why = 'why' in next ? QuotaBound.safeParse(next.why.type).data : undefined;
+  const reserve = quotaWait(state, context)?.type === 'reserve' ? ('reserve' as const) : undefined;
+  state.waived = [...new Set([...state.waived, why, reserve])].filter((each) => each !== undefined);
+}
+
+/** The task at work, or the one that holds the others up. */
+function taskToSkip(state: Recovery): Task | undefined {
+  const { inHand, queueBlock } = state;
+  if (taskAtWork(state) || inHand?.isResumable || queueBlock?.type === 'check-failed') return taskInHand(state);
+  return queueBlock?.type === 'not-taken' ? queueOf(state)[0] : undefined;
+}
+
+function skip(step: Step): void {
+  const { state, context } = step;
+  const task = taskToSkip(state);
+  if (!task) return;
+  const cause = { type: 'skipped' as const, detail: 'You skipped it.' };
+  const [startedAt, endedAt] = [task.startedAt ?? context.now, task.endedAt ?? context.now];
+  if (taskAtWork(state) || state.inHand?.isResumable) abandonTask(step, cause);
+  else
+    step.changeTask(task.id, {
+      outcome: 'stopped',
+      startedAt,
+      endedAt,
+      retry: null,
+      problems: [...task.problems, cause],
+    });
+  state.queueBlock = null;
+  state.endIsUntold = true;
+  step.beginRun();
+  step.tell({ ...notice('cancelled', 'quiet', 'You skipped the task.'), taskId: task.id });
+}
+
+function retry(step: Step, { taskId, text }: Extract<Command, { type: 'retry' }>): void {
+  const { state, context } = step;
+  const task = state.tasks.find(({ id }) => id === taskId);
+  if (!task || task.outcome === 'queued' || task.outcome === 'running') return;
+  if (state.inHand?.taskId === taskId && state.inHand.isResumable) {
+    state.phase = { name: 'watching' };
+    state.isPassed = true;
+    step.changeHand({ isResumable: false });
+  }
+  // The check that it broke is still the task's to mend.
+  if (task.checkCommand && task.check === 'failed' && task.outcome === 'stopped')
+    state.gate = { command: task.checkCommand, hasPassed: true, output: '' };
+  const isClosing = state.inHand?.taskId === taskId && state.inHand.stage.name === 'closing';
+  const again = { text: text === undefined ? null : asPlainText(text).trim(), after: task.outcome };
+  step.changeTask(taskId, { outcome: 'queued', retry: again, ...(!isClosing && { baseline: null }) });
+  if (state.queueBlock?.type !== 'start-cancelled') state.queueBlock = null;
+  if (!context.seen.busy) step.beginRun();
 }
 
 function editedQueue(state: Recovery, { seen, prompts }: Extract<Command, { type: 'editQueue' }>): Task[] {
@@ -112,8 +190,14 @@ function replaceQueue({ state }: Step, queue: readonly Task[]): void {
   const [first] = queueOf(state);
   if (state.queueBlock?.type === 'not-taken' && first !== queue[0]) state.queueBlock = null;
   const doubted = state.phase.name === 'unconfirmed' && state.phase.job.type === 'prompt' && state.phase.job.taskId;
-  const left = [...queue];
-  state.tasks = [...state.tasks.flatMap((task) => (isQueued(task) ? (left.shift() ?? []) : task)), ...left];
+  // A task that has run keeps its number, and its place in the report.
+  const left = queue.filter(({ retry }) => !retry);
+  const kept = (task: Task): Task[] => {
+    if (!isQueued(task)) return [task];
+    if (!task.retry) return left.splice(0, 1);
+    return [queue.find(({ id }) => id === task.id) ?? { ...task, outcome: task.retry.after, retry: null }];
+  };
+  state.tasks = [...state.tasks.flatMap(kept), ...left];
   if (doubted && !state.tasks.some(({ id }) => id === doubted)) state.phase = { name: 'watching' };
 }
 
@@ -186,5 +270,6 @@ function enqueue(step: Step, prompts: readonly NewPrompt[]): void {
 
 function addTasks({ state }: Step, prompts: readonly NewPrompt[]): void {
   const batch = batchOfNew(state);
+  if (batch !== state.tasks.at(-1)?.batch) Object.assign(state, { gate: null, stoppedInRow: 0 });
   state.tasks = [...state.tasks, ...prompts.map((prompt) => newTask(prompt, batch))];
 }

@@ -1,15 +1,24 @@
-import { hasReceived } from '../observation';
 import type { Stop } from '../stop';
 import { queueOf } from '../tasks/task';
-import { MINUTE, SECOND } from '../time/durations';
+import { SECOND } from '../time/durations';
 import { notice, type Notice } from '../wording/notices';
-import { reportUnstoppedWait, textOf } from './act';
+import { reportUnstoppedWait } from './act';
+import { isJob } from './ending';
 import type { Delivery } from './events';
 import { giveUp } from './onStop';
 import { dueAt } from './schedule';
-import { phaseBefore, type Job, type PhaseOf, type Wait } from './state';
+import {
+  isWithClaude,
+  LONGEST_SETBACK,
+  phaseBefore,
+  promptsAfter,
+  taskAtWork,
+  type Job,
+  type PhaseOf,
+  type Wait,
+} from './state';
 import type { Step } from './step';
-import { beginTask, endTask, letGoOfTask, reopenTask } from './tasks';
+import { beginTask, endTask, reopenTask } from './tasks';
 
 /** The waits before each further try of a prompt that Claude has turned down. */
 const REFUSAL_DELAYS = [5 * SECOND, 15 * SECOND, 30 * SECOND];
@@ -27,7 +36,7 @@ export function onDelivery(step: Step, delivery: Delivery): void {
   if (withdrawn) return cancelWait(step);
   if (delivery.type === 'refused') return onRefused(step, job, delivery);
   // Beginning a new conversation twice does no harm.
-  const obstacle = delivery.type === 'unknown' ? 'a new conversation did not begin' : delivery.obstacle;
+  const obstacle = delivery.type === 'unknown' ? 'it did not go to the conversation of the task' : delivery.obstacle;
   if (obstacle) backOff(step, 'obstacle', obstacle);
 }
 
@@ -37,30 +46,37 @@ export function onAccepted(step: Step, job: Job, since: number): void {
   step.forget('obstacle');
   if (job.type === 'clear') {
     state.clearedFor = job.taskId;
+    state.question = null;
     state.phase = { name: 'watching' };
     // Clearing may have passed for a turn, which is nobody's work.
     state.handled = { ...state.handled, turn: context.seen.turn, outcome: context.seen.turn };
     return;
   }
   state.phase = { name: 'confirming', job, since, sentAt: context.now, turn: state.handled.turn };
+  const isFirst = job.type === 'prompt' && queueOf(state).some(({ id }) => id === job.taskId);
   if (job.type === 'resume') {
-    // A flagged prompt is dropped, so the resume that follows does not take its task up again.
-    if (job.wait.stop.kind === 'safeguard') letGoOfTask(step);
-    else reopenTask(step);
-    return countResume(step, job.wait);
+    reopenTask(step);
+    countResume(step, job.wait);
+    // Only a typed prompt ends Claude Code's own wait.
+    state.builtInWaitIsStale ||= job.wait.stop.kind === 'usage-limit' && context.seen.linked;
+  } else if (isFirst) {
+    beginTask(step, job.taskId, since);
+    const text = `Sent a queued prompt; ${queueOf(state).length} left.`;
+    step.tell({ ...notice('prompt-sent', 'quiet', text), taskId: job.taskId });
+  } else {
+    step.tell(notice('error', 'quiet', 'The check fails, and Claude has been given its output.'));
   }
-  beginTask(step, job.taskId, since);
-  step.tell({
-    ...notice('prompt-sent', 'quiet', `Sent a queued prompt; ${queueOf(state).length} left.`),
-    taskId: job.taskId,
-  });
+  // A stop in a turn of the user's, while the task is being checked, is not the task's.
+  if (job.type === 'prompt' ? taskAtWork(state) : isWithClaude(state))
+    step.changeHand({ stage: { name: 'turn' }, awaited: job });
 }
 
 /** True once it is known whether a prompt reached Claude. Until then nothing else is sent. */
 export function settleDoubt(step: Step, { job, since, sentAt }: PhaseOf<'unconfirmed'>): boolean {
   const { state, context } = step;
   const { seen } = context;
-  if (job.type === 'clear' || hasReceived(seen.received, textOf(job, context), since)) {
+  const later = promptsAfter(state, seen.received, since);
+  if (job.type === 'clear' || later.some((prompt) => isJob(prompt, job, context))) {
     onAccepted(step, job, since);
     return true;
   }
@@ -70,7 +86,7 @@ export function settleDoubt(step: Step, { job, since, sentAt }: PhaseOf<'unconfi
     return true;
   }
   // Claude takes its input in order, so ours would have come before a later prompt.
-  const overtaken = seen.received.some(({ at }) => at > sentAt);
+  const overtaken = later.some(({ at }) => at > sentAt);
   if (overtaken && !seen.busy) {
     state.phase = phaseBefore(job);
     return true;
@@ -85,6 +101,7 @@ export function onWaitStopped(step: Step, obstacle: string | undefined): void {
     reportUnstoppedWait(step, obstacle);
   } else if (!step.context.seen.waitArmed) {
     step.state.builtInWaitStopped = true;
+    step.state.builtInWaitIsStale = false;
   }
 }
 
@@ -97,14 +114,16 @@ export function countResume({ state, context }: Step, wait: Wait): void {
   if (state.transientSince !== null) state.transientSince += late;
   state.tries = { ...state.tries, [kind]: (state.tries[kind] ?? 0) + 1 };
   state.run = { ...state.run, resumes: state.run.resumes + 1 };
-  if (kind === 'usage-limit') state.lastResumeAt = context.now;
+  if (kind !== 'usage-limit') return;
+  state.lastResumeAt = context.now;
+  if (context.now < (wait.stop.resetAt ?? 0)) state.triedBefore = wait.stop.resetAt;
 }
 
 /** `dueWas` lets the notice offer the resume back. */
 export function cancelResume(step: Step, stop: Stop, level: Notice['level'], text: string, dueWas?: number): void {
   step.state.phase = { name: 'cancelled', stop };
   step.state.builtInWaitStopped = false;
-  endTask(step, { type: 'interrupted', detail: text });
+  endTask(step, { type: 'interrupted', detail: text }, true);
   step.state.endIsUntold = false;
   step.tell(notice('cancelled', level, text, dueWas));
 }
@@ -121,23 +140,25 @@ export function cancelWait(step: Step): void {
   }
 }
 
-function onRefused(step: Step, job: Job, { reason, final }: Extract<Delivery, { type: 'refused' }>): void {
+function onRefused(step: Step, job: Job, { reason, words, final }: Extract<Delivery, { type: 'refused' }>): void {
   const { state, context } = step;
+  const detail = words ? `${reason} (${words})` : reason;
   const count = state.setback?.count ?? 0;
   const delay = final ? undefined : REFUSAL_DELAYS[count];
   if (delay !== undefined) {
-    state.setback = { type: 'retry', reason, count: count + 1, until: context.now + delay };
+    state.setback = { type: 'retry', reason: detail, count: count + 1, until: context.now + delay };
     const text = `Claude did not take the prompt: ${reason}. Next try at {time}.`;
     return step.tell(notice('error', 'quiet', text, context.now + delay));
   }
   state.setback = null;
-  if (job.type === 'resume') return giveUp(step, job.wait.stop, reason);
-  step.blockQueue({ type: 'not-taken', detail: reason });
+  if (job.type === 'resume') return giveUp(step, job.wait.stop, reason, detail);
+  step.blockQueue({ type: 'not-taken', detail });
+  endTask(step, { type: 'error', detail: `It could not be given the check's output: ${detail}` });
   const text = `The next queued prompt was not sent: ${reason}. It is still in the queue, and Resume Now tries again.`;
   step.tell(notice('needs-user', 'problem', text));
 }
 
 function backOff({ state, context }: Step, type: 'obstacle' | 'retry', reason: string): void {
   const count = (state.setback?.count ?? 0) + 1;
-  state.setback = { type, reason, count, until: context.now + Math.min(2 ** count * SECOND, 5 * MINUTE) };
+  state.setback = { type, reason, count, until: context.now + Math.min(2 ** count * SECOND, LONGEST_SETBACK) };
 }

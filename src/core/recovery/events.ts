@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { Conversation, type Observation, type Received } from '../observation';
+import { Conversation, type Background, type Observation, type Received } from '../observation';
 import type { Policy } from '../settings/policy';
 import type { Stop } from '../stop';
 import { Baseline, Changes, NewPrompt, QUEUE_LIMIT, Range, Task } from '../tasks/task';
@@ -22,6 +22,9 @@ export const Command = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('startQueueAt'), at: Instant }),
   z.object({ type: z.literal('clearQueue') }),
+  /** Queues a task that has ended again. `text` goes on in its own conversation instead. */
+  z.object({ type: z.literal('retry'), taskId: z.string(), text: z.optional(NewPrompt.shape.text) }),
+  z.object({ type: z.literal('skip') }),
   /**
    * Puts `prompts` in the place of the queued tasks that the user has `seen`. One with a known id keeps what it does not
    * give, and is left out if it has been sent meanwhile. Tasks that were queued meanwhile follow.
@@ -39,8 +42,8 @@ export type Delivery =
   | { type: 'accepted' }
   /** Claude did not get it. With no `obstacle` the driver only gave way, which is no failure. */
   | { type: 'not-sent'; obstacle?: string }
-  /** Claude turned it down, as a hook can. If that is `final`, another try would fare no better. */
-  | { type: 'refused'; reason: string; final: boolean }
+  /** Claude turned it down, as a hook can. If that is `final`, another try would fare no better. `words` may quote the prompt. */
+  | { type: 'refused'; reason: string; words?: string; final: boolean }
   /** The transcript settles this, and sending again never does. */
   | { type: 'unknown' };
 
@@ -49,14 +52,30 @@ export type Event =
   | { type: 'look' }
   | { type: 'delivery'; delivery: Delivery }
   | { type: 'waitStopped'; obstacle?: string }
-  | { type: 'opened'; taskId: string; baseline: Baseline | null }
-  | { type: 'closed'; taskId: string; changes: Changes | null; range: Range | null }
+  | ChoreDone
   | Revived;
+
+export type ChoreDone =
+  | { type: 'opened'; taskId: string; baseline: Baseline | null }
+  /** Work that was set aside does not fit the branch any more. */
+  | { type: 'notBroughtBack'; taskId: string; problem: string }
+  /** `passed` is null where the check was called off. */
+  | { type: 'checked'; taskId: string | null; command: string; passed: boolean | null; output: string }
+  | {
+      type: 'closed';
+      taskId: string;
+      changes: Changes | null;
+      range: Range | null;
+      aside?: string;
+      conflicts?: boolean;
+    }
+  | { type: 'gitFailed'; problem: string };
 
 /** What the transcript says of a conversation whose `claude` we have not been watching. */
 export interface History {
   /** Oldest first. */
   received: readonly Received[];
+  background: readonly Background[];
   /** When a prompt, an answer or an interrupt was last written, or 0. */
   activeAt: number;
   ending: { type: 'stopped'; stop: Stop } | { type: 'under-way' | 'interrupted' | 'over' };
@@ -93,17 +112,27 @@ export interface Context extends RetryRules {
   /** How long the turn has not moved, with sleep left out. */
   quietMs: number;
   conversation: Conversation | null;
+  /** The session works in a worktree of its own, and never waits for the user where it can go on. */
+  isNight: boolean;
   driverBusy: boolean;
   choreBusy: boolean;
 }
 
 /** Work for a task that is done on the machine, and not by Claude. After a crash it is simply done again. */
-export type Chore = { type: 'open' | 'close'; task: Task };
+export type Chore =
+  | { type: 'open'; task: Task }
+  /** With no task, it is the run before the first. */
+  | { type: 'check'; taskId: string | null; command: string; timeoutMs: number }
+  | { type: 'close'; task: Task; number: number; outcome: 'finished' | 'stopped' };
 
 export type Effect =
   /** `first` is done just before the text is handed over. */
-  | { type: 'submit'; text: string; staggered: boolean; first?: Chore }
-  | { type: 'newConversation' }
+  | { type: 'submit'; text: string; staggered: boolean; first?: Extract<Chore, { type: 'open' }> }
+  | { type: 'newConversation'; to?: string }
+  /** Ends a turn that has been given up, where its `claude` is ours to end. */
+  | { type: 'abort' }
+  /** Has the driver show this stop, which it has not seen itself. */
+  | { type: 'adopt'; stop: Stop }
   | { type: 'stopBuiltInWait' }
   | { type: 'run'; chore: Chore }
   | { type: 'notify'; notice: Notice };

@@ -1,15 +1,16 @@
-import { lastPromptAt, type Observation } from '../observation';
+import { isSaid, type Observation } from '../observation';
 import type { Stop } from '../stop';
 import { queueOf } from '../tasks/task';
 import { isSlashCommand } from '../text';
 import { SECOND } from '../time/durations';
 import { notice } from '../wording/notices';
 import { cancelResume, countResume, settleDoubt } from './delivery';
+import { followConversation, followEnding, followPrompts, INTERRUPTED, lastTurnOf, OVERTAKEN } from './ending';
 import { giveUp, onStop, reportDroppedTime } from './onStop';
 import { boundOnWait, dueAt } from './schedule';
-import { stopOf, type PhaseOf } from './state';
+import { isWithClaude, promptsAfter, stopOf, taskAtWork, type PhaseOf } from './state';
 import type { Step } from './step';
-import { endTask, followConversation, letGoOfTask } from './tasks';
+import { endTask, letGoOfTask } from './tasks';
 
 /** A prompt that has begun no turn after this long never will. A slash command need not begin one. */
 const TURN_TIMEOUT = 30 * SECOND;
@@ -23,26 +24,47 @@ export function follow(step: Step): void {
   if (state.phase.name === 'unconfirmed' && !settleDoubt(step, state.phase)) return;
   if (seen.turn !== state.handled.turn) onTurnBegun(step);
   else if (!seen.busy && !seen.outcome && !seen.stop) onConversationLeft(step);
-  if (state.phase.name === 'confirming' && seen.turn === state.phase.turn) return awaitTurn(step, state.phase);
+  if (state.phase.name === 'confirming' && seen.turn === state.phase.turn && awaitsTurn(step, state.phase)) return;
   if (seen.progress === 'tool' || seen.outcome === 'finished') step.restartCounts();
   if (state.phase.name === 'confirming') confirm(step, state.phase);
 
-  if (seen.busy) {
-    // A turn that has shown nothing yet may be a command, after which the old stop still stands.
-    if (seen.progress !== 'none') watch(step);
-  } else if (!seen.stop) {
-    watch(step);
-    if (seen.outcome && state.handled.outcome !== seen.turn) onTurnEnded(step, seen.outcome);
-  } else if (seen.stop.id !== stopOf(state.phase)?.id) {
-    onStop(step, seen.stop);
-  } else if (state.phase.name === 'waiting') {
-    state.phase = { name: 'waiting', wait: { ...state.phase.wait, stop: seen.stop } };
-    endWaitIfOvertaken(step, seen.stop);
+  const stop = state.isPassed ? null : seen.stop;
+  const stood = stopOf(state.phase);
+  // A turn that has shown nothing yet may be a command, after which the old stop still stands.
+  const hasGoneOn = seen.busy ? seen.progress !== 'none' : stop?.id !== stood?.id;
+  if (hasGoneOn && stood && seen.startedBy === 'user' && state.phase.name !== 'confirming') {
+    if (isWithClaude(state)) endTask(step, OVERTAKEN);
+    letGoOfTask(step);
   }
-  if (seen.cancelledAt > state.handled.cancelledAt) onUserCancel(step);
+
+  if (seen.busy) {
+    if (hasGoneOn) watch(step);
+  } else if (!stop) {
+    watch(step);
+    if (seen.outcome && !state.isPassed && state.handled.outcome !== seen.turn) onTurnEnded(step, seen.outcome);
+  } else if (hasGoneOn) {
+    onStop(step, stop);
+  } else if (state.phase.name === 'waiting') {
+    const { wait } = state.phase;
+    state.phase = { name: 'waiting', wait: { ...wait, stop: { ...stop, seenAt: wait.stop.seenAt } } };
+    endWaitIfOvertaken(step, wait.stop);
+  }
+  if (seen.cancelledAt !== 0 && seen.cancelledAt !== state.handled.cancelledAt) onUserCancel(step);
+  followPrompts(step, seen.received);
+  if (state.phase.name !== 'watching' || seen.busy) return;
+  // No word has come of how its turn ended, as where Claude was left in the middle of it.
+  if (state.inHand?.stage.name === 'turn') endTurnOfTask(step, seen);
+  followEnding(step);
+}
+
+function endTurnOfTask(step: Step, written: Pick<Observation, 'received' | 'background'>): void {
+  const task = taskAtWork(step.state);
+  if (task && lastTurnOf(task, written)?.ending === 'answer') step.changeHand({ stage: { name: 'ending' } });
+  else endTask(step, INTERRUPTED);
 }
 
 function watch(step: Step): void {
+  letGoOfTask(step);
   reportDroppedTime(step, 'Claude has gone on meanwhile');
   step.state.phase = { name: 'watching' };
 }
@@ -66,13 +88,14 @@ function onTurnBegun(step: Step): void {
   const { seen, now } = step.context;
   const { phase, handled } = state;
   state.handled = { ...handled, turn: seen.turn };
+  state.isPassed = false;
   // The turn that follows an acceptance is ours, whoever pressed a key meanwhile.
   if (phase.name === 'confirming' && seen.turn === phase.turn + 1 && phase.turn === handled.turn) return;
   state.setback = null;
   if (seen.startedBy === 'user') {
-    step.beginRun();
+    step.beginRun(Math.min(now, seen.startedAt ?? now));
+    state.builtInWaitIsStale = false;
     step.restartCounts();
-    letGoOfTask(step);
     state.clearedFor = null;
     if (state.queueBlock?.type !== 'start-cancelled') state.queueBlock = null;
     if (phase.name === 'confirming') state.phase = { name: 'watching' };
@@ -84,17 +107,21 @@ function onTurnBegun(step: Step): void {
   }
 }
 
-function awaitTurn(step: Step, { job, sentAt }: PhaseOf<'confirming'>): void {
+/** True while the prompt may yet begin a turn. */
+function awaitsTurn(step: Step, { job, sentAt }: PhaseOf<'confirming'>): boolean {
   const { state } = step;
   const isCommand = job.type === 'prompt' && isSlashCommand(job.text);
-  if (step.context.now - sentAt < (isCommand ? COMMAND_TIMEOUT : TURN_TIMEOUT)) return;
+  if (step.context.now - sentAt < (isCommand ? COMMAND_TIMEOUT : TURN_TIMEOUT)) return true;
   state.phase = { name: 'watching' };
-  if (isCommand) return onTurnEnded(step, 'finished');
+  step.changeHand({ awaited: null });
+  if (isCommand) onTurnEnded(step, 'finished', sentAt);
+  if (isCommand) return false;
   const reason = 'the prompt was sent, but Claude did not start on it';
   if (job.type === 'resume') state.phase = { name: 'needs-user', stop: job.wait.stop, reason };
   step.blockQueue({ type: 'not-taken', detail: reason });
-  endTask(step, { type: 'error', detail: reason });
+  endTask(step, { type: 'error', detail: reason }, job.type === 'resume');
   step.tell(notice('needs-user', 'problem', `Claude is waiting for you: ${reason}.`));
+  return false;
 }
 
 function confirm(step: Step, { job }: PhaseOf<'confirming'>): void {
@@ -115,10 +142,13 @@ function confirm(step: Step, { job }: PhaseOf<'confirming'>): void {
 
 export function onTurnEnded(step: Step, outcome: Observation['outcome'], endedAt = step.context.now): void {
   const { state } = step;
-  state.handled = { ...state.handled, outcome: step.context.seen.turn };
+  state.handled = { ...state.handled, outcome: step.context.seen.turn, endedAt };
   step.forgetTurn();
-  if (outcome !== 'interrupted') return endTask(step, undefined, endedAt);
-  endTask(step, { type: 'interrupted', detail: 'Its turn was interrupted.' }, endedAt);
+  const isTasksTurn = state.inHand?.stage.name === 'turn';
+  if (outcome !== 'interrupted') return isTasksTurn ? step.changeHand({ stage: { name: 'ending' } }) : undefined;
+  // The turn that was interrupted may have followed the task's own.
+  if (isTasksTurn && state.inHand?.awaited) endTask(step, INTERRUPTED);
+  else if (isTasksTurn) endTurnOfTask(step, step.context.seen);
   state.endIsUntold = false;
   // A queue that is set for later was not what the user meant to stop.
   const isForLater = (state.queueStart ?? 0) > step.context.now;
@@ -130,9 +160,8 @@ export function onTurnEnded(step: Step, outcome: Observation['outcome'], endedAt
 /** A prompt that began no turn here was sent in another `claude` on the same conversation, which ours has not seen. */
 function endWaitIfOvertaken(step: Step, stop: Stop): void {
   const { state, context } = step;
-  const promptAt = lastPromptAt(context.seen.received);
-  if (promptAt <= Math.max(stop.seenAt, state.handled.promptAt)) return;
-  state.handled = { ...state.handled, promptAt };
+  if (!promptsAfter(state, context.seen.received).some((prompt) => isSaid(prompt) && prompt.at > stop.seenAt)) return;
+  if (state.inHand?.awaited) return;
   const text = 'You have gone on with this conversation in another Claude, so the resume is cancelled here.';
   cancelResume(step, stop, queueOf(state).length > 0 ? 'problem' : 'info', text);
 }

@@ -1,24 +1,14 @@
 import { READY } from '../observation';
+import type { Block } from '../wording/reasons';
 import { queueOf } from '../tasks/task';
+import { oneLine } from '../text';
 import { SECOND } from '../time/durations';
+import type { Waiting } from '../wording/reasons';
+import { awaitedBackground, isWritten } from './ending';
 import type { Context } from './events';
-import { boundOnQueue, boundOnWait, dueAt, queueDueAt, reserveEnd, type Bound } from './schedule';
-import { phaseBefore, QueueBlock, Recovery, stopOf, waitOf, type Job, type Wait } from './state';
-import { choreOf } from './tasks';
-
-/** Why nothing is sent for now. It passes by itself. */
-export type Waiting =
-  | { type: 'turn' | 'handing-over' | 'reserve' | 'start' | 'window-closed' | 'restart' }
-  | { type: 'stop' | 'retry'; detail: string };
-
-/** Why nothing is sent until the user acts. */
-export type Block =
-  | QueueBlock
-  | Bound
-  | { type: 'dialog' | 'stalled' | 'unconfirmed' | 'cancelled' }
-  | { type: 'gave-up' | 'obstacle'; detail: string };
-
-export type Why = Waiting | Block;
+import { boundOnQueue, boundOnWait, dueAt, quotaWait, retryAt } from './schedule';
+import { phaseBefore, Recovery, stopOf, taskInHand, waitOf, type Job, type Wait } from './state';
+import { choreOf, firstPromptOf } from './tasks';
 
 /** `until` is when a resume, or the start of the queue, is due. */
 export type Next =
@@ -60,30 +50,61 @@ function nextOfWait(pending: Wait, state: Recovery, context: Context): Next {
   const bound = boundOnWait(pending, state, context);
   if (bound) return blocked(bound);
   const at = dueAt(pending, state, context);
-  const meanwhile = wait(
-    at === reserveEnd(state, context) ? { type: 'reserve' } : { type: 'stop', detail: pending.stop.cause },
-    at,
-  );
+  const quota = !pending.chosen && at > retryAt(pending, state, context) && quotaWait(state, context);
+  const meanwhile = wait(quota ? { type: quota.type } : { type: 'stop', detail: pending.stop.cause }, at);
   return context.now < at ? meanwhile : whenFree({ type: 'resume', wait: pending }, meanwhile, state, context);
 }
 
+const BACKGROUND_WORDS = {
+  shell: 'a background command',
+  agent: 'a background agent',
+  'wake-up': 'a wake-up',
+  goal: 'a goal',
+};
+
 function nextOfQueue(state: Recovery, context: Context): Next {
+  const { inHand, queueBlock } = state;
+  const chore = choreOf(state, context);
+  if (inHand?.stage.name === 'ending') {
+    const [work] = awaitedBackground(state, context);
+    return wait(
+      work
+        ? { type: 'background', detail: `it waits for ${BACKGROUND_WORDS[work.kind]} (${oneLine(work.what, 80)})` }
+        : { type: 'writing' },
+    );
+  }
+  if (inHand?.stage.name === 'mend')
+    return whenAllowed({ type: 'prompt', taskId: inHand.taskId, text: inHand.stage.text }, state, context);
+  if (chore?.type === 'check') return wait({ type: 'check' });
+  if (taskInHand(state)?.outcome === 'running')
+    return queueBlock?.type === 'git-failed' ? blocked(queueBlock) : wait({ type: 'handing-over' });
+
   const [task] = queueOf(state);
   if (!task) return { type: 'idle' };
-  const block = state.queueBlock ?? boundOnQueue(state, context);
-  if (block) return blocked(block);
-  const at = queueDueAt(state, context);
-  const { foreseen } = context.seen;
-  // The user is still here now, and may be asleep by then.
-  if (at !== undefined && foreseen) return blocked({ type: 'obstacle', detail: foreseen }, at);
-  if (at !== undefined) return wait({ type: at === reserveEnd(state, context) ? 'reserve' : 'start' }, at);
-  const meanwhile = wait({ type: 'handing-over' });
+  if (queueBlock) return blocked(queueBlock);
+  const to = task.retry?.text ? task.conversation?.id : undefined;
+  const isFresh = task.fresh || context.isNight;
   const job: Job =
-    task.fresh && state.clearedFor !== task.id
-      ? { type: 'clear', taskId: task.id }
-      : { type: 'prompt', taskId: task.id, text: task.text };
-  const next = whenFree(job, meanwhile, state, context);
-  return next.type === 'send' && choreOf(state) ? meanwhile : next;
+    (to ?? isFresh) && state.clearedFor !== task.id
+      ? { type: 'clear', taskId: task.id, ...(to && { to }) }
+      : { type: 'prompt', taskId: task.id, text: firstPromptOf(task, state, isFresh) };
+  const next = whenAllowed(job, state, context, state.queueStart);
+  if (next.type !== 'send') return next;
+  return chore ? wait({ type: 'handing-over' }) : isWritten(state, context) ? next : wait({ type: 'writing' });
+}
+
+/** Pauses, bounds and the quota hold for whatever the queue sends. */
+function whenAllowed(job: Job, state: Recovery, context: Context, start: number | null = null): Next {
+  const bound = boundOnQueue(state, context);
+  if (bound) return blocked(bound);
+  const quota = quotaWait(state, context);
+  const at = Math.max(start ?? 0, quota?.until ?? 0);
+  if (at <= context.now) return whenFree(job, wait({ type: 'handing-over' }), state, context);
+  // The user is still here now, and may be asleep by then.
+  const { foreseen } = context.seen;
+  return foreseen
+    ? blocked({ type: 'obstacle', detail: foreseen }, at)
+    : wait({ type: at === quota?.until ? quota.type : 'start' }, at);
 }
 
 /** A job is due, and goes out once Claude can take it. */
@@ -107,9 +128,13 @@ export function isStillWanted(state: Recovery, context: Context): boolean {
   const { phase, handled } = state;
   const { seen } = context;
   if (phase.name !== 'sending' || phase.withdrawn) return false;
-  if (seen.stop?.id !== stopOf(phase)?.id || seen.turn !== handled.turn || seen.cancelledAt > handled.cancelledAt)
+  if (
+    (!state.isPassed && seen.stop?.id !== stopOf(phase)?.id) ||
+    seen.turn !== handled.turn ||
+    (seen.cancelledAt !== 0 && seen.cancelledAt !== handled.cancelledAt)
+  )
     return false;
   const before = { ...state, phase: phaseBefore(phase.job), setback: null };
-  const next = nextOf(before, { ...context, seen: { ...seen, input: READY, dialog: false } });
+  const next = nextOf(before, { ...context, seen: { ...seen, input: READY, dialog: false, hasTranscript: false } });
   return next.type === 'send' && JSON.stringify(next.job) === JSON.stringify(phase.job);
 }

@@ -1,12 +1,11 @@
-import { lastPromptAt } from '../observation';
-import type { Stop } from '../stop';
+import { isOfOneTask, type Stop } from '../stop';
 import { queueOf } from '../tasks/task';
 import { SECOND } from '../time/durations';
 import { notice, type Notice } from '../wording/notices';
 import { boundOnWait, dueAt, spentBound } from './schedule';
-import { stopOf, waitOf, type Phase, type Wait } from './state';
+import { stopOf, taskAtWork, waitOf, type Phase, type Wait } from './state';
 import type { Step } from './step';
-import { endTask } from './tasks';
+import { abandonTask, endTask, numberOf } from './tasks';
 
 /** Decides what a new stop leads to: a wait, or the user. */
 export function onStop(step: Step, stop: Stop): void {
@@ -14,14 +13,19 @@ export function onStop(step: Step, stop: Stop): void {
   const before = state.phase;
   const unasked = context.seen.startedBy === 'claude';
   step.forgetTurn();
-  state.handled = { ...state.handled, promptAt: lastPromptAt(context.seen.received) };
+  state.handled = { ...state.handled, endedAt: context.now };
   state.setback = null;
-  if (stop.kind === 'safeguard' || stop.kind === 'needs-user') step.blockQueue();
-  if (stop.kind === 'safeguard') endTask(step, { type: 'error', detail: `${stop.cause}. ${DROPPED}` });
+
+  if (stop.kind === 'safeguard' && passesOver(step, stop, stop.cause)) return;
+  // A flagged prompt is dropped, so the resume that follows does not take its task up again.
+  if (stop.kind === 'safeguard') {
+    step.blockQueue();
+    endTask(step, { type: 'error', detail: `${stop.cause}. ${DROPPED}` });
+  }
   if (stop.kind === 'needs-user') {
-    endTask(step, { type: 'error', detail: stop.cause });
     reportDroppedTime(step, 'waiting no longer helps');
-    state.phase = { name: 'needs-user', stop, reason: stop.cause };
+    if (passesOver(step, stop, stop.cause)) return;
+    leaveToUser(step, stop, stop.cause);
     return step.tell(notice('needs-user', 'problem', `Claude has stopped and needs you: ${stop.cause}.`));
   }
   // A background task that wakes Claude into the same limit does not undo the user's choice.
@@ -49,10 +53,29 @@ export function onStop(step: Step, stop: Stop): void {
 
 const DROPPED = 'Claude Code has dropped that prompt from the conversation.';
 
-export function giveUp(step: Step, stop: Stop, reason: string): void {
+/** One bad task costs one task, where the next does not share its conversation. */
+function passesOver(step: Step, stop: Stop, reason: string, detail = reason): boolean {
+  const { state, context } = step;
+  const task = taskAtWork(state);
+  if (!task || !isOfOneTask(stop) || !(context.isNight || queueOf(state)[0]?.fresh)) return false;
+  step.tell({
+    ...notice('error', 'problem', `Task ${numberOf(state, task)} has stopped: ${reason}.`),
+    taskId: task.id,
+  });
+  abandonTask(step, { type: 'error', detail });
+  return true;
+}
+
+function leaveToUser(step: Step, stop: Stop, reason: string): void {
   step.state.phase = { name: 'needs-user', stop, reason };
   step.blockQueue();
-  endTask(step, { type: 'error', detail: reason });
+  endTask(step, { type: 'error', detail: reason }, true);
+}
+
+/** `detail` is the reason with words that may be the conversation's. */
+export function giveUp(step: Step, stop: Stop, reason: string, detail = reason): void {
+  if (passesOver(step, stop, reason, detail)) return;
+  leaveToUser(step, stop, detail);
   const dropped = stop.kind === 'safeguard' && !step.context.barOnRetry?.(stop) ? ` ${DROPPED}` : '';
   const retry = step.context.oneShot ? '' : ' Resume Now tries again.';
   step.tell(notice('gave-up', 'problem', `Claude Auto has given up and needs you: ${reason}.${dropped}${retry}`));

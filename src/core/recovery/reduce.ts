@@ -7,7 +7,7 @@ import { onRevived } from './revive';
 import type { Recovery } from './state';
 import { countTime } from './status';
 import { Step } from './step';
-import { onClosed } from './tasks';
+import { onChoreDone } from './tasks';
 
 /**
  * Every decision of a session. A look compares the state with the world as it is now, so a look that is missed or
@@ -30,10 +30,11 @@ export function reduce(before: Recovery, event: Event, context: Context): { stat
       onWaitStopped(step, event.obstacle);
       break;
     case 'opened':
-      step.changeTask(event.taskId, { baseline: event.baseline });
-      break;
+    case 'notBroughtBack':
+    case 'checked':
     case 'closed':
-      onClosed(step, event);
+    case 'gitFailed':
+      onChoreDone(step, event);
       break;
     case 'revived':
       onRevived(step, event);

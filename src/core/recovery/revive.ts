@@ -1,19 +1,26 @@
-import { isPrompt, lastPromptAt, type Received } from '../observation';
-import type { Stop } from '../stop';
-import { Problem, queueOf } from '../tasks/task';
+import { isPrompt, isSaid, type Received } from '../observation';
+import { queueOf, Task } from '../tasks/task';
 import { isSlashCommand } from '../text';
-import { SECOND } from '../time/durations';
 import { notice } from '../wording/notices';
-import { textOf } from './act';
 import { cancelWait, onAccepted } from './delivery';
+import { concludeAfterRestart, continueTurn, followPrompts, isJob, lastTurnOf, OVERTAKEN } from './ending';
 import type { History, Revived } from './events';
 import { onTurnEnded } from './follow';
 import { giveUp, onStop, reportDroppedTime } from './onStop';
-import { hasPendingWork, initialRecovery, phaseBefore, stopOf, type Job } from './state';
+import {
+  hasPendingWork,
+  initialRecovery,
+  isWithClaude,
+  jobOf,
+  phaseBefore,
+  promptsAfter,
+  stopOf,
+  taskAtWork,
+  taskInHand,
+  type Job,
+} from './state';
 import type { Step } from './step';
-import { beginTask, endTask, takeBackTask } from './tasks';
-
-const BY_HAND: Problem = { type: 'interrupted', detail: 'You went on with its conversation by hand.' };
+import { beginTask, endTask, firstPromptOf, letGoOfTask, takeBackTask } from './tasks';
 
 /**
  * Works out where a conversation has got to while we were not watching. The state can be behind, by a moment or by
@@ -21,73 +28,101 @@ const BY_HAND: Problem = { type: 'interrupted', detail: 'You went on with its co
  */
 export function onRevived(step: Step, { history, savedAt, working, afresh }: Revived): void {
   const { state, context } = step;
-  const before = state.phase;
+  const { phase: before, mark } = state;
+  const { received, ending } = history;
   const stop = stopOf(before);
   const wasPending = hasPendingWork(state, working);
-  state.handled = { ...initialRecovery(context.now).handled, promptAt: lastPromptAt(history.received) };
+  state.handled = initialRecovery(context.now).handled;
   state.setback = null;
 
-  const inFlight = 'since' in before ? before : undefined;
-  const since = inFlight?.since ?? stop?.seenAt ?? savedAt;
-  const later = history.received.filter(({ at }) => at >= since);
-  const wentOn = history.activeAt >= since;
-  if (inFlight) settle(step, inFlight.job, since, later, wentOn);
-  const lastIsOurs = removeReceived(step, later, inFlight?.job);
+  const job = jobOf(before) ?? state.inHand?.awaited ?? undefined;
+  const since =
+    'since' in before
+      ? before.since
+      : job
+        ? Math.min(savedAt, taskInHand(state)?.startedAt ?? savedAt)
+        : (stop?.seenAt ?? savedAt);
+  const later = promptsAfter(state, received, since);
+  const marked = received.findLast(({ id }) => id === mark?.id);
+  const turnHasMoved = marked?.ending !== mark?.ending && !(stop && ending.type === 'stopped');
+  const wentOn = marked ? turnHasMoved || later.some((each) => each.ending !== undefined) : history.activeAt >= since;
+  const hasArrived = job !== undefined && settle(step, job, since, later, wentOn);
+  const lastIsOurs = accountFor(step, later, hasArrived ? job : undefined);
+  const lastSaid = later.findLast(isSaid);
 
-  if (wentOn && !lastIsOurs && (later.at(-1)?.at ?? 0) > savedAt) {
+  // A prompt from before the state was saved began the very turn that was under way then.
+  if (wentOn && lastSaid && !lastIsOurs && (!working || lastSaid.at > savedAt)) {
     // The user has gone on by hand, which ends our wait. A turn of theirs that was cut short is theirs to continue.
     reportDroppedTime(step, 'you have gone on meanwhile');
     state.phase = { name: 'watching' };
-    step.beginRun();
+    state.isPassed = false;
+    step.beginRun(Math.min(lastSaid.at, context.now));
     step.restartCounts();
-    if (history.ending.type === 'stopped' && wasPending) onStop(step, history.ending.stop);
-    else endTask(step, history.ending.type === 'over' ? undefined : BY_HAND, history.activeAt);
-  } else if (wentOn || (working && !stop && !inFlight)) {
+    followPrompts(step, received, later);
+    const task = taskAtWork(state);
+    if (task && isWithClaude(state) && lastTurnOf(task, history)?.ending !== 'answer') endTask(step, OVERTAKEN);
+    else if (state.inHand?.stage.name === 'turn') step.changeHand({ stage: { name: 'ending' } });
+    letGoOfTask(step);
+    if (ending.type === 'stopped' && wasPending) onStop(step, ending.stop);
+  } else if (!state.isPassed && (wentOn || (job ? job.type === 'resume' && !stopOf(state.phase) : working && !stop))) {
     state.phase = { name: 'watching' };
-    const wasOurs = working || lastIsOurs || before.name !== 'watching';
+    followPrompts(step, received, later);
+    const wasOurs = working || lastIsOurs || before.name !== 'watching' || state.inHand?.stage.name === 'ending';
     if (afresh) reportLostTurn(step);
-    else if (wasOurs || history.ending.type !== 'under-way') takeUpTurn(step, history);
+    else if (wasOurs || ending.type !== 'under-way') takeUpTurn(step, history);
+  } else {
+    followPrompts(step, received, later);
   }
+  if (!context.seen.busy && !state.inHand?.awaited) concludeAfterRestart(step, history);
   if (afresh && state.phase.name === 'waiting')
     giveUp(step, state.phase.wait.stop, 'the conversation to continue was not found');
 }
 
-/** Decides whether the job that was on its way reached the conversation. */
-function settle(step: Step, job: Job, since: number, later: readonly Received[], wentOn: boolean): void {
+/** Decides whether a job reached the conversation. One that Claude had accepted, and has not saved, goes out again. */
+function settle(step: Step, job: Job, since: number, later: readonly Received[], wentOn: boolean): boolean {
   const { state, context } = step;
-  const wasAccepted = state.phase.name === 'confirming';
-  const found = job.type !== 'clear' && later.some((prompt) => isPrompt(prompt, textOf(job, context)));
+  const { phase } = state;
+  const wasAccepted = phase.name !== 'sending' && phase.name !== 'unconfirmed';
   // A slash command may leave no trace in this conversation, and Claude Code may change a prompt as it stores it.
   const isCommand = job.type === 'prompt' && isSlashCommand(job.text);
-  if (found || (wasAccepted && (wentOn || isCommand))) {
+  if (
+    later.some((prompt) => isJob(prompt, job, context)) ||
+    (wasAccepted && ((wentOn && later.length > 0) || isCommand || context.seen.busy))
+  ) {
     if (!wasAccepted) onAccepted(step, job, since);
-    if (!wentOn) state.phase = { name: 'watching' };
-    return;
+    if (!wentOn && jobOf(state.phase)) state.phase = { name: 'watching' };
+    if (!wentOn && isCommand) step.changeHand({ stage: { name: 'ending' }, awaited: null });
+    return true;
   }
-  const withdrawn = state.phase.name === 'sending' && state.phase.withdrawn;
-  state.phase = phaseBefore(job);
-  if (withdrawn) cancelWait(step);
-  if (job.type === 'prompt' && wasAccepted) takeBackTask(step, job.taskId);
+  if (jobOf(phase) || job.type === 'prompt') state.phase = phaseBefore(job);
+  if (phase.name === 'sending' && phase.withdrawn) cancelWait(step);
+  step.changeHand({ awaited: null });
+  if (job.type !== 'prompt' || !wasAccepted) return false;
+  if (state.inHand?.mends) step.changeHand({ stage: { name: 'mend', text: job.text } });
+  else takeBackTask(step, job.taskId);
+  return false;
 }
 
-/** Takes out of the queue what went out after the state was saved. True if the last prompt of all was one of ours. */
-function removeReceived(step: Step, later: readonly Received[], inFlight: Job | undefined): boolean {
+/** Gives each later prompt of ours to its task, also one that went out after the state was saved. True if the last is ours. */
+function accountFor(step: Step, later: readonly Received[], arrived: Job | undefined): boolean {
   const { state, context } = step;
-  let unmatched = inFlight?.type === 'prompt' ? inFlight : undefined;
+  const said = later.filter(({ wokenBy }) => wokenBy === undefined);
+  const sent = arrived && (said.find((prompt) => isJob(prompt, arrived, context)) ?? said.find(isSaid));
   let isOurs = false;
-  for (const received of later) {
+  for (const prompt of said) {
     // Prompts go out in order, but a slash command may leave no trace.
     const queue = queueOf(state);
-    const place = queue.findIndex(({ text }) => isPrompt(received, text) || !isSlashCommand(text));
+    const isTask = (task: Task): boolean =>
+      [true, false].some((isFresh) => isPrompt(prompt, firstPromptOf(task, state, isFresh)));
+    const place = queue.findIndex((task) => isTask(task) || !isSlashCommand(task.text));
     const next = queue[place];
-    isOurs = true;
-    if (unmatched && isPrompt(received, unmatched.text)) {
-      unmatched = undefined;
-    } else if (next && isPrompt(received, next.text)) {
-      for (const { id } of queue.slice(0, place + 1)) beginTask(step, id, received.at);
-    } else {
-      isOurs = isPrompt(received, context.policy.continueText);
-    }
+    const beginsTask = prompt !== sent && next !== undefined && isTask(next);
+    if (beginsTask) for (const { id } of queue.slice(0, place + 1)) beginTask(step, id, prompt.at);
+    else if (!isSaid(prompt) && prompt !== sent) continue;
+    isOurs = beginsTask || prompt === sent || isPrompt(prompt, context.policy.continueText);
+    const task = isOurs ? taskAtWork(state) : undefined;
+    if (task) step.changeTask(task.id, { promptIds: [...task.promptIds, prompt.id] });
+    if (task) step.changeHand({ awaited: null });
   }
   return isOurs;
 }
@@ -100,21 +135,10 @@ function reportLostTurn(step: Step): void {
 }
 
 function takeUpTurn(step: Step, { ending, activeAt }: History): void {
-  const { now, chance, seen } = step.context;
+  const { now, seen } = step.context;
   // A `claude` that we did not start may be in the middle of that very turn.
   if (seen.busy) return;
-  if (ending.type === 'stopped') return onStop(step, ending.stop);
-  if (ending.type !== 'under-way')
-    return onTurnEnded(step, ending.type === 'over' ? 'finished' : 'interrupted', activeAt || now);
-  // No retry limit here: the runner gives up after too many crashes.
-  step.state.phase = {
-    name: 'waiting',
-    wait: { stop: cutTurn(Math.max(now - 2 * SECOND, activeAt + 1)), chance, chosen: null },
-  };
-}
-
-/** The stop of a turn whose `claude` went away in the middle of it. `seenAt` must follow all that the turn wrote. */
-export function cutTurn(seenAt: number): Stop {
-  const cause = 'it was restarted in the middle of a turn';
-  return { id: `revived-${seenAt}`, kind: 'interrupted', cause, seenAt, resetAt: null, exact: false };
+  if (ending.type === 'stopped') onStop(step, ending.stop);
+  else if (ending.type === 'under-way') continueTurn(step, 'it was restarted in the middle of a turn', activeAt);
+  else onTurnEnded(step, ending.type === 'over' ? 'finished' : 'interrupted', Math.min(now, activeAt || now));
 }

@@ -1,8 +1,10 @@
-import type { Quota } from '../quota';
+import type { Observation } from '../observation';
+import { usedUpUntil, type Quota } from '../quota';
 import type { Policy } from '../settings/policy';
 import type { Stop } from '../stop';
 import { nextOccurrence } from '../time/clockTime';
-import { DAY, SECOND } from '../time/durations';
+import { DAY, HOUR, MINUTE, SECOND } from '../time/durations';
+import type { Bound } from '../wording/reasons';
 import type { Context } from './events';
 import type { Recovery, Wait } from './state';
 
@@ -19,24 +21,39 @@ export function reservedUntil(quota: Quota | null, { weeklyReserve }: Policy): n
   return weeklyReserve > 0 && usedPercent >= 100 - weeklyReserve ? (resetAt ?? undefined) : undefined;
 }
 
-/** When the week resets, while `weeklyReserve` holds unattended work back until then. */
-export function reserveEnd({ reserveWaived }: Recovery, { policy, seen, now }: Context): number | undefined {
-  const end = reservedUntil(seen.quota, policy);
-  return !reserveWaived && end !== undefined && end > now ? end : undefined;
+const WINDOW = 5 * HOUR;
+/** Figures this soon after a stop may be those of the request that met it. */
+const OWN_FIGURES_MS = 5 * SECOND;
+
+/** Until when work waits so as to spare the week's reserve, or not to be billed. */
+export function quotaWait(
+  { waived }: Recovery,
+  { policy, seen, now }: Context,
+): { type: 'reserve' | 'paid'; until: number } | undefined {
+  const waits = [
+    { type: 'reserve' as const, until: reservedUntil(seen.quota, policy) ?? 0 },
+    { type: 'paid' as const, until: policy.allowPaidUsage ? 0 : (usedUpUntil(seen.quota) ?? 0) },
+  ];
+  return waits.filter(({ type, until }) => until > now && !waived.includes(type)).sort((a, b) => b.until - a.until)[0];
 }
 
 /** When a wait ends. */
 export function dueAt(wait: Wait, state: Recovery, context: Context): number {
-  return wait.chosen?.at ?? Math.max(retryAt(wait, state, context), reserveEnd(state, context) ?? 0);
+  return wait.chosen?.at ?? Math.max(retryAt(wait, state, context), quotaWait(state, context)?.until ?? 0);
 }
 
-/** When the next queued prompt may go out, if that is still to come. */
-export function queueDueAt(state: Recovery, context: Context): number | undefined {
-  const at = Math.max(state.queueStart ?? 0, reserveEnd(state, context) ?? 0);
-  return at > context.now ? at : undefined;
+/** When newer figures showed room in the window that is supposed to be used up. That is believed once. */
+function liftedAt(
+  { window, seenAt, resetAt }: Stop,
+  { triedBefore }: Recovery,
+  { quota }: Observation,
+): number | undefined {
+  if (!window || !quota || resetAt === null || Math.abs(resetAt - (triedBefore ?? 0)) < MINUTE) return undefined;
+  const hasRoom = (quota[window]?.usedPercent ?? 100) < 100;
+  return hasRoom && quota.seenAt > seenAt + OWN_FIGURES_MS && quota.seenAt < resetAt ? quota.seenAt : undefined;
 }
 
-function retryAt({ stop, chance }: Wait, state: Recovery, { policy }: Context): number {
+export function retryAt({ stop, chance }: Wait, state: Recovery, { policy, seen }: Context): number {
   const tries = state.tries[stop.kind] ?? 0;
   if (stop.kind === 'interrupted') return stop.seenAt + INTERRUPTED_DELAY;
   if (stop.kind === 'safeguard') return stop.seenAt + SAFEGUARD_DELAY;
@@ -50,7 +67,7 @@ function retryAt({ stop, chance }: Wait, state: Recovery, { policy }: Context): 
   const reset =
     stop.resetAt === null
       ? stop.seenAt + doubled(policy.defaultWait, tries)
-      : stop.resetAt + (stop.exact ? 0 : policy.resetMargin);
+      : (liftedAt(stop, state, seen) ?? stop.resetAt + (stop.exact ? 0 : policy.resetMargin));
   // A limit that outlasts its own reset is tried less and less often.
   const cooldown = Math.max(policy.cooldown, doubled(policy.cooldown, Math.max(0, tries - 1)));
   // A request reaches the API some time after it is sent, but before its refusal is seen.
@@ -72,29 +89,36 @@ export function spentBound(stop: Stop, state: Recovery, { policy, now, oneShot }
   return tries >= policy[key] ? key : undefined;
 }
 
-/** What the user has set, and that keeps work from going on by itself. */
-export type Bound = { type: 'paused' | 'max-resumes' | 'stop-at' | 'reserve-past-stop-at' };
-
 /** What keeps a resume from going out at its time. */
 export function boundOnWait(wait: Wait, state: Recovery, context: Context): Bound | undefined {
   const { maxResumes } = context.policy;
   if (state.paused && !wait.chosen?.forced) return { type: 'paused' };
   if (wait.chosen) return undefined;
   if (maxResumes !== null && state.run.resumes >= maxResumes) return { type: 'max-resumes' };
-  return boundByStopAt(Math.max(retryAt(wait, state, context), context.now), state, context);
+  return boundByTime(Math.max(retryAt(wait, state, context), context.now), state, context);
 }
 
 export function boundOnQueue(state: Recovery, context: Context): Bound | undefined {
   if (state.paused) return { type: 'paused' };
   // A start that the user has chosen begins a run of its own.
-  return state.queueStart === null ? boundByStopAt(context.now, state, context) : undefined;
+  return state.queueStart === null ? boundByTime(context.now, state, context) : undefined;
 }
 
-function boundByStopAt(at: number, state: Recovery, context: Context): Bound | undefined {
-  if (isPastStopAt(at, state, context)) return { type: 'stop-at' };
-  return isPastStopAt(reserveEnd(state, context) ?? 0, state, context) ? { type: 'reserve-past-stop-at' } : undefined;
+function boundByTime(at: number, state: Recovery, context: Context): Bound | undefined {
+  const quota = quotaWait(state, context);
+  const sendAt = Math.max(at, quota?.until ?? 0);
+  if (isPastStopAt(quota?.type === 'reserve' ? at : sendAt, state, context)) return { type: 'stop-at' };
+  if (isPastStopAt(sendAt, state, context)) return { type: 'reserve-past-stop-at' };
+  return spoilsReadyBy(sendAt, state, context) ? { type: 'ready-by' } : undefined;
 }
 
 function isPastStopAt(at: number, { run }: Recovery, { policy, zone }: Context): boolean {
   return policy.stopAt !== null && at >= nextOccurrence(policy.stopAt, run.since, zone);
+}
+
+/** Whether the five-hour window that work at this time would use, or open, resets only after `readyBy`. */
+function spoilsReadyBy(at: number, { run, waived }: Recovery, { policy, zone, seen }: Context): boolean {
+  if (policy.readyBy === null || waived.includes('ready-by')) return false;
+  const inUse = seen.quota?.fiveHour?.resetAt ?? 0;
+  return (inUse > at ? inUse : at + WINDOW) > nextOccurrence(policy.readyBy, run.since, zone);
 }

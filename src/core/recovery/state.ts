@@ -1,7 +1,9 @@
 import * as z from 'zod/mini';
+import type { Received } from '../observation';
 import { Stop } from '../stop';
 import { isQueued, Task } from '../tasks/task';
 import { Instant } from '../time/clockTime';
+import { MINUTE } from '../time/durations';
 
 const Wait = z.object({
   stop: Stop,
@@ -12,11 +14,11 @@ const Wait = z.object({
 });
 export type Wait = z.infer<typeof Wait>;
 
-/** What is being handed to Claude. `clear` begins the new conversation that a fresh prompt asks for. */
+/** What is being handed to Claude. `clear` goes to the conversation that a task asks for: a new one, or `to`. */
 const Job = z.discriminatedUnion('type', [
   z.object({ type: z.literal('resume'), wait: Wait }),
   z.object({ type: z.literal('prompt'), taskId: z.string(), text: z.string() }),
-  z.object({ type: z.literal('clear'), taskId: z.string() }),
+  z.object({ type: z.literal('clear'), taskId: z.string(), to: z.optional(z.string()) }),
 ]);
 export type Job = z.infer<typeof Job>;
 
@@ -37,10 +39,37 @@ export type PhaseOf<Name extends Phase['name']> = Extract<Phase, { name: Name }>
 
 /** Why the queue goes on only when the user says so. Their next prompt lifts any but a cancel. */
 export const QueueBlock = z.discriminatedUnion('type', [
-  z.object({ type: z.enum(['start-cancelled', 'queue-paused']) }),
-  z.object({ type: z.literal('not-taken'), detail: z.string() }),
+  z.object({ type: z.enum(['start-cancelled', 'queue-paused', 'check-failed', 'three-stopped']) }),
+  z.object({ type: z.enum(['not-taken', 'git-failed']), detail: z.string() }),
 ]);
 export type QueueBlock = z.infer<typeof QueueBlock>;
+
+const Stage = z.discriminatedUnion('name', [
+  /** `ending` lasts from the end of a turn until the transcript has it, and its background work is over. */
+  z.object({ name: z.enum(['turn', 'ending', 'check', 'closed']) }),
+  z.object({ name: z.literal('mend'), text: z.string() }),
+  z.object({ name: z.literal('closing'), outcome: z.enum(['finished', 'stopped']) }),
+]);
+export type Stage = z.infer<typeof Stage>;
+
+/** The task that Claude has been given last, and how far it has come. */
+const InHand = z.object({
+  taskId: z.string(),
+  stage: Stage,
+  /** What Claude has accepted for it, until the transcript has that too. */
+  awaited: z.nullable(Job),
+  /** It has stopped, and runs again if that stop is resumed after all. */
+  isResumable: z.boolean(),
+  /** How often a failing check has been handed back. */
+  mends: z.number(),
+  /** Since when each piece of its background work has been waited for. Null for one that has died with its `claude`. */
+  waitedSince: z.record(z.string(), z.nullable(Instant)),
+});
+export type InHand = z.infer<typeof InHand>;
+
+/** What keeps the account's quota from being spent, unless the user overrides it. */
+export const QuotaBound = z.enum(['reserve', 'paid', 'ready-by']);
+export type QuotaBound = z.infer<typeof QuotaBound>;
 
 /** What is said once for each stop or turn. That it was said decides nothing else. */
 export const Topic = z.enum([
@@ -53,6 +82,7 @@ export const Topic = z.enum([
   'unconfirmed',
   'stalled',
   'reserve',
+  'paid',
   'no-quota',
 ]);
 export type Topic = z.infer<typeof Topic>;
@@ -62,8 +92,16 @@ export const Recovery = z.object({
   paused: z.boolean(),
   /** In the order in which they were to run. */
   tasks: z.array(Task),
-  /** The task that Claude has been given last, until the user or the queue moves on. */
-  inHand: z.nullable(z.object({ taskId: z.string(), stage: z.enum(['turn', 'closing', 'closed']) })),
+  inHand: z.nullable(InHand),
+  /** How the check stood before the task in hand. Until it has passed, no task is blamed for it. */
+  gate: z.nullable(z.object({ command: z.string(), hasPassed: z.boolean(), output: z.string() })),
+  stoppedInRow: z.number(),
+  /** The turn that last ended in a question, and the tasks that were queued before it, and so are no reply. */
+  question: z.nullable(z.object({ promptId: z.string(), before: z.array(z.string()) })),
+  /** The transcript's last prompt that has been accounted for, and how its turn stood then. */
+  mark: z.nullable(z.object({ id: z.string(), ending: z.optional(z.string()) })),
+  /** The work has moved on from the present turn, so however that ends is no news. */
+  isPassed: z.boolean(),
   /** The queued task whose new conversation has been begun. */
   clearedFor: z.nullable(z.string()),
   queueBlock: z.nullable(QueueBlock),
@@ -71,8 +109,8 @@ export const Recovery = z.object({
   endIsUntold: z.boolean(),
   /** No queued prompt goes out before this. */
   queueStart: z.nullable(Instant),
-  /** Resume Now has overridden `weeklyReserve`, until the work that it held is done. */
-  reserveWaived: z.boolean(),
+  /** What Resume Now has overridden, until the work that it held is done. */
+  waived: z.array(QuotaBound),
   /** Time waited out on limits and blocked on the user, and which of the two has been running up since when. */
   spent: z.object({
     waitedMs: z.number(),
@@ -85,6 +123,8 @@ export const Recovery = z.object({
   transientSince: z.nullable(z.number()),
   limitedSince: z.nullable(Instant),
   lastResumeAt: z.nullable(Instant),
+  /** The reset before which a resume has been tried, since the limit seemed lifted. */
+  triedBefore: z.nullable(Instant),
   /** The unattended run that `maxResumes` and `stopAt` bound. It begins whenever the user starts work. */
   run: z.object({ since: Instant, resumes: z.number() }),
   /** Sending has failed, and is not tried again before `until`. An `obstacle` is one that the user must remove. */
@@ -93,9 +133,11 @@ export const Recovery = z.object({
   ),
   /** Claude Code's own wait has been stopped, so if it is armed again, the user has armed it. */
   builtInWaitStopped: z.boolean(),
+  /** We have gone on from a limit in a way that leaves that wait armed. */
+  builtInWaitIsStale: z.boolean(),
   told: z.array(Topic),
   /** How far the Observation has been acted on. */
-  handled: z.object({ turn: z.number(), outcome: z.number(), cancelledAt: z.number(), promptAt: z.number() }),
+  handled: z.object({ turn: z.number(), outcome: z.number(), endedAt: z.number(), cancelledAt: z.number() }),
 });
 export type Recovery = z.infer<typeof Recovery>;
 
@@ -105,21 +147,28 @@ export function initialRecovery(now: number): Recovery {
     paused: false,
     tasks: [],
     inHand: null,
+    gate: null,
+    stoppedInRow: 0,
+    question: null,
+    mark: null,
+    isPassed: false,
     clearedFor: null,
     queueBlock: null,
     endIsUntold: false,
     queueStart: null,
-    reserveWaived: false,
+    waived: [],
     spent: { waitedMs: 0, blockedMs: 0, current: null },
     tries: {},
     transientSince: null,
     limitedSince: null,
     lastResumeAt: null,
+    triedBefore: null,
     run: { since: now, resumes: 0 },
     setback: null,
     builtInWaitStopped: false,
+    builtInWaitIsStale: false,
     told: [],
-    handled: { turn: 0, outcome: 0, cancelledAt: 0, promptAt: 0 },
+    handled: { turn: 0, outcome: 0, endedAt: 0, cancelledAt: 0 },
   };
 }
 
@@ -145,7 +194,49 @@ export const phaseBefore = (job: Job): Phase =>
 export const taskInHand = ({ tasks, inHand }: Recovery): Task | undefined =>
   tasks.find(({ id }) => id === inHand?.taskId);
 
+/** The task in hand, until it has come to an end. */
+export const taskAtWork = (state: Recovery): Task | undefined =>
+  state.inHand?.stage.name === 'closing' || state.inHand?.stage.name === 'closed' ? undefined : taskInHand(state);
+
+/** Claude is not yet done with the task in hand. */
+export const isWithClaude = ({ inHand }: Recovery): boolean =>
+  inHand?.stage.name === 'turn' || inHand?.stage.name === 'ending';
+
 /** Whether anything would be lost if the session ended now. */
-export function hasPendingWork({ phase, tasks }: Recovery, working: boolean): boolean {
-  return working || tasks.some(isQueued) || phase.name === 'waiting' || jobOf(phase) !== undefined;
+export function hasPendingWork(state: Recovery, working: boolean): boolean {
+  const { phase, tasks, inHand } = state;
+  const isBetweenTurns = inHand?.stage.name !== 'turn' && taskInHand(state)?.outcome === 'running';
+  return working || isBetweenTurns || tasks.some(isQueued) || phase.name === 'waiting' || jobOf(phase) !== undefined;
 }
+
+/** The prompts that have come since the mark. Where the conversation lacks that, as a new one does, `since` decides. */
+export function promptsAfter({ mark }: Recovery, received: readonly Received[], since = 0): readonly Received[] {
+  const index = received.findLastIndex(({ id }) => id === mark?.id);
+  return index < 0 ? received.filter(({ at }) => at >= since) : received.slice(index + 1);
+}
+
+/** After the clock has been set back, what has happened must not lie ahead, or all that counts from it would be late. */
+export function withNothingAhead(state: Recovery, now: number): Recovery {
+  const past = <T extends number | null>(at: T): T => (at !== null && at > now ? (now as T) : at);
+  const { phase, handled, run, spent, inHand } = state;
+  const stop = phase.name === 'waiting' && { ...phase.wait.stop, seenAt: past(phase.wait.stop.seenAt) };
+  const waitedSince = Object.entries(inHand?.waitedSince ?? {}).map(([id, at]) => [id, past(at)] as const);
+  return {
+    ...state,
+    phase: stop
+      ? { ...phase, wait: { ...phase.wait, stop } }
+      : 'sentAt' in phase
+        ? { ...phase, sentAt: past(phase.sentAt) }
+        : phase,
+    handled: handled.endedAt > now ? { ...handled, endedAt: now } : handled,
+    run: { ...run, since: past(run.since) },
+    spent: { ...spent, current: spent.current && { ...spent.current, since: past(spent.current.since) } },
+    inHand: inHand && { ...inHand, waitedSince: Object.fromEntries(waitedSince) },
+    transientSince: past(state.transientSince),
+    limitedSince: past(state.limitedSince),
+    lastResumeAt: past(state.lastResumeAt),
+    setback: state.setback && { ...state.setback, until: Math.min(state.setback.until, now + LONGEST_SETBACK) },
+  };
+}
+
+export const LONGEST_SETBACK = 5 * MINUTE;

@@ -1,9 +1,9 @@
 import * as z from 'zod/mini';
-import { reasonOf, REASONS } from '../wording/reasons';
+import { reasonOf, REASONS, type Why } from '../wording/reasons';
 import type { Context } from './events';
-import { nextOf, type Why } from './next';
-import { reserveEnd } from './schedule';
-import { Recovery, stopOf } from './state';
+import { nextOf } from './next';
+import { quotaWait } from './schedule';
+import { Recovery, stopOf, taskAtWork, taskInHand } from './state';
 import { Step } from './step';
 
 /** `Next`, as the user sees it. */
@@ -47,12 +47,25 @@ export function spentUntil({ current, ...totals }: Spent, now: number): Omit<Spe
 }
 
 /** The totals change only when the session's state does, so that a wait does not rewrite the record. */
-export function countTime({ state, context }: Step): void {
+export function countTime(step: Step): void {
+  const { state, context } = step;
   const { now } = context;
   const status = statusOf(state, context);
   const limited =
-    status.state === 'waiting' && (status.kind === 'usage-limit' || reserveEnd(state, context) !== undefined);
+    status.state === 'waiting' && (status.kind === 'usage-limit' || quotaWait(state, context) !== undefined);
   const on = limited ? 'waitedMs' : status.state === 'needs-user' ? 'blockedMs' : undefined;
   if (on !== state.spent.current?.on)
     state.spent = { ...spentUntil(state.spent, now), current: on ? { on, since: now } : null };
+  noteSpan(step, status.why === 'check' ? 'check' : status.state === 'waiting' ? 'wait' : undefined);
+}
+
+const SPANS_KEPT = 100;
+
+function noteSpan(step: Step, doing: 'wait' | 'check' | undefined): void {
+  const { now } = step.context;
+  const task = taskInHand(step.state);
+  const type = taskAtWork(step.state) && doing;
+  if (!task || task.spans.find(({ to }) => to === null)?.type === type) return;
+  const ended = task.spans.map((span) => ({ ...span, to: span.to ?? Math.max(span.from, now) }));
+  step.changeTask(task.id, { spans: [...ended, ...(type ? [{ type, from: now, to: null }] : [])].slice(-SPANS_KEPT) });
 }

@@ -1,7 +1,7 @@
 import { Task } from '../tasks/task';
 import type { Notice } from '../wording/notices';
 import type { Context, Effect } from './events';
-import { QueueBlock, type Recovery, type Topic } from './state';
+import { QueueBlock, withNothingAhead, type InHand, type Recovery, type Topic } from './state';
 
 /** One step of the reducer as it is worked out: a copy of the state, and the effects so far. */
 export class Step {
@@ -13,7 +13,7 @@ export class Step {
     readonly context: Context,
   ) {
     // Fields are replaced, never changed in place, so a shallow copy leaves `before` as it was.
-    this.state = { ...before };
+    this.state = withNothingAhead(before, context.now);
   }
 
   tell(notice: Notice): void {
@@ -33,7 +33,7 @@ export class Step {
 
   /** A new stop, or the end of a turn, is news again. What is said of the quota holds for longer. */
   forgetTurn(): void {
-    this.state.told = this.state.told.filter((topic) => topic === 'reserve' || topic === 'no-quota');
+    this.state.told = this.state.told.filter((topic) => ['reserve', 'paid', 'no-quota'].includes(topic));
     this.state.builtInWaitStopped = false;
   }
 
@@ -43,14 +43,18 @@ export class Step {
   }
 
   /** The user is here and has started work. */
-  beginRun(): void {
-    this.state.run = { since: this.context.now, resumes: 0 };
+  beginRun(since = this.context.now): void {
+    this.state.run = { since, resumes: 0 };
     this.forget('bound');
   }
 
   blockQueue(why: QueueBlock = { type: 'queue-paused' }): void {
     // The user's next prompt must not lift a cancel.
     if (this.state.queueBlock?.type !== 'start-cancelled') this.state.queueBlock = why;
+  }
+
+  changeHand(changes: Partial<InHand>): void {
+    this.state.inHand &&= { ...this.state.inHand, ...changes };
   }
 
   changeTask(id: string, changes: Partial<Task>): void {

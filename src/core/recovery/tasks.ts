@@ -1,43 +1,49 @@
-// A task's life: from the queue into Claude's hands, and on to its end.
-import type { Event } from './events';
-import { isQueued, Problem } from '../tasks/task';
-import type { Chore } from './events';
-import { Recovery, taskInHand } from './state';
-import { Step } from './step';
+// A task's life: from the queue into Claude's hands, through its check, and on to its end.
+import type { Step } from './step';
+import { isQueued, Problem, queueOf, Task, withProblems } from '../tasks/task';
+import { isSlashCommand } from '../text';
+import { notice } from '../wording/notices';
+import { reasonOf } from '../wording/reasons';
+import type { Chore, ChoreDone, Context } from './events';
+import { QueueBlock, Recovery, stopOf, taskAtWork, taskInHand } from './state';
 
 const TASKS_KEPT = 200;
+const MOST_STOPPED_IN_ROW = 3;
+
+const NO_REPLY = 'This task was queued before your last message, and is no reply to the question in it.';
+const CHECK_FAILS =
+  'The check fails after your work on this task. Mend the cause, and do not weaken the check. Its output ends:';
+
+/** What Claude is sent to begin a task. */
+export function firstPromptOf(task: Task, { question }: Recovery, isFresh: boolean): string {
+  if (task.retry?.text) return task.retry.text;
+  const couldPassForReply = !isFresh && question?.before.includes(task.id) && !isSlashCommand(task.text);
+  return couldPassForReply ? `${NO_REPLY}\n\n${task.text}` : task.text;
+}
 
 /** Claude has accepted a queued task. */
 export function beginTask(step: Step, taskId: string, startedAt: number): void {
   const { state } = step;
-  endTask(step, undefined, startedAt);
-  step.changeTask(taskId, { outcome: 'running', startedAt, endedAt: null });
-  state.inHand = { taskId, stage: 'turn' };
+  const task = state.tasks.find(({ id }) => id === taskId);
+  // Only where the record was behind can an earlier task still be open here.
+  const earlier = taskInHand(state);
+  if (earlier?.outcome === 'running') step.changeTask(earlier.id, { outcome: 'finished', endedAt: startedAt });
+  const ofEarlierRun = task?.retry?.text ? {} : { conversation: null, promptIds: [] };
+  step.changeTask(taskId, {
+    ...ofEarlierRun,
+    outcome: 'running',
+    startedAt,
+    endedAt: null,
+    check: null,
+    problems: [],
+    spans: [],
+    changes: null,
+  });
+  state.inHand = { taskId, stage: { name: 'turn' }, awaited: null, isResumable: false, mends: 0, waitedSince: {} };
   state.clearedFor = null;
   state.endIsUntold = true;
-  const dropped = state.tasks.filter((task) => !isQueued(task) && task.id !== taskId).slice(0, 1 - TASKS_KEPT);
-  state.tasks = state.tasks.filter((task) => !dropped.includes(task));
-}
-
-/** Ends the task that is running, if one is. With a `cause` it has stopped, and otherwise finished. */
-export function endTask(step: Step, cause?: Problem, endedAt = step.context.now): void {
-  const task = taskInHand(step.state);
-  if (task?.outcome !== 'running') return;
-  const problems = cause ? [...task.problems, cause] : task.problems;
-  step.changeTask(task.id, { outcome: cause ? 'stopped' : 'finished', endedAt, problems });
-  step.state.inHand = { taskId: task.id, stage: 'closing' };
-}
-
-/** A task that was given up on runs again when the stop that ended it is resumed after all. */
-export function reopenTask(step: Step): void {
-  const task = taskInHand(step.state);
-  if (task?.outcome !== 'stopped') return;
-  const [problems, ranges] = [
-    task.problems.slice(0, -1),
-    task.ranges.filter(({ from }) => from !== task.baseline?.head),
-  ];
-  step.changeTask(task.id, { outcome: 'running', endedAt: null, changes: null, problems, ranges });
-  step.state.inHand = { taskId: task.id, stage: 'turn' };
+  const dropped = state.tasks.filter((each) => !isQueued(each) && each.id !== taskId).slice(0, 1 - TASKS_KEPT);
+  state.tasks = state.tasks.filter((each) => !dropped.includes(each));
 }
 
 /** Claude had accepted the task, but the conversation lacks it. */
@@ -46,31 +52,169 @@ export function takeBackTask(step: Step, taskId: string): void {
   step.state.inHand = null;
 }
 
-/** What comes next is not the task's, and neither is a resume of it. */
-export function letGoOfTask({ state }: Step): void {
-  if (state.inHand?.stage === 'closed') state.inHand = null;
-}
-
-/** Notes the conversation of the task in hand. One that the user begins while the task waits is not the task's. */
-export function followConversation(step: Step): void {
-  const { conversation, seen } = step.context;
+export function noteProblems(step: Step, problems: readonly Problem[]): void {
   const task = taskInHand(step.state);
-  if (!task || !conversation) return;
-  const isAtWork = task.outcome === 'running' && (seen.busy || step.state.phase.name === 'confirming');
-  if (isAtWork || (task.conversation?.id ?? conversation.id) === conversation.id)
-    step.changeTask(task.id, { conversation });
+  if (task) step.changeTask(task.id, { problems: withProblems(task.problems, problems) });
 }
 
-/** What is to be done on the machine before the next task. */
-export function choreOf(state: Recovery): Chore | undefined {
+/** Ends the task that is at work, if one is. With a `cause` it has stopped, and otherwise finished. */
+export function endTask(step: Step, cause?: Problem, isResumable = false): void {
+  const { state, context } = step;
+  const task = taskAtWork(state);
+  if (!task) return;
+  const outcome = cause ? 'stopped' : 'finished';
+  const problems = cause ? [...task.problems.filter((each) => each.type !== cause.type), cause] : task.problems;
+  // A night's task is not over until git has its work.
+  step.changeTask(task.id, { problems, endedAt: context.now, ...((isResumable || !context.isNight) && { outcome }) });
+  step.changeHand({ stage: { name: 'closing', outcome }, awaited: null, isResumable });
+  if (!isResumable) moveOn(step, cause);
+}
+
+function moveOn(step: Step, cause: Problem | undefined): void {
+  const { state, context } = step;
+  // What it has left in the user's folder is not the next task's fault.
+  if (cause && !context.isNight) state.gate = null;
+  if (cause?.type === 'skipped' || cause?.type === 'interrupted') return;
+  state.stoppedInRow = cause ? state.stoppedInRow + 1 : 0;
+  if (state.stoppedInRow < MOST_STOPPED_IN_ROW || queueOf(state).length === 0) return;
+  state.stoppedInRow = 0;
+  blockAndTell(step, { type: 'three-stopped' });
+}
+
+function blockAndTell(step: Step, why: QueueBlock, reason = reasonOf(why)): void {
+  step.blockQueue(why);
+  step.tell(notice('needs-user', 'problem', `The queue waits for you: ${reason}. Resume Now goes on with it.`));
+}
+
+/** The stop that ended the task in hand is behind us, and has not been resumed. */
+export function letGoOfTask(step: Step): void {
+  if (!step.state.inHand?.isResumable) return;
+  step.changeHand({ isResumable: false });
+  if (!step.context.isNight) step.state.gate = null;
+}
+
+/** A task that was given up on runs again when the stop that ended it is resumed after all. */
+export function reopenTask(step: Step): void {
+  const task = taskInHand(step.state);
+  if (!task || !step.state.inHand?.isResumable) return;
+  const [problems, ranges] = [
+    task.problems.slice(0, -1),
+    task.ranges.filter(({ from }) => from !== task.baseline?.head),
+  ];
+  step.changeTask(task.id, { outcome: 'running', endedAt: null, changes: null, problems, ranges });
+  step.changeHand({ stage: { name: 'turn' }, isResumable: false });
+}
+
+/** Gives up the task at work, with the turn or the stop that it is in, so that the next can begin. */
+export function abandonTask(step: Step, cause: Problem): void {
+  const { state, context } = step;
+  reopenTask(step);
+  endTask(step, cause);
+  if (context.seen.busy) step.effects.push({ type: 'abort' });
+  state.builtInWaitIsStale ||= stopOf(state.phase)?.kind === 'usage-limit';
+  state.phase = { name: 'watching' };
+  state.isPassed = true;
+  state.setback = null;
+  step.restartCounts();
+}
+
+export const numberOf = ({ tasks }: Recovery, task: Task): number =>
+  tasks.filter(({ batch }) => batch === task.batch).indexOf(task) + 1;
+
+/** Claude is done with the task at work. */
+export function onWorkDone(step: Step): void {
+  if (taskAtWork(step.state)?.checkCommand) step.changeHand({ stage: { name: 'check' } });
+  else endTask(step);
+}
+
+/** What is to be done on the machine before anything more of the queue is sent. */
+export function choreOf(state: Recovery, { policy, seen, isNight }: Context): Chore | undefined {
+  const { inHand, gate, queueBlock } = state;
   const task = taskInHand(state);
-  return task && state.inHand?.stage === 'closing' ? { type: 'close', task } : undefined;
+  const check = (taskId: string | null, command: string | null | undefined): Chore | undefined =>
+    command && !seen.busy ? { type: 'check', taskId, command, timeoutMs: policy.checkTimeout } : undefined;
+  if (task && inHand?.stage.name === 'closing') {
+    // A night changes the worktree as it closes a task, so nothing may still be at work there, or come back to it.
+    const mustWait = isNight && (seen.busy || inHand.isResumable || queueBlock?.type === 'git-failed');
+    return mustWait ? undefined : { type: 'close', task, number: numberOf(state, task), outcome: inHand.stage.outcome };
+  }
+  if (task && inHand?.stage.name === 'check') return check(task.id, task.checkCommand);
+  const command = queueOf(state)[0]?.checkCommand;
+  return taskAtWork(state) || inHand?.isResumable || queueBlock || command === gate?.command
+    ? undefined
+    : check(null, command);
 }
 
-export function onClosed(step: Step, { taskId, changes, range }: Extract<Event, { type: 'closed' }>): void {
+export function onChoreDone(step: Step, done: ChoreDone): void {
+  switch (done.type) {
+    case 'opened':
+      return step.changeTask(done.taskId, { baseline: done.baseline });
+    case 'notBroughtBack': {
+      const task = step.state.tasks.find(({ id }) => id === done.taskId);
+      const cause = { type: 'error' as const, detail: `Its work could not be brought back: ${done.problem}` };
+      step.changeTask(done.taskId, {
+        outcome: 'stopped',
+        retry: null,
+        baseline: null,
+        problems: withProblems(task?.problems ?? [], [cause]),
+      });
+      const text = 'The task was not retried, since its work does not fit the branch any more. The report says why.';
+      return step.tell({ ...notice('problem', 'problem', text), taskId: done.taskId });
+    }
+    case 'checked':
+      return done.taskId === null ? onFirstCheck(step, done) : onTaskChecked(step, done);
+    case 'closed':
+      return onClosed(step, done);
+    case 'gitFailed':
+      return blockAndTell(step, { type: 'git-failed', detail: `git has failed (${done.problem})` }, 'git has failed');
+  }
+}
+
+type Checked = Extract<ChoreDone, { type: 'checked' }>;
+
+function onFirstCheck(step: Step, { command, passed, output }: Checked): void {
+  if (passed === null) return;
+  step.state.gate = { command, hasPassed: passed, output: passed ? '' : output };
+  const text = 'The check fails before the next task has begun. Until it first passes, no task is blamed for it.';
+  if (!passed) step.tell(notice('problem', 'problem', text));
+}
+
+function onTaskChecked(step: Step, { taskId, command, passed, output }: Checked): void {
+  const { state, context } = step;
+  const { inHand, gate } = state;
+  if (passed === null || inHand?.taskId !== taskId || inHand.stage.name !== 'check') return;
+  const failure = { type: 'check-failed' as const, detail: output };
+  step.changeTask(inHand.taskId, { check: passed ? 'passed' : 'failed' });
+  if (passed) state.gate = { command, hasPassed: true, output: '' };
+  if (passed || gate?.hasPassed === false) {
+    if (!passed) noteProblems(step, [failure]);
+    return endTask(step);
+  }
+  if (inHand.mends < context.policy.checkRetries) {
+    // Typed, an @ could bring a file into the prompt.
+    const text = `${CHECK_FAILS}\n\n$ ${command}\n${output}`.replace(/(?<=[\s。、？！])@/g, '\\@').trim();
+    return step.changeHand({ stage: { name: 'mend', text }, mends: inHand.mends + 1 });
+  }
+  endTask(step, failure);
+  if (!context.isNight && queueOf(state).length > 0 && !state.queueBlock) blockAndTell(step, { type: 'check-failed' });
+}
+
+function onClosed(
+  step: Step,
+  { taskId, changes, range, aside, conflicts }: Extract<ChoreDone, { type: 'closed' }>,
+): void {
+  const { inHand } = step.state;
   const task = taskInHand(step.state);
-  if (task?.id !== taskId || step.state.inHand?.stage !== 'closing') return;
-  const baseline = task.outcome === 'stopped' ? task.baseline : null;
-  step.changeTask(taskId, { changes, baseline, ranges: range ? [...task.ranges, range] : task.ranges });
-  step.state.inHand = { taskId, stage: 'closed' };
+  if (task?.id !== taskId || inHand?.stage.name !== 'closing') return;
+  if (conflicts)
+    noteProblems(step, [{ type: 'error', detail: "Its work is on another branch, which conflicts with the night's." }]);
+  step.changeTask(taskId, {
+    // It may have been queued again meanwhile.
+    ...(!isQueued(task) && { outcome: conflicts ? 'stopped' : inHand.stage.outcome, retry: null }),
+    changes,
+    baseline: inHand.isResumable ? task.baseline : null,
+    ranges: range ? [...task.ranges, range] : task.ranges,
+    aside: aside ?? null,
+  });
+  step.changeHand({ stage: { name: 'closed' } });
 }

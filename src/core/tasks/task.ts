@@ -34,6 +34,16 @@ export const Problem = z.object({
 });
 export type Problem = z.infer<typeof Problem>;
 
+const MOST_PROBLEMS = 20;
+
+/** Each problem is named once. */
+export function withProblems<T extends Problem>(known: readonly T[], added: readonly T[]): T[] {
+  const isNew = ({ type, detail }: Problem): boolean =>
+    !known.some((each) => each.type === type && each.detail === detail);
+  const all = [...known, ...added.filter(isNew)];
+  return all.filter(({ type }, index) => type !== 'refused' || index < MOST_PROBLEMS);
+}
+
 /** How a repository stood: its commit, and a stamp for each uncommitted file. */
 export const Baseline = z.object({ head: z.nullable(z.string()), dirty: z.record(z.string(), z.string()) });
 export type Baseline = z.infer<typeof Baseline>;
@@ -84,6 +94,8 @@ export const Task = z.object({
   ranges: z.array(Range),
   /** The branch that holds its work, if a night has set that aside. */
   aside: z.nullable(z.string()),
+  /** While it is queued again: what is said in its own conversation in place of its text, and its outcome before. */
+  retry: z.nullable(z.object({ text: z.nullable(z.string()), after: z.enum(['finished', 'stopped']) })),
 });
 export type Task = z.infer<typeof Task>;
 
@@ -107,6 +119,7 @@ export function newTask({ id, text, title, fresh = false, check }: NewPrompt, ba
     changes: null,
     ranges: [],
     aside: null,
+    retry: null,
   };
 }
 

@@ -1,4 +1,22 @@
-import type { Why } from '../recovery/next';
+// Why nothing is sent: each reason, with its words.
+import { QueueBlock } from '../recovery/state';
+
+/** What the user has set, and that keeps work from going on by itself. */
+export type Bound = { type: 'paused' | 'max-resumes' | 'stop-at' | 'reserve-past-stop-at' | 'ready-by' };
+
+/** Why nothing is sent for now. It passes by itself. */
+export type Waiting =
+  | { type: 'turn' | 'writing' | 'check' | 'handing-over' | 'reserve' | 'paid' | 'start' | 'window-closed' | 'restart' }
+  | { type: 'stop' | 'retry' | 'background'; detail: string };
+
+/** Why nothing is sent until the user acts. */
+export type Block =
+  | QueueBlock
+  | Bound
+  | { type: 'dialog' | 'stalled' | 'unconfirmed' | 'cancelled' }
+  | { type: 'gave-up' | 'obstacle'; detail: string };
+
+export type Why = Waiting | Block;
 
 interface Wording {
   /** `held` is the user's own doing, and `needs-user` is not. */
@@ -13,9 +31,13 @@ interface Wording {
 export const REASONS: Readonly<Record<Why['type'], Wording>> = {
   turn: { state: 'working' },
   'handing-over': { state: 'working' },
+  writing: { state: 'working' },
+  background: { state: 'working' },
+  check: { state: 'working', says: 'the check is running' },
   stop: { state: 'waiting' },
   retry: { state: 'waiting' },
   reserve: { state: 'waiting', says: 'claudeAuto.weeklyReserve keeps the rest of the weekly quota' },
+  paid: { state: 'waiting', says: "the plan's limit is used up, and more work would be billed to usage credits" },
   start: { state: 'waiting', says: 'the queue starts later' },
   'window-closed': { state: 'waiting', says: 'its window has closed' },
   restart: { state: 'waiting', says: 'Claude is being restarted' },
@@ -23,13 +45,21 @@ export const REASONS: Readonly<Record<Why['type'], Wording>> = {
   'start-cancelled': { state: 'held', says: 'the start of the queue is cancelled', remedy: 'resume' },
   paused: { state: 'held', says: 'auto-resume is paused', remedy: 'unpause' },
   'max-resumes': { state: 'needs-user', says: 'this run has used up claudeAuto.maxResumes', remedy: 'resume' },
-  'stop-at': { state: 'needs-user', says: 'it would be past claudeAuto.stopAt', remedy: 'resume' },
+  'ready-by': {
+    state: 'held',
+    says: 'it would use the five-hour window that claudeAuto.readyBy keeps for you',
+    remedy: 'resume',
+  },
+  'stop-at': { state: 'held', says: 'it would be past claudeAuto.stopAt', remedy: 'resume' },
   'reserve-past-stop-at': {
     state: 'needs-user',
     says: 'claudeAuto.weeklyReserve keeps the rest of this week, and its reset is past claudeAuto.stopAt',
     remedy: 'resume',
   },
   'queue-paused': { state: 'needs-user', says: 'the queue is paused', remedy: 'resume' },
+  'check-failed': { state: 'needs-user', says: 'the check still fails after the last task', remedy: 'resume' },
+  'three-stopped': { state: 'needs-user', says: 'three tasks in a row have stopped', remedy: 'resume' },
+  'git-failed': { state: 'needs-user', remedy: 'resume' },
   'not-taken': { state: 'needs-user', remedy: 'show' },
   'gave-up': { state: 'needs-user', remedy: 'show' },
   obstacle: { state: 'needs-user', remedy: 'show' },

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Transcript } from '../../claude/files/transcript';
 import { TranscriptTail } from '../../claude/files/transcriptTail';
 import { isRefusalAfterInterrupt, SHUT_OUT } from '../../claude/plugin';
-import { endsClaude, refusalReason } from '../../claude/prompts';
+import { endsClaude, hookRefusal } from '../../claude/prompts';
 import type { Reading } from '../../claude/stops/stopFrom';
 import type { Conversation, Observation } from '../../core/observation';
 import type { Delivery } from '../../core/recovery/events';
@@ -104,8 +104,7 @@ export class LinkDriver implements ClaudeProcess {
       const { turn, conversation, status } = this.end.read();
       if (turn.number > before.turn.number || conversation.id !== before.conversation.id || status === 'waiting') break;
       const { refusal, received = [] } = this.readTranscript();
-      if (refusal && refusal.at >= takenAt)
-        return { type: 'refused', reason: refusalReason(refusal.message), final: false };
+      if (refusal && refusal.at >= takenAt) return { type: 'refused', ...hookRefusal(refusal.message), final: false };
       if (received.some(({ at }) => at >= takenAt)) break;
       await sleep(RECHECK_MS);
     }
@@ -120,10 +119,10 @@ export class LinkDriver implements ClaudeProcess {
     return this.transcript;
   }
 
-  async newConversation(isWanted: () => boolean): Promise<Delivery> {
+  async newConversation(isWanted: () => boolean, to?: string): Promise<Delivery> {
     const before = this.end.state.conversation.id;
-    if (!this.conversation && this.end.state.turn.conversationId !== before) return ACCEPTED;
-    const delivery = await this.submit({ text: '/clear', isWanted });
+    if (to ? to === before : !this.conversation && this.end.state.turn.conversationId !== before) return ACCEPTED;
+    const delivery = await this.submit({ text: to ? `/resume ${to}` : '/clear', isWanted });
     if (delivery.type !== 'accepted') return delivery;
     for (let waited = 0; waited < CLEAR_TIMEOUT_MS; waited += RECHECK_MS) {
       if (this.end.read().conversation.id !== before) return ACCEPTED;
@@ -172,13 +171,17 @@ function deliveryOf({ result, detail }: Receipt): Delivery {
   if (result === 'accepted') return ACCEPTED;
   if (result === 'not-idle') return GAVE_WAY;
   if (isRefusalAfterInterrupt(detail)) return { type: 'not-sent', obstacle: SHUT_OUT };
-  if (result === 'dropped') return { type: 'refused', reason: refusalReason(detail), final: false };
+  if (result === 'dropped') return { type: 'refused', ...hookRefusal(detail), final: false };
   if (result === null) return UNKNOWN;
   const unknownCommand = /no command named (\S+)/.exec(detail)?.[1];
-  const reason = unknownCommand
-    ? `Claude Code has no command ${oneLine(unknownCommand, 60)}`
-    : `Claude Code turned it down (${oneLine(detail.replace(/^.*?\$\.[\w.]+: /, ''), 200)})`;
-  return { type: 'refused', reason, final: unknownCommand !== undefined };
+  if (unknownCommand)
+    return { type: 'refused', reason: `Claude Code has no command ${oneLine(unknownCommand, 60)}`, final: true };
+  return {
+    type: 'refused',
+    reason: 'Claude Code turned it down',
+    words: oneLine(detail.replace(/^.*?\$\.[\w.]+: /, ''), 200),
+    final: false,
+  };
 }
 
 /** In our own terminals the status bar counts down. But there too Claude Code's footer may promise what we hold back. */

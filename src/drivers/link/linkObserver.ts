@@ -1,7 +1,8 @@
-import type { Transcript } from '../../claude/files/transcript';
+import { toolOf, writtenOf, type Transcript } from '../../claude/files/transcript';
 import { SHUT_OUT } from '../../claude/plugin';
 import { stopFrom, type Reading } from '../../claude/stops/stopFrom';
 import { NOTHING_SEEN, READY, SETTLING, type Input, type Observation, type Progress } from '../../core/observation';
+import { usedUpUntil } from '../../core/quota';
 import { outranksCommand, type Stop } from '../../core/stop';
 import { MINUTE, SECOND } from '../../core/time/durations';
 import type { LinkState } from '../../sessions/link/messages';
@@ -40,7 +41,8 @@ export class LinkObserver {
   look(state: LinkState, transcript: Transcript, now: number): Observation {
     const { turn, receipt } = state;
     const ending = this.endingOf(state, transcript, now);
-    const { toolAt = 0, answerAt = 0, waitCancelledAt = 0, tool, received = [] } = transcript;
+    const { toolAt = 0, answerAt = 0, waitCancelledAt = 0 } = transcript;
+    const tool = toolOf(transcript);
     const progress: Progress = toolAt >= turn.startedAt ? 'tool' : answerAt >= turn.startedAt ? 'answering' : 'none';
     const dialog = state.status === 'waiting' && now - state.statusAt >= DIALOG_AGE;
     return {
@@ -48,13 +50,15 @@ export class LinkObserver {
       ...ending,
       turn: turn.number,
       startedBy: turn.startedBy,
+      startedAt: turn.startedAt,
       progress: turn.number > 0 ? progress : 'none',
       activity: { mark: `${state.statusAt} ${toolAt} ${answerAt}`, tool: tool?.name, detail: tool?.detail },
       input: inputOf(state, dialog, ending.busy),
       foreseen: state.interrupted ? SHUT_OUT : null,
       dialog,
       dialogSince: dialog ? state.statusAt : undefined,
-      received,
+      ...writtenOf(transcript),
+      hasTranscript: true,
       awaitsCause: ending.busy && turn.end !== null && turn.end.reason !== 'answer',
       turnedDownAt: receipt?.result && receipt.result !== 'accepted' ? receipt.takenAt : 0,
       cancelledAt: waitCancelledAt >= turn.startedAt ? waitCancelledAt : 0,
@@ -73,12 +77,31 @@ export class LinkObserver {
     if (turn.number <= this.dismissedTurn) return NO_TURN;
     // A stop does not follow the user into another conversation.
     if (turn.conversationId !== conversation.id) return turn.end.reason === 'answer' ? FINISHED : NO_TURN;
+    const { last } = transcript;
+    // After the clock has been set back, an earlier turn's entry may lie ahead.
+    const isOfTurn = (since: number): boolean => last !== undefined && last.at >= since && last.at <= now;
+    if (
+      turn.end.reason === 'answer' &&
+      last?.type === 'answer' &&
+      last.wrapUp &&
+      isOfTurn(turn.startedAt) &&
+      !turn.isCompact
+    ) {
+      const exactReset = usedUpUntil(quotaOfLink(state, 0));
+      const stop = stopFrom(
+        `${state.link}-${turn.number}`,
+        { message: last.wrapUp, exactReset },
+        turn.end.at,
+        this.reading,
+      );
+      this.judged = { turn: turn.number, ending: { ...NO_TURN, outcome: 'stopped', stop } };
+    }
     if (this.judged?.turn === turn.number) return this.judged.ending;
 
     const hasWaited = Math.abs(now - turn.end.at) >= TRANSCRIPT_LAG;
     // At first such an error may be the turn before's, with this turn's still to be written.
     const since = turn.startedAt - (hasWaited && transcript.last?.type === 'error' ? PLUGIN_LAG : 0);
-    const ending = this.judge(state, turn.end, (transcript.last?.at ?? 0) >= since ? transcript.last : undefined);
+    const ending = this.judge(state, turn.end, isOfTurn(since) ? last : undefined);
     if (ending) this.judged = { turn: turn.number, ending };
     if (ending || !hasWaited) return ending ?? UNDER_WAY;
     // The transcript has not spoken, so nothing more is sent unless it does.

@@ -32,9 +32,7 @@ export class LinkedTerminal implements ClaudeProcess {
   private readySince?: number;
   /** The next prompt needs the keyboard, link or no link. */
   private isTyping = false;
-  /** A prompt through the plugin leaves Claude Code's own wait armed, for the plugin to hold back when it fires. */
-  private leftWaitArmed = false;
-  private stoppingWait = false;
+
   private screenServesUntil = -Infinity;
 
   constructor(
@@ -85,8 +83,8 @@ export class LinkedTerminal implements ClaudeProcess {
     this.readySince = screen.input.state === 'ready' ? (this.readySince ?? performance.now()) : undefined;
     const mayYetLink =
       !this.link && !this.options.noPlugin && performance.now() - (this.readySince ?? -Infinity) < LINK_GRACE_MS;
-    this.stopLeftWait(screen);
-    const isSettling = mayYetLink || this.link?.end.answers || this.stoppingWait;
+
+    const isSettling = mayYetLink || this.link?.end.answers;
     return this.continuity.of(this.terminal, isSettling ? { ...screen, input: SETTLING } : screen);
   }
 
@@ -97,17 +95,21 @@ export class LinkedTerminal implements ClaudeProcess {
 
   async submit(submission: Submission): Promise<Delivery> {
     const sender = mentionsFile(submission.text) ? this.terminal : this.sender;
-    const wasArmed = this.terminal.look().waitArmed;
+
     this.isTyping = sender === this.terminal;
     const delivery = await this.withOneSource(sender.submit(submission));
-    if (delivery.type === 'accepted') this.leftWaitArmed = !this.isTyping && wasArmed;
+
     this.isTyping &&= delivery.type === 'not-sent';
     return this.orByKeyboard(sender, delivery);
   }
 
-  async newConversation(isWanted: () => boolean): Promise<Delivery> {
+  abort(): void {
+    this.terminal.abort();
+  }
+
+  async newConversation(isWanted: () => boolean, to?: string): Promise<Delivery> {
     const { sender } = this;
-    return this.orByKeyboard(sender, await this.withOneSource(sender.newConversation(isWanted)));
+    return this.orByKeyboard(sender, await this.withOneSource(sender.newConversation(isWanted, to)));
   }
 
   stopBuiltInWait(): Promise<string | undefined> {
@@ -155,14 +157,6 @@ export class LinkedTerminal implements ClaudeProcess {
     return this.link.end.state.interrupted
       ? GAVE_WAY
       : { type: 'refused', reason: 'you have interrupted it', final: true };
-  }
-
-  /** With the link gone, that wait would send a second prompt. */
-  private stopLeftWait({ waitArmed, busy, stop, input }: Observation): void {
-    if (!this.leftWaitArmed || !waitArmed || busy || stop || input.state !== 'ready') return;
-    this.leftWaitArmed = false;
-    this.stoppingWait = true;
-    void this.terminal.stopBuiltInWait().finally(() => (this.stoppingWait = false));
   }
 
   private joined(heard: Observation, screen: Observation): Observation {

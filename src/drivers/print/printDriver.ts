@@ -6,6 +6,7 @@ import type { Readable } from 'node:stream';
 import { findFlag, movedArgs, onConversation, promptIn, restartArgs } from '../../claude/args';
 import { configDirOf } from '../../claude/environment';
 import { isResumable, locate } from '../../claude/files/conversations';
+import { toolOf } from '../../claude/files/transcript';
 import { TranscriptTail } from '../../claude/files/transcriptTail';
 import { commandFailure, reportsCommandError } from '../../claude/print/commandFailure';
 import { ConversationWatch } from '../../claude/print/conversationWatch';
@@ -67,7 +68,8 @@ export class PrintDriver implements ClaudeProcess {
     const { seen, conversation } = this;
     if (!seen.busy || !conversation) return seen;
     if (this.tail?.conversation.id !== conversation.id) this.tail = new TranscriptTail(this.configDir, conversation);
-    const { last, tool } = this.tail.read() ?? {};
+    const transcript = this.tail.read() ?? {};
+    const [{ last }, tool] = [transcript, toolOf(transcript)];
     return { ...seen, activity: { mark: `${seen.turn} ${last?.at}`, tool: tool?.name, detail: tool?.detail } };
   }
 

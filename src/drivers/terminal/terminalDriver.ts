@@ -9,6 +9,7 @@ import { barOnTyping } from '../../claude/typedPrompt';
 import { SETTLING, type Conversation, type Input, type Observation } from '../../core/observation';
 import type { Delivery } from '../../core/recovery/events';
 import type { Stop } from '../../core/stop';
+import { processTree, signalAll } from '../../platform/processes/processes';
 import { ACCEPTED, GAVE_WAY, UNKNOWN, type ClaudeProcess, type Exit, type Submission } from '../driver';
 import type { Keyboard } from './keyboard/keyboard';
 import { KeyboardJob } from './keyboard/keyboardJob';
@@ -147,12 +148,17 @@ export class TerminalDriver implements ClaudeProcess, Source {
     return GAVE_WAY;
   }
 
-  async newConversation(isWanted: () => boolean): Promise<Delivery> {
+  /** A key could meet a dialog, or a `claude` that is frozen, and a hang-up would pass for the user leaving. */
+  abort(): void {
+    void processTree(this.pid).then((tree) => signalAll([{ pid: this.pid }, ...tree], 'SIGKILL'));
+  }
+
+  async newConversation(isWanted: () => boolean, to?: string): Promise<Delivery> {
     const before = this.watcher.look();
     // Just after a turn, the transcript may be unwritten.
     const isOnScreen = before.conversation.prompts !== '' || before.conversation.progress !== 'none';
-    if (!this.files.read()?.transcript.last && !isOnScreen) return ACCEPTED;
-    const delivery = await this.submit({ text: '/clear', isWanted });
+    if (to ? to === before.conversationId : !this.files.read()?.transcript.last && !isOnScreen) return ACCEPTED;
+    const delivery = await this.submit({ text: to ? `/resume ${to}` : '/clear', isWanted });
     if (delivery.type !== 'accepted' || before.conversationId === undefined) return delivery;
     for (let waited = 0; waited < CLEAR_TIMEOUT_MS && !this.pty.exited; waited += RECHECK_MS) {
       if (this.conversationId !== before.conversationId) return ACCEPTED;

@@ -45,7 +45,7 @@ export function stateLabel(session: SessionView, now: number, locale?: string): 
       ? `waiting, ${verbOf(session)} ${countdown(resumeAt, now, locale, formatMinutes)}`
       : state === 'held'
         ? (reason ?? words)
-        : reason && (state === 'finished' || state === 'closed')
+        : reason && (state === 'finished' || state === 'closed' || state === 'working')
           ? `${words}: ${oneLine(reason, 200)}`
           : words;
   return [main, paused && state !== 'held' && 'paused', isWindowless(session) && 'no window']
@@ -100,6 +100,8 @@ export function statusLabel(sessions: readonly SessionView[], now: number, local
   }
   if (waiting) return { icon: 'watch', text: `Claude ${waiting}`, warning: false };
   if (paused.length > 0) return { icon: 'debug-pause', text: 'Claude Auto paused', warning: false };
+  if (held.some(({ why }) => why === 'stop-at' || why === 'ready-by'))
+    return { icon: 'coffee', text: 'Claude has stopped as planned', warning: false };
   if (held.length > 0) return { icon: 'circle-slash', text: 'Claude resume cancelled', warning: false };
   return { icon: 'eye', text: 'Claude Auto', warning: false };
 }

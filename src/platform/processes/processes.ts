@@ -74,7 +74,7 @@ async function stillRunning(members: readonly ProcessIdentity[]): Promise<Proces
   return members.filter((_, index) => liveness[index] !== 'dead');
 }
 
-function signalAll(members: readonly ProcessIdentity[], signal: NodeJS.Signals): void {
+export function signalAll(members: readonly { pid: number }[], signal: NodeJS.Signals): void {
   for (const { pid } of members) {
     try {
       process.kill(pid, signal);

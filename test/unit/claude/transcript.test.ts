@@ -28,9 +28,25 @@ describe('a transcript', () => {
     it(`that ends in an ${ending.name} reads the same in whatever order it was written`, () => {
       const lines = [prompt(0), prompt(500), toolResult(1000), ending(2000)];
       assert.deepEqual([read(lines).last.type, read(lines).promptAt], [ending.name, START + 500]);
-      for (const order of orders(lines)) assert.deepEqual(read(order), read(lines));
+      // Until its prompt is written, an answer passes for that of the turn before.
+      const lastTurnOf = ({ received, ...rest }) => ({
+        ...rest,
+        ids: received.map(({ id }) => id),
+        turn: received.at(-1),
+      });
+      for (const order of orders(lines)) assert.deepEqual(lastTurnOf(read(order)), lastTurnOf(read(lines)));
     });
   }
+
+  it('takes an entry that follows from the last as the latest, though the clock was set back a little', () => {
+    const chained = (line, uuid, parentUuid) => JSON.stringify({ ...JSON.parse(line), uuid, parentUuid });
+    const { last, answerAt } = read([
+      chained(answer(0), 'a'),
+      chained(prompt(-30_000), 'b', 'a'),
+      chained(error(-29_000), 'c', 'b'),
+    ]);
+    assert.deepEqual([last.type, last.at, answerAt], ['error', START - 29_000, undefined]);
+  });
 
   it('is followed after the clock was set back', () => {
     assert.deepEqual(read([answer(0), prompt(-HOUR)]).last, { type: 'under-way', at: START - HOUR });

@@ -109,8 +109,8 @@ describe('the keyboard', () => {
     ]) {
       it(`takes back a refused ${JSON.stringify(text)} from below ${JSON.stringify(draft)}`, async () => {
         const claude = Object.assign(withDraft(draft), { hook: () => BLOCKED });
-        const reason = 'a hook refused it (not now)';
-        assert.deepEqual(await claude.submit(text), { type: 'refused', reason, final: false });
+        const refusal = { reason: 'a hook refused it', words: 'not now' };
+        assert.deepEqual(await claude.submit(text), { type: 'refused', ...refusal, final: false });
         assertLeft(claude, { text: draft });
       });
     }

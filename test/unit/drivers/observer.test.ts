@@ -122,7 +122,10 @@ describe('the observer', () => {
 
   it('marks activity on new text or a new entry, and not on spinners, timers, tips or blinking', () => {
     const watched = new Watched().enter('go');
-    const transcript = { last: { type: 'under-way', at: watched.now }, tool: { name: 'Bash', detail: 'npm test' } };
+    const transcript = {
+      last: { type: 'under-way', at: watched.now },
+      calls: { a: { name: 'Bash', detail: 'npm test' } },
+    };
     const running = (bullet, time, spinner, ...more) => [
       `${bullet} Running npm test · ${time}`,
       `  ⎿  $ npm test (${time})`,

@@ -12,23 +12,24 @@ import { someRecord } from '../../support/stateFolder';
 class Night extends Simulation {
   constructor(cwd) {
     super();
-    this.real = new Chores({ record: someRecord({ cwd }) });
+    this.real = new Chores({ record: someRecord({ cwd }), update() {}, save() {} }, process.env);
     this.queue('a', 'b');
   }
 
-  dispatch(event) {
-    this.supervisor.dispatch(event);
-    return this;
+  closesAtOnce = false;
+
+  async done(chore) {
+    return (await this.real.run(chore).next()).value;
   }
 
   async start(conversation = 'shared') {
-    this.dispatch(await this.real.run(this.effects.findLast(({ first }) => first).first));
+    this.dispatch(await this.done(this.effects.findLast(({ first }) => first).first));
     this.conversation = { id: conversation, cwd: '/app' };
     return this.deliver().begin('us');
   }
 
   async close() {
-    return this.endChore(await this.real.run(this.chore)).state.tasks;
+    return this.endChore(await this.done(this.chore)).state.tasks;
   }
 }
 

@@ -1,4 +1,4 @@
-import { compacts, refusalReason } from '../../../claude/prompts';
+import { compacts, hookRefusal } from '../../../claude/prompts';
 import { hasReceived } from '../../../core/observation';
 import type { Delivery } from '../../../core/recovery/events';
 import { isSlashCommand, oneLine } from '../../../core/text';
@@ -62,5 +62,5 @@ function refused(message: string): Delivery {
   const command = UNKNOWN_COMMAND.exec(message)?.[1];
   return command
     ? { type: 'refused', reason: `Claude Code has no command ${oneLine(command, 60)}`, final: true }
-    : { type: 'refused', reason: refusalReason(message), final: false };
+    : { type: 'refused', ...hookRefusal(message), final: false };
 }

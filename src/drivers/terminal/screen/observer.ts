@@ -1,12 +1,15 @@
 import type { Files } from '../../../claude/files/claudeFiles';
-import type { Transcript } from '../../../claude/files/transcript';
+import { toolOf, writtenOf, type Transcript } from '../../../claude/files/transcript';
 import type { Key } from '../../../claude/keys';
 import { BuiltInWait } from '../../../claude/screen/builtInWait';
 import type { ProgramStatus } from '../../../claude/screen/programStatus';
 import type { Screen } from '../../../claude/screen/screen';
-import type { Reading } from '../../../claude/stops/stopFrom';
+import { readReset } from '../../../claude/stops/resetTime';
+import { windowNamedIn, type Reading } from '../../../claude/stops/stopFrom';
 import type { Activity, Actor, Observation } from '../../../core/observation';
+import { currentQuota, Quota } from '../../../core/quota';
 import type { Stop } from '../../../core/stop';
+import { HOUR, MINUTE } from '../../../core/time/durations';
 import { isAsking } from './turn';
 import { NO_RESULT, Turns } from './turns';
 import { TurnStarter } from './turnStarter';
@@ -29,8 +32,14 @@ export class Observer {
   private status?: ProgramStatus;
   private titleSpins = false;
   private files?: Files;
+  private quota: Quota | null = null;
+  /** The conversation's prompts as the Rewind dialog was opened over them. */
+  private promptsBefore = { shown: '', mayRewind: false };
 
-  constructor(reading: Reading, startedAt: number) {
+  constructor(
+    private readonly reading: Reading,
+    startedAt: number,
+  ) {
     this.turns = new Turns(reading, startedAt);
   }
 
@@ -65,6 +74,7 @@ export class Observer {
   }
 
   onFrame(screen: Screen, now: number): void {
+    if (screen.paidUsage) this.notePaidUsage(screen.paidUsage, now);
     const submitted = this.starter.wasSubmitted(screen, now);
     const showsWork = !this.status && (screen.working || this.titleSpins);
     if (this.needsFrames && (showsWork || submitted)) this.beginTurn(now);
@@ -73,6 +83,7 @@ export class Observer {
   look(screen: Screen, files: Files | undefined, now: number): TerminalObservation {
     const { turns, wait, status, titleSpins } = this;
     this.onFrame(screen, now);
+    this.followRewind(screen);
     if (files) this.readFiles(files);
     if (!turns.busy && screen.conversation.ending.type === 'cleared') turns.replace(NO_RESULT);
     turns.follow({ screen, files: this.files, status, titleSpins }, now);
@@ -94,14 +105,34 @@ export class Observer {
       stashed: this.stash.isTaken(screen),
       waitArmed: wait.armed,
       cancelledAt: wait.userCancelledAt,
-      received: transcript.received ?? [],
+      ...writtenOf(transcript),
+      hasTranscript: files !== undefined,
       refusal: (turns.refusal?.at ?? 0) > (transcript.refusal?.at ?? 0) ? turns.refusal : transcript.refusal,
       turnedDownAt: transcript.refusal?.at ?? 0,
       foreseen: null,
       linked: false,
-      quota: null,
+      quota: this.quota,
       reportsWeek: false,
     };
+  }
+
+  /** The screen says this only for a moment, and gives no figure otherwise. */
+  private notePaidUsage(words: string, now: number): void {
+    if (currentQuota(this.quota, now)) return;
+    const printed = readReset(words, now, this.reading.zone)?.at;
+    // The seconds are cut off.
+    const window = { usedPercent: 100, resetAt: printed === undefined ? now + HOUR : printed + MINUTE };
+    this.quota = { fiveHour: null, weekly: null, [windowNamedIn(words) ?? 'fiveHour']: window, seenAt: now };
+  }
+
+  /** A rewind leaves no trace in the transcript until the next prompt. */
+  private followRewind({ rewinding, surface, conversation, scrolledBack }: Screen): void {
+    if (rewinding) this.promptsBefore.mayRewind = true;
+    if (surface !== 'prompt' || scrolledBack) return;
+    const { shown, mayRewind } = this.promptsBefore;
+    const isShorter = !conversation.prompts.endsWith(shown.slice(shown.lastIndexOf('\n') + 1));
+    if (mayRewind && isShorter && !this.turns.busy) this.turns.replace(NO_RESULT);
+    this.promptsBefore = { shown: conversation.prompts, mayRewind: false };
   }
 
   private beginTurn(now: number): void {
@@ -123,7 +154,8 @@ export class Observer {
 const turnWrittenAt = ({ promptAt = 0, last }: Transcript): number =>
   last?.type === 'error' && last.command ? last.at : promptAt;
 
-function activityOf({ conversation }: Screen, { last, tool }: Transcript): Activity {
+function activityOf({ conversation }: Screen, transcript: Transcript): Activity {
+  const [{ last }, tool] = [transcript, toolOf(transcript)];
   return { mark: `${last?.at} ${conversation.written}`, tool: tool?.name, detail: tool?.detail };
 }
 

@@ -94,6 +94,7 @@ export class Turn {
     const written = this.writtenIn(files);
     // Background work keeps the status at `working` after the conversation itself has stopped.
     if (!screen.working && (written?.type === 'error' || (status && this.refusalIn(files)))) return false;
+    if (!screen.working && files?.busy === false && written && written.type !== 'under-way') return false;
     if (status) return status.state === 'working';
     return screen.working || titleSpins || (files?.busy === true && written?.type === 'under-way');
   }

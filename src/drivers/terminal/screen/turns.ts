@@ -104,6 +104,16 @@ export class Turns {
     // What was written after the turn's end is about a later prompt.
     const writtenAt = late?.type === 'refused' ? files?.transcript.refusal?.at : written?.at;
     if (late && (writtenAt ?? now) <= this.idleSince) return this.conclude(late, files, now);
+    if (written?.type === 'answer' && written.wrapUp && this.isRevisable && !stop?.resetAt) {
+      const wrapUp = stopFrom(
+        `${this.current.beganAt}-${this.current.number}`,
+        { message: written.wrapUp },
+        this.idleSince,
+        this.reading,
+      );
+      this.result = { stop: wrapUp, message: null, outcome: 'stopped' };
+      this.unconfirmed = false;
+    }
     if (!stop) return;
     if (written?.type === 'answer' && this.unconfirmed) this.result = FINISHED;
     else if (written?.type === 'error' && !stop.exact)

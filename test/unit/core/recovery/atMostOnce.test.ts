@@ -34,7 +34,10 @@ function play(seed) {
     return fate === 'crashed' ? crash() : run.deliver(fate === 'taken' ? 'accepted' : 'unknown');
   };
   const endTurn = () => {
-    if (random.chance(0.7)) run.finish();
+    const isAnswered = random.chance(0.7);
+    transcript.push({ ...transcript.pop(), ending: isAnswered ? 'answer' : 'stopped' });
+    run.seen = { ...run.seen, received: [...transcript] };
+    if (isAnswered) run.finish();
     else run.stop('usage-limit', { id: `stop ${got.length}`, resetAt: run.now + 60_000 });
     ending = run.seen.stop ? { type: 'stopped', stop: run.seen.stop } : { type: 'over' };
   };
@@ -43,7 +46,7 @@ function play(seed) {
     run.now += 1000;
     run.restart(Recovery.parse(JSON.parse(JSON.stringify(saved.state))));
     run.seen = { ...NOTHING_SEEN, received: [...transcript] };
-    const history = { received: transcript, activeAt: transcript.at(-1)?.at ?? 0, ending };
+    const history = { received: transcript, background: [], activeAt: transcript.at(-1)?.at ?? 0, ending };
     run.dispatch({ type: 'revived', history, savedAt: saved.savedAt, working: saved.working, afresh: false });
     run.see({ input: READY });
   };
@@ -67,6 +70,13 @@ function play(seed) {
   const tasks = got.filter((text) => text !== 'continue');
   assert.deepEqual(tasks, PROMPTS.slice(0, tasks.length), 'each at most once, and in order');
   assert.deepEqual(run.queued, PROMPTS.slice(tasks.length), 'none dropped');
+  const finished = run.state.tasks.filter(({ outcome }) => outcome === 'finished');
+  const lastEnding = ({ promptIds }) => transcript.findLast(({ id }) => promptIds.includes(id))?.ending;
+  assert.deepEqual(
+    finished.map(lastEnding),
+    finished.map(() => 'answer'),
+    'none is finished that was not answered',
+  );
   if (run.queued.length > 0 && run.status.state === 'needs-user')
     assert.equal(run.notices.findLast(({ level }) => level !== 'quiet').level, 'problem', 'the user is told');
   else if (run.queued.length > 0) assert.match(run.status.state, /working|waiting/);

@@ -207,7 +207,7 @@ describe('recovery', () => {
 
   it("lets Claude Code's own continue run only in place of a resume that is wanted", () => {
     const allows = (run) => allowsBuiltInContinue(run.state, run.context);
-    const resumed = limited();
+    const resumed = limited().see({ linked: true });
     resumed.resume();
     const held = [
       limited().dispatch({ type: 'cancel' }),

@@ -1,0 +1,95 @@
+// What goes on after a turn, and will wake Claude: how the transcript shows it begin and end.
+import * as z from 'zod/mini';
+import type { Background } from '../../core/observation';
+
+/** A call of a tool, and what it was given, such as its command line. */
+export interface Call {
+  name: string;
+  detail?: string;
+}
+
+/** A conversation has one of each at most, and a new one takes the place of the last. */
+const [WAKE_UP, GOAL] = ['wake-up', 'goal'];
+
+const id = z.catch(z.optional(z.string()), undefined);
+const Outcome = z.object({
+  backgroundTaskId: id,
+  agentId: id,
+  taskId: id,
+  task_id: id,
+  id,
+  status: id,
+  scheduledFor: z.optional(z.unknown()),
+  task: z.catch(z.optional(z.object({ task_id: id, status: id })), undefined),
+});
+
+const without = (background: readonly Background[], ...ids: (string | undefined)[]): Background[] =>
+  background.filter((work) => !ids.includes(work.id));
+
+export function afterCall(
+  background: Background[],
+  call: Call,
+  result: unknown,
+  promptId: string | null,
+): Background[] {
+  const outcome = Outcome.safeParse(result).data;
+  if (!outcome) return background;
+  const begun = (kind: Background['kind'], workId: string | undefined): Background[] =>
+    workId === undefined
+      ? background
+      : [...without(background, workId), { id: workId, kind, what: call.detail ?? call.name, promptId }];
+  if (outcome.backgroundTaskId) return begun('shell', outcome.backgroundTaskId);
+  if (outcome.status === 'async_launched') return begun('agent', outcome.agentId ?? outcome.taskId);
+  switch (call.name) {
+    case 'Monitor':
+      return begun('shell', outcome.taskId);
+    case 'ScheduleWakeup':
+      return outcome.scheduledFor ? begun('wake-up', WAKE_UP) : without(background, WAKE_UP);
+    case 'CronCreate':
+      return begun('wake-up', outcome.id);
+    case 'CronDelete':
+    case 'TaskStop':
+      return without(background, outcome.id, outcome.task_id);
+    default:
+      // Claude has asked for the result, and is then not told of it again.
+      return /^(?:completed|failed|killed)$/.test(outcome.task?.status ?? '')
+        ? without(background, outcome.task?.task_id)
+        : background;
+  }
+}
+
+const notificationsIn = (text: string): { id: string; isOver: boolean }[] =>
+  text.split('<task-notification>').flatMap((each) =>
+    [...each.matchAll(/<task-id>([^<]+)<\/task-id>/g)].map(([, workId = '']) => ({
+      id: workId,
+      isOver: /<status>(?!running)/.test(each),
+    })),
+  );
+
+export function afterNotification(background: readonly Background[], text: string): Background[] {
+  return without(background, ...notificationsIn(text).flatMap((each) => (each.isOver ? each.id : [])));
+}
+
+export function afterGoal(
+  background: readonly Background[],
+  { condition = '', met, failed }: { condition?: string; met?: boolean; failed?: boolean },
+  promptId: string | null,
+): Background[] {
+  const others = without(background, GOAL);
+  return met || failed
+    ? others
+    : [...others, { id: GOAL, kind: 'goal', what: `/goal ${condition.slice(0, 300)}`, promptId }];
+}
+
+/** Claude Code has begun a turn by itself. `by` is the turn whose work that follows from, or null for another conversation's. */
+export function afterWaking(
+  background: readonly Background[],
+  { text, scheduledTaskId, isWakeUp }: { text: string; scheduledTaskId: string | undefined; isWakeUp: boolean },
+  lastTurn: string | null,
+): { by: string | null; background: Background[] } {
+  const fired = isWakeUp ? WAKE_UP : scheduledTaskId;
+  const ids = fired === undefined ? notificationsIn(text).map((each) => each.id) : [fired];
+  // One that names no work, such as its own continue, goes on from the turn before.
+  const by = ids.length === 0 ? lastTurn : (background.findLast((work) => ids.includes(work.id))?.promptId ?? null);
+  return { by, background: without(afterNotification(background, text), fired) };
+}

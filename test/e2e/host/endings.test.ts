@@ -1,0 +1,159 @@
+// How a task ends, by each way in which we reach Claude, and under a Team login, which fires fewer hooks.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { queueOf } from '../../../src/core/tasks/task';
+import { commandOf } from '../../support/command';
+import { inWorld } from '../../support/hostWorld';
+import { answer, apiError, inOrder, limitUntil, useTool } from '../../support/mockApi';
+import { linksOf, openPanel, protect } from '../../support/outside';
+import { enableWrapUp, grace, paid } from '../../support/quota';
+import { until } from '../../support/wait';
+
+const HALT = `if [ -f halt ]; then rm halt; echo '{"continue":false,"stopReason":"The budget is spent"}'; fi`;
+const TEAM = {
+  subscription: 'team',
+  claudeSettings: {
+    permissions: {
+      defaultMode: 'default',
+      allow: ['Bash(sh wait.sh:*)', 'Bash(touch:*)', 'Agent', 'ScheduleWakeup'],
+      deny: ['Bash(rm:*)'],
+    },
+    hooks: { Stop: [{ hooks: [{ type: 'command', command: HALT }] }] },
+  },
+};
+
+const WAYS = {
+  'by the plugin': async (world) => (await world.start()).id,
+  'by keyboard': async (world) => (await world.start({ settings: { usePlugin: false } })).id,
+  'in the panel': async (world) => {
+    protect(world);
+    await openPanel(world);
+    return (await until(() => linksOf(world)[0])).link;
+  },
+};
+
+function everyWay(name, test, prepare = () => {}) {
+  for (const [way, open] of Object.entries(WAYS))
+    it(
+      `${name}, ${way}`,
+      inWorld(TEAM, async (world) => {
+        fs.writeFileSync(`${world.project}/wait.sh`, 'until [ -f "$1" ]; do sleep 0.1; done');
+        prepare(world);
+        const id = await open(world);
+        const command = commandOf(world);
+        const queue = (texts, ...flags) => {
+          fs.writeFileSync(`${world.home}/tasks.md`, texts.map((text) => `- ${text}\n`).join(''));
+          return command.run('session', 'queue', '--file', `${world.home}/tasks.md`, '--session', id, ...flags);
+        };
+        const says = (pattern) =>
+          until(async () => (await command.status()).find(({ reason }) => pattern.test(reason)));
+        const ended = async () => {
+          await until(() => world.stored(id).recovery.tasks.every(({ endedAt }) => endedAt));
+          const { tasks } = await command.report();
+          return tasks.map(({ outcome, answer, problems }) => [
+            outcome,
+            answer,
+            ...problems.map(({ type, detail }) => `${type}: ${detail}`),
+          ]);
+        };
+        await test(world, { ...command, id, queue, says, ended });
+      }),
+    );
+}
+
+/** Answers each prompt by the script whose name its last line holds. A tool's result goes on with the same script. */
+function scripted(scripts) {
+  const replies = Object.entries(scripts).map(([name, each]) => [name, inOrder(...each)]);
+  let current;
+  return (call) => {
+    current = replies.find(([name]) => call.text?.includes(name))?.[1] ?? current;
+    return current(call);
+  };
+}
+
+const inBackground = (name) => useTool('Bash', { command: `sh wait.sh ${name}`, run_in_background: true });
+
+describe('the end of a task', () => {
+  everyWay(
+    'is told as it was: after background work, halted, refused or asking',
+    async (world, { queue, says, ended }) => {
+      let letAgentEnd;
+      const agentMayEnd = new Promise((resolve) => (letAgentEnd = resolve));
+      const tasks = scripted({
+        'Run the tests': [inBackground('tested'), answer('I am waiting.'), answer('They pass.')],
+        Delegate: [
+          useTool('Agent', { description: 'review', prompt: 'As an agent', run_in_background: true }),
+          answer('Interim.'),
+          answer('Reviewed.'),
+        ],
+        Serve: [inBackground('never'), answer('It runs.')],
+        Halt: [useTool('Bash', { command: 'touch halt' }), answer('Half way.')],
+        Remove: [useTool('Bash', { command: 'rm -r data' }), answer('Shall I drop the old table?')],
+        'Go ahead': [answer('Documented.')],
+      });
+      world.api.reply = (call) =>
+        call.text === 'As an agent' ? agentMayEnd.then(() => answer('Found none.')(call)) : tasks(call);
+      await queue(['Run the tests', 'Delegate', 'Serve', 'Halt', 'Remove', 'Go ahead']);
+
+      await says(/waits for a background command \(sh wait\.sh tested\)/);
+      assert.deepEqual(world.api.texts, ['Run the tests']);
+      fs.writeFileSync(`${world.project}/tested`, '');
+      await until(() => world.api.texts.includes('As an agent') && /Interim/.test(transcriptOf(world)));
+      letAgentEnd();
+      await says(/wait\.sh never/);
+      world.jumpTo(world.in(15 * 60));
+      assert.deepEqual(await ended(), [
+        ['finished', 'They pass.'],
+        ['finished', 'Reviewed.'],
+        ['finished', 'It runs.', 'left-running: sh wait.sh never'],
+        ['stopped', 'Half way.', 'halted: The budget is spent'],
+        ['finished', 'Shall I drop the old table?', 'refused: Bash: rm -r data', 'asked: Shall I drop the old table?'],
+        ['finished', 'Documented.'],
+      ]);
+      assert.match(world.api.texts.at(-1), /^This task was queued before[^\n]* no reply[^\n]*\n+Go ahead$/);
+    },
+  );
+
+  everyWay(
+    'is not a wrap-up or an overflow of the task before, and nothing is billed after it',
+    async (world, { id, queue, says, ended }) => {
+      const [first, second] = [world.in(600), world.in(4000)];
+      world.api.reply = scripted({
+        Overflow: [apiError(400, 'invalid_request_error', 'prompt is too long: 300000 tokens > 200000 maximum')],
+        Long: [grace(first, useTool('Bash', { command: 'touch begun' })), grace(first, answer('Wrapping up.'))],
+        continue: [limitUntil(first, answer('All done.'))],
+        Billed: [paid(second, answer('On credit.'))],
+        Last: [answer('In the plan again.')],
+      });
+      await queue(['Overflow', 'Long', 'Billed', 'Last'], '--fresh');
+      const { resumeAt } = await says(/usage limit/);
+      assert.ok(Date.parse(resumeAt) >= first && Date.parse(resumeAt) <= first + 90_000, resumeAt);
+      world.jumpTo(Date.parse(resumeAt));
+      const held = await says(/billed to usage credits/);
+      assert.deepEqual(
+        queueOf(world.stored(id).recovery).map(({ text }) => text),
+        ['Last'],
+      );
+      world.jumpTo(Date.parse(held.resumeAt));
+      assert.deepEqual(await ended(), [
+        ['stopped', null, 'error: the conversation is too long'],
+        ['finished', 'All done.'],
+        ['finished', 'On credit.', 'paid: It ran on usage credits.'],
+        ['finished', 'In the plan again.'],
+      ]);
+      const [, long, resumed, ...rest] = world.api.prompts.filter(({ text }) => !text.startsWith('[Usage limit'));
+      assert.deepEqual(
+        [resumed.text, resumed.conversation, rest.map(({ text }) => text)],
+        ['continue', long.conversation, ['Billed', 'Last']],
+      );
+      assert.ok(rest[1].at >= second);
+    },
+    enableWrapUp,
+  );
+});
+
+function transcriptOf(world) {
+  const [{ conversation }] = world.records();
+  const folder = conversation.cwd.replace(/[^a-zA-Z0-9]/g, '-');
+  return fs.readFileSync(`${world.env.CLAUDE_CONFIG_DIR}/projects/${folder}/${conversation.id}.jsonl`, 'utf8');
+}

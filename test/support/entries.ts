@@ -1,0 +1,44 @@
+// Entries of a transcript, with the fields that the real CLI gives them.
+let calls = 0;
+
+const user = (content, more) => ({ type: 'user', message: { content }, ...more });
+const assistant = (block, stop_reason, more) => ({
+  type: 'assistant',
+  message: { content: [block], stop_reason },
+  ...more,
+});
+const attachment = (fields) => ({ type: 'attachment', attachment: fields });
+const notification = (id) =>
+  `<task-notification>\n<task-id>${id}</task-id>\n<status>completed</status>\n</task-notification>`;
+
+export const prompt = (text) => user(text, { turnOrigin: 'human', promptId: crypto.randomUUID() });
+export const said = (text = 'Done.') => assistant({ type: 'text', text }, 'end_turn');
+export const failed = (text) => assistant({ type: 'text', text }, 'stop_sequence', { isApiErrorMessage: true });
+export const closed = { type: 'system', subtype: 'turn_duration' };
+export const note = (content) => ({ type: 'system', subtype: 'informational', content });
+
+export function called(name, input, toolUseResult, more) {
+  const id = `call ${++calls}`;
+  return [
+    assistant({ type: 'tool_use', id, name, input }, 'tool_use'),
+    user([{ type: 'tool_result', tool_use_id: id }], { toolUseResult, ...more }),
+  ];
+}
+
+export const shell = (id, command = 'npm test') => called('Bash', { command }, { backgroundTaskId: id });
+export const agent = (id) => called('Agent', { description: 'review' }, { status: 'async_launched', agentId: id });
+export const wakeUp = () => called('ScheduleWakeup', { reason: 'look at CI' }, { scheduledFor: 1 });
+export const denied = (command, source = 'config') =>
+  called('Bash', { command }, 'Error', { toolDenialKind: 'permission-rule', permissionDecision: { source } });
+export const woken = (id) => ({ ...prompt(notification(id)), turnOrigin: 'task_notification' });
+export const absorbed = (id) => attachment({ type: 'queued_command', prompt: notification(id) });
+export const wokenAsSet = () => ({
+  ...prompt('look again'),
+  isMeta: true,
+  turnOrigin: 'scheduled',
+  scheduledTaskId: 's',
+  wakeupSource: 'loop_wakeup',
+});
+export const halted = (message) => attachment({ type: 'hook_stopped_continuation', message });
+export const goal = (met) => attachment({ type: 'goal_status', met, condition: 'tests pass' });
+export const wrapUp = user('[Usage limit reached]', { isMeta: true, usageLimitNote: 'wrap_up' });

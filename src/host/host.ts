@@ -94,7 +94,7 @@ export class Host {
     this.journal.log(`the host is leaving: ${reason}`);
     await endProcessTree(this.record.claude, 1000);
     this.clients.stopListening();
-    this.journal.update({ host: null });
+    this.journal.update({ host: this.record.host && { ...this.record.host, process: null } });
     this.journal.save();
     return !wasOver;
   }

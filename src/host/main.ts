@@ -5,9 +5,9 @@ import { withLock } from '../platform/locks';
 import { prepareSocket, removeSocket } from '../platform/stateFolder';
 import { probeHost } from '../sessions/probe';
 import { HostStart, type HostStarted } from '../sessions/protocol';
-import { isOfThisMachine, needsRevival } from '../sessions/record';
+import { Endpoint, isOfThisMachine, needsRevival, SessionRecord } from '../sessions/record';
 import { spawnHost } from '../sessions/spawnHost';
-import { readRecord } from '../sessions/store';
+import { readRecord, writeRecord } from '../sessions/store';
 import { checkPty } from './checkPty';
 import { Display } from './display';
 import { Host } from './host';
@@ -16,9 +16,22 @@ const MOST_FAILURES = 5;
 /** A host that has run this long has not failed "in a row". */
 const STABLE_AFTER_S = 600;
 
-async function open(start: HostStart, display: Display): Promise<HostStarted> {
-  const name = `${start.record.id}-${randomBytes(3).toString('hex')}`;
-  const endpoint = { socket: prepareSocket(name), token: randomBytes(24).toString('hex') };
+function newEndpoint({ id }: SessionRecord): Endpoint {
+  return { socket: prepareSocket(`${id}-${randomBytes(3).toString('hex')}`), token: randomBytes(24).toString('hex') };
+}
+
+/** Others find a host by its record. If that cannot be written, as on a full disk, it listens where the record says. */
+function findableEndpoint(stored: SessionRecord): Endpoint {
+  try {
+    writeRecord(stored);
+    return newEndpoint(stored);
+  } catch (error) {
+    if (!stored.host) throw error;
+    return { socket: stored.host.socket, token: stored.host.token };
+  }
+}
+
+async function open(start: HostStart, display: Display, endpoint = newEndpoint(start.record)): Promise<HostStarted> {
   const host = new Host(start, endpoint, display);
   let leaving: Promise<unknown> | undefined;
   const leave = (how: () => Promise<unknown>): void => void (leaving ??= how().finally(() => process.exit(1)));
@@ -62,7 +75,11 @@ async function reopen(start: HostStart, display: Display): Promise<HostStarted> 
   } = start.record;
   const launch = { ...stored.value.launch, program, account, ...(folder === null && { folder }) };
   const ofLink = start.how === 'link' && { mode, working };
-  return open({ ...start, record: { ...stored.value, launch, overrides, ...ofLink } }, display);
+  return open(
+    { ...start, record: { ...stored.value, launch, overrides, ...ofLink } },
+    display,
+    findableEndpoint(stored.value),
+  );
 }
 
 async function main(): Promise<void> {

@@ -18,7 +18,8 @@ export async function probeHost(record: SessionRecord, timeoutMs?: number): Prom
   const client = await HostClient.connect(record.host, timeoutMs);
   if (client.ok) return { host: 'alive', client: client.value };
   // A host that has said its last has left the conversation, even if it is still posting to a webhook.
-  if (client.code === 'not-listening' && record.life !== 'running') return { host: 'dead' };
+  const hasLeft = record.life !== 'running' || record.host.process === null;
+  if (client.code === 'not-listening' && hasLeft) return { host: 'dead' };
   if (!isOfThisMachine(record))
     return { host: 'unknown', problem: `The session belongs to the machine ${record.machine}.` };
   if (client.code === 'other-protocol') return { host: 'foreign', problem: client.problem };

@@ -4,6 +4,7 @@ import { fail, messageOf, succeed, type Result } from '../core/result';
 import { Task } from '../core/tasks/task';
 import { isWithin, replaceFile } from '../platform/files';
 import { recordIds, removeSocket, resultPath, statePath, writablePath } from '../platform/stateFolder';
+import { removeLinksOf } from './link/files';
 import { parseWithLongTexts, withLongTextsAside } from './longTexts';
 import { AnyRecord } from './migration';
 import { isOfThisMachine, RECORD_VERSION, type SessionRecord } from './record';
@@ -68,5 +69,6 @@ export function removeRecord(record: SessionRecord): void {
   fs.rmSync(resultPath(record.id), { force: true });
   fs.rmSync(statePath('launches', `${record.id}.json`), { force: true });
   fs.rmSync(statePath('prompts', record.id), { recursive: true, force: true });
+  removeLinksOf(record.id);
   if (record.host) removeSocket(record.host.socket);
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import type { Command } from '../../core/recovery/events';
 import { fail, type Result } from '../../core/result';
@@ -43,10 +44,9 @@ export class Session {
   /** It is being ended, so its record may still be there. */
   ending = false;
   private title = '';
-  /** The token of a host that was found dead. */
-  private deadHost?: string;
-  /** That of one that speaks another protocol. */
-  private foreignHost?: string;
+  /** A host that was found dead, and one that speaks another protocol. */
+  private deadHost?: SessionRecord['host'];
+  private foreignHost?: SessionRecord['host'];
   private client?: HostClient;
   private connecting?: Promise<void>;
   private onScreen?: (cast: string | undefined) => void;
@@ -75,7 +75,7 @@ export class Session {
   /** Its record names a host that may be running, and that this window is not connected to. */
   get mayHaveHost(): boolean {
     const { life, host } = this.record;
-    return !this.isLive && life === 'running' && host !== null && host.token !== this.deadHost;
+    return !this.isLive && life === 'running' && host !== null && !isDeepStrictEqual(host, this.deadHost);
   }
 
   get traits(): (typeof MODES)[Mode] {
@@ -139,12 +139,12 @@ export class Session {
   /** Connects to the session's host if it has one, and starts nothing. */
   connect(): Promise<void> {
     return this.whileConnecting(async () => {
-      const token = this.record.host?.token;
+      const { host } = this.record;
       const probe = await probeHost(this.record);
       if (probe.host === 'alive') return this.adopt(probe.client);
       if (probe.host !== 'unknown') {
-        this.deadHost = probe.host === 'dead' ? token : undefined;
-        this.foreignHost = probe.host === 'foreign' ? token : undefined;
+        this.deadHost = probe.host === 'dead' ? host : undefined;
+        this.foreignHost = probe.host === 'foreign' ? host : undefined;
         this.view = this.viewOfRecord();
         return;
       }
@@ -208,7 +208,7 @@ export class Session {
 
   private viewOfRecord(): SessionView {
     const { life, host } = this.record;
-    return life === 'running' && host && host.token === this.foreignHost ? foreignView(this) : restingView(this);
+    return life === 'running' && host && host.token === this.foreignHost?.token ? foreignView(this) : restingView(this);
   }
 
   private whileConnecting(work: () => Promise<void>): Promise<void> {

@@ -12,6 +12,10 @@ const NO_ORDERS: Orders = { serial: 0, host: 'left', expectAt: null, statusLine:
 const REREADS = 3;
 const REREAD_AFTER_MS = 5;
 
+/** Room that is taken while a link has a host, so that a prompt can be handed over when the disk has filled up. */
+const SPARE_BYTES = 128 * 1024;
+const sparePath = (link: string): string => statePath('links', `${link}.spare`);
+
 function read<T>(name: string, schema: z.ZodMiniType<T>): T | undefined {
   try {
     for (let tries = 0; ; tries++) {
@@ -46,12 +50,33 @@ export const readOrders = (link: string): Orders => read(`${link}.orders.json`, 
 export function writeOrders(link: string, changes: Partial<Orders>, heard = 0): number {
   const before = readOrders(link);
   const orders = { ...before, ...changes, serial: Math.max(before.serial, heard) + 1 };
-  replaceFile(writablePath('links', `${link}.orders.json`), JSON.stringify(orders), { fsync: false });
+  const file = writablePath('links', `${link}.orders.json`);
+  try {
+    replaceFile(file, JSON.stringify(orders), { fsync: false });
+    if (orders.host === 'left') fs.rmSync(sparePath(link), { force: true });
+    if (orders.host === 'present' && !fs.existsSync(sparePath(link)))
+      replaceFile(sparePath(link), ' '.repeat(SPARE_BYTES), { fsync: false });
+  } catch {
+    overwrite(file, JSON.stringify(orders));
+  }
   return orders.serial;
 }
 
 export function offerHandover(link: string, handover: Handover): void {
-  replaceFile(writablePath('links', `${link}.handover.json`), JSON.stringify(handover), { fsync: false });
+  const file = writablePath('links', `${link}.handover.json`);
+  try {
+    replaceFile(file, JSON.stringify(handover), { fsync: false });
+  } catch {
+    overwrite(sparePath(link), JSON.stringify(handover));
+    // A second name, so that the room is still ours when the plugin has removed the handover.
+    fs.linkSync(sparePath(link), file);
+  }
+}
+
+/** Writes JSON into the room that a file has already, which works on a full disk too. */
+function overwrite(file: string, json: string): void {
+  const padding = ' '.repeat(Math.max(0, fs.statSync(file).size - Buffer.byteLength(json)));
+  fs.writeFileSync(file, json + padding, { flag: 'r+' });
 }
 
 /** False if there is none to withdraw, as when the plugin has taken it. */
@@ -84,4 +109,9 @@ export function watchLinks(onReport: (link: string) => void): () => void {
 export function removeLink(link: string): void {
   for (const name of fileNames().filter((each) => each.startsWith(`${link}.`)))
     fs.rmSync(statePath('links', name), { force: true });
+}
+
+/** A plugin reports once more as its `claude` ends, with the draft. So this is for when that process is gone. */
+export function removeLinksOf(session: string): void {
+  for (const state of readLinks()) if (state.session === session) removeLink(state.link);
 }

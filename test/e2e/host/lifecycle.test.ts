@@ -4,20 +4,40 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findTranscript } from '../../../src/claude/files/conversations';
+import { commandOf } from '../../support/command';
 import { underBothDrivers } from '../../support/drivers';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, inOrder, limitUntil, slowAnswer, useTool } from '../../support/mockApi';
+import { hostsOf, openPanel, protect, waitingRecord } from '../../support/outside';
 import { signal } from '../../support/processes';
 import { claudeProgram, DIST, writeScript } from '../../support/profile';
 import { until } from '../../support/wait';
 
 const allGone = (world) => until(() => world.processes().length === 0);
-const commandOf = (pid) => fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0').slice(1, -1);
+const argsOf = (pid) => fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0').slice(1, -1);
 
 async function killHost(world, tab) {
   signal(world.stored(tab.id).host.process.pid);
   await until(() => tab.client.closed);
 }
+
+/** A test whose state folder is a disk of its own. */
+const onSmallDisk = (test) =>
+  inWorld(async (world) => {
+    fs.mkdirSync(world.state());
+    execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=8m', 'tmpfs', world.state()]);
+    try {
+      await test(world);
+    } catch (error) {
+      error.stack += `\n${world.logs()}`;
+      throw error;
+    } finally {
+      execFileSync('umount', ['--lazy', world.state()]);
+    }
+  });
+
+const fillDisk = (world) =>
+  assert.throws(() => fs.writeFileSync(world.state('filler'), Buffer.alloc(9 << 20)), /ENOSPC/);
 
 describe('living and ending', () => {
   it(
@@ -71,7 +91,7 @@ describe('living and ending', () => {
       signal(world.stored(tab.id).claude.pid);
       await tab.told('revived');
       await until(
-        () => commandOf(world.stored(tab.id).claude.pid).join(' ') === `--model sonnet --resume ${conversation}`,
+        () => argsOf(world.stored(tab.id).claude.pid).join(' ') === `--model sonnet --resume ${conversation}`,
       );
       assert.equal(tab.view.resumeAt, resetAt);
       world.jumpTo(resetAt);
@@ -305,25 +325,54 @@ describe('living and ending', () => {
 
   it(
     'resumes on a full disk, and says that it cannot save',
-    inWorld(async (world) => {
-      fs.mkdirSync(world.state());
-      execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=4m', 'tmpfs', world.state()]);
-      try {
-        const tab = await world.start();
-        assert.throws(() => fs.writeFileSync(world.state('filler'), Buffer.alloc(5 << 20)), /ENOSPC/);
-        world.api.reply = limitUntil(world.in(3));
-        await tab.submit(TASK);
-        await tab.told('resumed');
-        assert.deepEqual(
-          tab.notices('problem').map(({ text }) => /cannot be saved.*ENOSPC/.test(text)),
-          [true],
-        );
-        assert.equal(world.stored(tab.id).version, 3);
-        fs.rmSync(world.state('filler'));
-        await until(() => world.stored(tab.id).timeline.some(({ type }) => type === 'resumed'));
-      } finally {
-        execFileSync('umount', ['--lazy', world.state()]);
-      }
+    onSmallDisk(async (world) => {
+      const tab = await world.start();
+      fillDisk(world);
+      world.api.reply = limitUntil(world.in(3));
+      await tab.submit(TASK);
+      await tab.told('resumed');
+      assert.deepEqual(
+        tab.notices('problem').map(({ text }) => /cannot be saved.*ENOSPC/.test(text)),
+        [true],
+      );
+      assert.equal(world.stored(tab.id).version, 3);
+      fs.rmSync(world.state('filler'));
+      await until(() => world.stored(tab.id).timeline.some(({ type }) => type === 'resumed'));
+    }),
+  );
+
+  it(
+    'is brought back once on a full disk, and sends its task once',
+    onSmallDisk(async (world) => {
+      const { run } = commandOf(world);
+      await run('session', 'queue', TASK, '--at', '1h');
+      const [{ host }] = world.records();
+      signal(host.process.pid, 'SIGTERM');
+      await allGone(world);
+      fillDisk(world);
+      assert.match((await run('session', 'revive', '--all')).stdout, /Brought back/);
+      assert.match((await world.cli(['session', 'revive', '--all']).done).stdout, /running already/);
+      assert.equal(hostsOf(world).length, 1);
+      world.jumpTo(world.in(3600));
+      const tab = await world.attach(world.records()[0].id);
+      await tab.told('queue-finished');
+      assert.deepEqual(world.api.texts, [TASK]);
+    }),
+  );
+
+  it(
+    'resumes a waiting panel on a full disk, and goes on with its queue',
+    onSmallDisk(async (world) => {
+      protect(world);
+      const resetAt = world.in(3600);
+      world.api.reply = limitUntil(resetAt);
+      (await openPanel(world)).say(TASK);
+      const { id } = await waitingRecord(world);
+      await commandOf(world).run('session', 'queue', 'later', '--session', id);
+      fillDisk(world);
+      world.jumpTo(resetAt);
+      await until(() => world.api.texts.length === 3);
+      assert.deepEqual(world.api.texts, [TASK, 'continue', 'later']);
     }),
   );
 

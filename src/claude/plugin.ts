@@ -4,11 +4,13 @@ import { findFlag } from './args';
 /** The first version of Claude Code that has every event which the plugin listens to. A test runs it. */
 export const FIRST_WITH_PLUGIN = '2.1.333';
 
-/** Whether what `claude --version` printed is of an earlier one. */
-export function isTooOldForPlugin(version: string): boolean {
+/** Whether what `claude --version` printed is of a version before `first`. */
+export function isBefore(version: string, first: string): boolean {
   const number = /^\d+\.\d+\.\d+/.exec(version)?.[0];
-  return number !== undefined && number.localeCompare(FIRST_WITH_PLUGIN, 'en', { numeric: true }) < 0;
+  return number !== undefined && number.localeCompare(first, 'en', { numeric: true }) < 0;
 }
+
+export const isTooOldForPlugin = (version: string): boolean => isBefore(version, FIRST_WITH_PLUGIN);
 
 /** Why a `claude` with these arguments will not load a plugin. */
 export function barOnPlugins(args: readonly string[]): string | undefined {

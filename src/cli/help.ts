@@ -9,7 +9,11 @@ Sessions:
   claude-auto session queue [TEXT | --file FILE] [--fresh] [--at TIME] [--session ID]
       queue a prompt, or the tasks in a Markdown file (- is standard input); with neither, list the queue.
       It starts a session if this folder has none. --fresh gives each task a new conversation, and --at
-      holds the queue until then. With --file:
+      holds the queue until then.
+      --night                                   work on a new branch, in a worktree, and never wait for me
+      --check COMMAND                           run it after each task; its exit code decides
+      --permission-mode MODE                    the mode of a session that this starts, such as auto
+      With --file:
       --split sections|items                    a task for each section, or for each list item
       --no-context                              leave out the text that is in no task
       --dry-run                                 only show how the file is read

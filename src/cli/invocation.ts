@@ -3,6 +3,7 @@ import { Launch } from '../claude/launch';
 import type { Policy, RawSettings } from '../core/settings/policy';
 import { refreshPlugin } from '../sessions/link/install';
 import { SessionManager } from '../sessions/manager';
+import type { NewNight } from '../sessions/night';
 import { newRecord, type SessionRecord } from '../sessions/record';
 import type { Options } from './options';
 
@@ -22,14 +23,15 @@ export function managerOf({ dist, env, logFile, verbose }: Invocation): SessionM
 }
 
 /** The record of a new session in the current folder. */
-export function shellRecord(launch: Launch, { overrides }: Invocation): SessionRecord {
+export function shellRecord(launch: Launch, { overrides }: Invocation, night?: NewNight['particulars']): SessionRecord {
   const cwd = process.cwd();
   return newRecord({
-    name: `${path.basename(cwd) || cwd} (shell)`,
+    name: `${path.basename(cwd) || cwd} (${night ? 'night' : 'shell'})`,
     mode: 'interactive',
     origin: 'shell',
     cwd,
     launch,
     overrides,
+    ...night,
   });
 }

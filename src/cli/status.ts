@@ -33,6 +33,7 @@ function jsonOf([{ record }, view]: Entry): unknown {
     id: record.id,
     name: record.name,
     cwd: record.cwd,
+    branch: view.branch,
     mode: view.mode,
     state,
     reason,
@@ -57,6 +58,7 @@ function linesOf([session, view]: Entry): string[] {
   const remarks = [
     countdown,
     reason,
+    view.branch && `on ${view.branch}`,
     paused && state !== 'held' && 'paused',
     queue.length > 0 && `${queue.length} queued`,
     MODE_WORDS[mode] ?? (!attached && 'no window'),

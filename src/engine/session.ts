@@ -563,14 +563,21 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     });
   }
 
-  private show(status: Status, { message, activity, linked, quota }: Observation): void {
+  private show(status: Status, { message, activity, linked, quota, input, busy }: Observation): void {
     const { place: at } = this.placement;
     const { unlinkedReason = null, permissionMode = null } = this.using?.claude ?? {};
     const words = status.why === 'stalled' ? (activity.detail ?? activity.tool) : message;
     const restart = { state: 'waiting', why: 'restart', reason: reasonOf({ type: 'restart' }) } as const;
     this.status =
       at.in === 'restarting' && at.delay > 0 ? { ...status, ...restart, resumeAt: at.since + at.delay } : status;
-    this.shown = { message: words?.slice(0, 300) ?? null, linked, quota, unlinkedReason, permissionMode };
+    this.shown = {
+      message: words?.slice(0, 300) ?? null,
+      linked,
+      quota,
+      unlinkedReason,
+      permissionMode,
+      input: busy ? 'ready' : input.state === 'ready' || input.state === 'blocked' ? input.state : null,
+    };
     this.changed();
   }
 }

@@ -64,6 +64,8 @@ async function needsOf(
 
 /** Which task asks what. A call that waits for its permission is the last thing in the conversation. */
 async function dialogOf(record: SessionRecord, message: string | null): Promise<string> {
+  if (!record.conversation)
+    return 'Claude is waiting for you at its start, where it may ask whether you trust the folder.';
   const task = record.recovery.tasks.find(({ outcome }) => outcome === 'running');
   const last = (await messagesOfConversation(record, record.conversation)).at(-1);
   const what = last?.type === 'tool' ? last.text : message;

@@ -45,6 +45,8 @@ export const SessionView = z.extend(Status, {
   queueStart: z.nullable(z.number()),
   /** The run of the check before the first task. */
   firstCheck: z.nullable(z.enum(['running', 'passed', 'failed'])),
+  /** Whether Claude can be given a prompt, or shows something else, such as the question of trust. Null while it starts. */
+  input: z.nullable(z.enum(['ready', 'blocked'])),
   hasDraft: z.boolean(),
   timeline: z.array(TimelineEntry),
   linked: z.boolean(),
@@ -93,6 +95,7 @@ export function viewOf(record: SessionRecord, status: Status): SessionView {
     queueHeld: recovery.queueBlock !== null,
     queueStart: recovery.queueStart,
     firstCheck: firstCheckOf(recovery, status),
+    input: null,
     hasDraft: draft !== null,
     timeline,
     linked: false,

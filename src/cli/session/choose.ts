@@ -1,3 +1,4 @@
+import { hasPendingWork } from '../../core/recovery/state';
 import { fail, succeed, type Result } from '../../core/result';
 import { oneLine } from '../../core/text';
 import type { Environment } from '../../platform/environment';
@@ -5,6 +6,7 @@ import { isWithin } from '../../platform/files';
 import type { Listed } from '../../sessions/atRest';
 import { listSessions } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
+import { isPendingNight } from '../../sessions/night';
 import { isOfThisMachine, needsRevival, type SessionRecord } from '../../sessions/record';
 import { sweep } from '../../sessions/sweep';
 import { say } from '../output';
@@ -35,7 +37,11 @@ const isOpen: Test = (session) => isRunning(session) || needsRevival(session.rec
 const isIn =
   (folder: string): Test =>
   ({ record }) =>
-    isOfThisMachine(record) && isWithin(folder, record.cwd) && isWithin(record.cwd, folder);
+    isOfThisMachine(record) &&
+    [record.cwd, record.night?.folder].some((each) => each && isWithin(folder, each) && isWithin(each, folder));
+
+const isNight: Test = ({ record }) => record.night !== null;
+const isPending: Test = ({ record }) => hasPendingWork(record.recovery, record.working);
 
 /** Those that pass the test, or all of them if none does. */
 function preferring(sessions: Listed[], test: Test): Listed[] {
@@ -90,18 +96,42 @@ export function onlyOwnSession(sessions: Listed[]): Result<Listed> {
   return onlyOne(preferring(ofThisMachine, isRunning), ifNone);
 }
 
-/** This folder's session, else the only one. Among this folder's, `prefer` decides first. */
-export function nearestSession(sessions: Listed[], folder: string, prefer: Test = () => true): Result<Listed> {
+/** This folder's session, else the only one. A night counts only while it has work pending, or stands alone. */
+export function nearestSession(sessions: Listed[], folder: string): Result<Listed> {
   const here = sessions.filter(isIn(folder));
-  return onlyOne(here.length > 0 ? current(preferring(here, prefer)) : preferring(sessions, isOpen));
+  return onlyOne(here.length > 0 ? current(besideNights(here)) : preferring(sessions, isOpen));
 }
 
-/** Our own session in this folder that takes tasks, or undefined where there is none. */
+const besideNights = (here: Listed[]): Listed[] =>
+  here.some(({ record }) => isPendingNight(record))
+    ? here.filter(isPending)
+    : preferring(here, (each) => !isNight(each));
+
+/** The same, for the report: one that has had tasks comes first. Beside a night, it is the one that has had them last. */
+export function reportedSession(sessions: Listed[], folder: string): Result<Listed> {
+  const here = sessions.filter(isIn(folder)).filter(({ record }) => record.recovery.tasks.length > 0);
+  if (here.length === 0) return nearestSession(sessions, folder);
+  if (!here.some(isNight)) return onlyOne(current(here));
+  const lastTaskAt = ({ record }: Listed): number =>
+    Math.max(record.createdAt, ...record.recovery.tasks.map(({ startedAt }) => startedAt ?? 0));
+  return onlyOne(
+    preferring(here, isPending)
+      .toSorted((a, b) => lastTaskAt(a) - lastTaskAt(b))
+      .slice(-1),
+  );
+}
+
+/** Our own session in this folder that takes tasks and is no night, or undefined where there is none. */
 export function sessionForTasks(sessions: Listed[], folder: string): Result<Listed | undefined> {
-  const takesTasks: Test = (session) => !isOutside(session) && MODES[session.record.mode].takesTasks;
+  const takesTasks: Test = (session) =>
+    !isOutside(session) && !isNight(session) && MODES[session.record.mode].takesTasks;
   const candidates = current(sessions.filter(isIn(folder)).filter(takesTasks));
   return candidates.length === 0 ? succeed(undefined) : onlyOne(candidates);
 }
+
+/** This folder's night, while it has work pending. */
+export const pendingNight = (sessions: Listed[], folder: string): Listed | undefined =>
+  sessions.filter(isIn(folder)).findLast(({ record }) => isPendingNight(record));
 
 /** The session whose Claude has run this command, as with `!` or its Bash tool, unless that was for another folder. */
 export function enclosingSession(sessions: Listed[], folder: string, env: Environment): Listed | undefined {

@@ -8,7 +8,7 @@ import { REASONS } from '../../core/wording/reasons';
 import type { Listed } from '../../sessions/atRest';
 import { MODES } from '../../sessions/modes';
 import { policyOf } from '../../sessions/record';
-import type { SessionView } from '../../sessions/view';
+import { isRunning, type SessionView } from '../../sessions/view';
 import type { Invocation } from '../invocation';
 import { whenOf } from '../output';
 import { isOutside, restartCommand } from './choose';
@@ -39,6 +39,14 @@ export function whyQueueWaits(view: SessionView, id: string): string | undefined
   if (queueStart !== null && queueStart >= (resumeAt ?? 0)) return `The queue starts ${whenOf(queueStart)}.`;
   if (state === 'waiting' && resumeAt !== null) return `The queue goes on ${whenOf(resumeAt)}: ${reason}.`;
   return undefined;
+}
+
+/** What a queue that starts later, or is paused, would find out only then. */
+export function doubtOnStart(view: SessionView): string | undefined {
+  const { id, state, input } = view;
+  if (input === 'ready' || state === 'needs-user' || !isRunning(view)) return undefined;
+  const how = input === 'blocked' ? 'Claude needs you before the queue can go on.' : 'Claude has not come up yet.';
+  return `${how} At its start, Claude may ask whether you trust the folder, or ask you to log in. "claude-auto session attach ${id}" shows it.`;
 }
 
 /** Whether the session has a reserve that it cannot keep, as it has no figure for the week. */
@@ -77,8 +85,9 @@ export function adviceOnQueue({ session, view, prompts, isFirst, invocation }: Q
       : 'while the session cannot see its weekly quota, which it does only through the plugin';
     advice.push(`weeklyReserve is not in force ${why}.`);
   }
-  const asks = asksForPermissions(view.permissionMode, session.record.launch.args);
-  if (isFirst && asks !== 'no') {
+  const { launch, night } = session.record;
+  const asks = asksForPermissions(view.permissionMode ?? launch.permissionMode, launch.args);
+  if (isFirst && !night && asks !== 'no') {
     const page = path.resolve(invocation.dist, '..', 'docs', 'permissions.md');
     const lead = asks === 'yes' ? 'This session asks for permissions, so' : 'If this session asks for a permission,';
     advice.push(

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import type { Result } from '../../core/result';
 import { asPlainText } from '../../core/text';
+import { quoteForShell } from '../../platform/processes/shell';
 import { logPath } from '../../platform/stateFolder';
 import type { Listed } from '../../sessions/atRest';
 import { currentView } from '../../sessions/listing';
@@ -9,7 +10,15 @@ import { attachCommand } from '../interactive';
 import { managerOf, type Invocation } from '../invocation';
 import { EXIT, print, refuse } from '../output';
 import { readArguments, timeOf, type Arguments, type Syntax } from './arguments';
-import { allSessions, isOutside, labelOf, namedSession, nearestSession, onlyOwnSession } from './choose';
+import {
+  allSessions,
+  isOutside,
+  labelOf,
+  namedSession,
+  nearestSession,
+  onlyOwnSession,
+  reportedSession,
+} from './choose';
 import { queueCommand } from './queue';
 import { diffCommand, reportCommand } from './report';
 import { reviveAll } from './revive';
@@ -42,9 +51,7 @@ const resume: Run = (args, invocation) => {
   return steering(isLater && at.value ? { type: 'resumeAt', at: at.value } : { type: 'resumeNow' })(args, invocation);
 };
 
-const hasTasks = ({ record: { recovery } }: Listed): boolean => recovery.tasks.length > 0;
-
-const reported = (sessions: Listed[]): Result<Listed> => nearestSession(sessions, process.cwd(), hasTasks);
+const reported = (sessions: Listed[]): Result<Listed> => reportedSession(sessions, process.cwd());
 
 const report = onSession(reported, (session, _invocation, args) => reportCommand(session, args));
 
@@ -93,15 +100,23 @@ async function end(session: Listed, invocation: Invocation): Promise<number> {
     print(`Removed ${label} here. If it is still running on ${record.machine}, it goes on until you end it there.`);
   else if (isOutside(session)) print(`Dropped the wait and the queue of ${label}. Its Claude is left running.`);
   else print(`Ended ${label}.`);
+  if (record.night) {
+    const { branch, worktree } = record.night;
+    print(`The branch ${branch} stays.`);
+    if (fs.existsSync(worktree))
+      print(
+        `So does its worktree, which holds files that are in no commit. To remove it: git worktree remove ${quoteForShell(worktree)}`,
+      );
+  }
   return 0;
 }
 
 const VERBS: Readonly<Record<string, Syntax & { run: Run }>> = {
   queue: {
     usage:
-      'queue [TEXT | --file FILE [--split sections|items] [--no-context] [--dry-run] | --edit | --clear] [--fresh] [--at TIME] [--session ID]',
-    values: ['--file', '--split', '--at', '--session'],
-    switches: ['--fresh', '--no-context', '--dry-run', '--edit', '--clear'],
+      'queue [TEXT | --file FILE [--split sections|items] [--no-context] [--dry-run] | --edit | --clear] [--night] [--check COMMAND] [--permission-mode MODE] [--fresh] [--at TIME] [--session ID]',
+    values: ['--file', '--split', '--check', '--permission-mode', '--at', '--session'],
+    switches: ['--night', '--fresh', '--no-context', '--dry-run', '--edit', '--clear'],
     run: queueCommand,
   },
   cancel: { usage: 'cancel [ID]', run: steering({ type: 'cancel' }) },

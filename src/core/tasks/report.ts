@@ -293,7 +293,7 @@ export function reportAsText(report: Report, options: PageOptions): string {
     ...(report.tasks.some(({ ranges }) => ranges.length > 0)
       ? [{ text: 'To see what task N changed:', code: session('diff N') }]
       : []),
-    ...(report.tasks.length > 0 && !isAllWell
+    ...(!report.lastPrompt && batches[0]?.rows.some(({ standing }) => standing === 'needs-you')
       ? [{ text: 'To run it again, or to answer it:', code: session('retry N [TEXT]') }]
       : []),
     ...steps,

@@ -4,6 +4,7 @@ import { asksForPermissions } from '../../claude/args';
 import { mentionsFile } from '../../claude/prompts';
 import type { NewPrompt } from '../../core/tasks/task';
 import { counted } from '../../core/text';
+import { usualCheck, wordOnCheck } from '../../sessions/night';
 import { isFirstTime } from '../basics';
 import { withoutMarkup } from '../sessions/labels';
 import type { Session } from '../sessions/session';
@@ -19,6 +20,8 @@ export interface Batch {
   prompts: Pick<NewPrompt, 'text' | 'title'>[];
   fresh?: boolean;
   at?: number;
+  /** Null for none, whatever the settings say. */
+  check?: string | null;
 }
 
 export function copyButton(texts: readonly string[]): Buttons {
@@ -29,17 +32,27 @@ export function copyButton(texts: readonly string[]): Buttons {
 
 /** Queues all of the prompts or none, and tells the user what they should know before they leave. */
 export async function enqueue(
-  { context }: Workbench,
+  { context, settings }: Workbench,
   session: Session,
-  { prompts: given, fresh, at }: Batch,
+  { prompts: given, fresh, at, check: chosen }: Batch,
 ): Promise<void> {
   const texts = given.map(({ text }) => text);
-  const prompts = given.map(({ text, title }) => ({ id: randomUUID(), text, title, ...(fresh && { fresh }) }));
+  const { cwd, night } = session.reread();
+  const check = chosen === undefined ? usualCheck(session.record, settings.policy(cwd)) : (chosen ?? undefined);
+  const onCheck = wordOnCheck(check, cwd);
+  const prompts = given.map(({ text, title }) => ({
+    id: randomUUID(),
+    text,
+    title,
+    fresh: fresh || night !== null,
+    check,
+  }));
   const queued = await session.command({ type: 'enqueue', prompts, at });
   const { name, view, record, traits } = session;
   if (!queued.ok) return tell('error', refusalWords(name, 'nothing was queued', queued.problem), copyButton(texts));
   vscode.window.setStatusBarMessage(`${counted(texts.length, 'prompt')} queued for ${withoutMarkup(name)}`, 3000);
 
+  if (onCheck) tell('info', onCheck);
   if (view.paused)
     tell('info', `${name}: auto-resume is paused, so nothing goes out until you unpause it.`, {
       Unpause: () => steer(session, { type: 'pause', paused: false }),
@@ -51,7 +64,8 @@ export async function enqueue(
     tell('info', `${name}: ${text}`);
   }
   if (
-    asksForPermissions(view.permissionMode, record.launch.args) !== 'no' &&
+    !night &&
+    asksForPermissions(view.permissionMode ?? record.launch.permissionMode, record.launch.args) !== 'no' &&
     isFirstTime(context, TOLD_OF_PERMISSIONS)
   ) {
     const manual = vscode.Uri.joinPath(context.extensionUri, 'docs', 'permissions.md');

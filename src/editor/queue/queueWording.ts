@@ -10,7 +10,7 @@ export interface SplitRow {
   /** Whether it is ticked at first. */
   picked?: boolean;
   task?: number;
-  option?: 'context' | 'fresh' | 'later';
+  option?: 'context' | 'fresh' | 'later' | 'night' | 'check' | 'mode';
 }
 
 export function optionRows({ context, tasks }: Split): SplitRow[] {

@@ -18,7 +18,10 @@ export interface Recipient {
 
 /** Settled before the user types, so that work goes where the box says, whichever terminal is active by then. */
 export function recipientOf(workbench: Workbench, calledFrom: unknown, folder?: string): Recipient {
-  const situation = situationOf(workbench.sessions, calledFrom);
+  const all = situationOf(workbench.sessions, calledFrom);
+  // A night gets work only from its own row, or by the choice of a night.
+  const sessions = all.sessions.filter((session) => session.view.branch === null || session === all.named);
+  const situation = { ...all, sessions, active: all.active?.view.branch ? undefined : all.active };
   const choice = withinFolder(choose(situation, 'queue'), situation, folder);
   const start = (): Promise<Session | undefined> => newSession(workbench, folder);
   if (choice.type === 'none') return { words: ' for a New Session', open: start };

@@ -8,10 +8,11 @@ import { tasksOfFolder } from '../../sessions/store';
 import { folderPaths, pathOf } from '../folders';
 import { askTime } from '../sessions/askTime';
 import { withoutMarkup } from '../sessions/labels';
-import { newSession } from '../sessions/startCommands';
+import { newSession, sessionForNight } from '../sessions/startCommands';
 import { tell, type Buttons } from '../ui';
 import type { Workbench } from '../workbench';
 import { enqueue } from './enqueue';
+import { askFor, lastChoices, nightRows, settle } from './nightChoices';
 import { optionRows, taskRows, type SplitRow } from './queueWording';
 import { IN_NEW_SESSION, recipientOf } from './recipient';
 
@@ -71,17 +72,19 @@ async function queueFile(
   const earlier = (folder ? [folder] : folderPaths()).flatMap(tasksOfFolder);
   const repeats = split.tasks.map((task) => repeatOf(task, earlier, Date.now()));
   const skipped = split.skipped.length > 0 ? ` Skipped: ${countSkipped(split.skipped)}.` : '';
-  const rows = [...optionRows(split), ...taskRows(split, repeats)].map(asText);
+  const choices = lastChoices(workbench, folder);
+  const otherRows = [...optionRows(split), ...taskRows(split, repeats)].map(asText);
+  const rowsNow = (): SplitRow[] => [...nightRows(choices).map(asText), ...otherRows];
   const preview = {
-    rows,
-    titleFor: (count: string) => `Queue ${count} from ${name}${recipient.words}`,
+    titleFor: (count: string, chose: Chose) =>
+      `Queue ${count} from ${name}${chose('night') ? ' for a Night' : chose('mode') ? ' for a New Session' : recipient.words}`,
     placeholder: `One task for each ${split.by}.${skipped} Untick what should be left out, and press Enter`,
     buttons: [...(splitTasks(text.value, split.other).ok ? [READ_BY[split.other]] : []), IN_NEW_SESSION, ANOTHER_FILE],
   };
 
   // Esc at a later step comes back to the list as it was left.
-  for (let ticked: readonly SplitRow[] = rows.filter(({ picked }) => picked); ;) {
-    const answer = await showSplit(preview, ticked);
+  for (let ticked: readonly SplitRow[] = rowsNow().filter(({ picked }) => picked); ;) {
+    const answer = await showSplit({ ...preview, rows: rowsNow() }, ticked);
     if (!answer) return;
     ticked = answer.rows;
     if (answer.button === READ_BY[split.other]) return readBy(split.other);
@@ -90,7 +93,12 @@ async function queueFile(
       if (other) return queueFile(workbench, other, calledFrom);
       continue;
     }
-    const chose = (option: SplitRow['option']): boolean => answer.rows.some((row) => row.option === option);
+    if (answer.edit) {
+      await askFor(answer.edit, choices);
+      continue;
+    }
+    const chose = choseIn(answer.rows);
+    if (!(await settle(workbench, choices, chose))) continue;
     const picked = split.tasks.filter((_, index) => answer.rows.some(({ task }) => task === index));
     const prompts = chose('context') ? withContext(picked, split.context) : succeed(picked);
     if (!prompts.ok) {
@@ -101,21 +109,38 @@ async function queueFile(
       ? await askTime('Start Queue At…', (when) => `The first task starts ${when}.`)
       : undefined;
     if (chose('later') && at === undefined) continue;
-    const session = await (answer.button === IN_NEW_SESSION ? newSession(workbench, folder) : recipient.open());
-    if (session) return enqueue(workbench, session, { prompts: prompts.value, fresh: chose('fresh'), at });
+    const [check = null, mode = null] = [choices.check, choices.mode].map(({ picked, value }) =>
+      picked ? value : null,
+    );
+    const isNew = answer.button === IN_NEW_SESSION || mode !== null;
+    const session = await (chose('night')
+      ? sessionForNight(workbench, folder, mode)
+      : isNew
+        ? newSession(workbench, folder, mode)
+        : recipient.open());
+    if (session) return enqueue(workbench, session, { prompts: prompts.value, fresh: chose('fresh'), at, check });
   }
 }
+
+type Chose = (option: SplitRow['option']) => boolean;
+const choseIn =
+  (rows: readonly SplitRow[]): Chose =>
+  (option) =>
+    rows.some((row) => row.option === option);
+
+const CHANGE: vscode.QuickInputButton = { iconPath: new vscode.ThemeIcon('edit'), tooltip: 'Change…' };
 
 const asText = ({ label, description, detail, ...row }: SplitRow): SplitRow => ({
   ...row,
   label: withoutMarkup(label),
   description: description && withoutMarkup(description),
   detail: detail && withoutMarkup(detail),
+  ...((row.option === 'check' || row.option === 'mode') && { buttons: [CHANGE] }),
 });
 
 interface Preview {
   rows: readonly SplitRow[];
-  titleFor: (count: string) => string;
+  titleFor: (count: string, chose: Chose) => string;
   placeholder: string;
   buttons: vscode.QuickInputButton[];
 }
@@ -123,6 +148,8 @@ interface Preview {
 interface Answer {
   rows: readonly SplitRow[];
   button?: vscode.QuickInputButton;
+  /** The choice whose value is to be changed. */
+  edit?: 'check' | 'mode';
 }
 
 /** Shows the tasks, each with a box to untick, under the choices. */
@@ -137,9 +164,9 @@ function showSplit(
   list.buttons = buttons;
   list.placeholder = placeholder;
   list.items = [heading('options'), ...rows.filter((row) => !isTask(row)), heading('tasks'), ...rows.filter(isTask)];
-  list.selectedItems = ticked;
+  list.selectedItems = rows.filter((row) => ticked.includes(row) || (!isTask(row) && choseIn(ticked)(row.option)));
   const count = (chosen: readonly SplitRow[]): void => {
-    list.title = titleFor(counted(chosen.filter(isTask).length, 'Task'));
+    list.title = titleFor(counted(chosen.filter(isTask).length, 'Task'), choseIn(chosen));
   };
   count(ticked);
   return new Promise((resolve) => {
@@ -152,6 +179,10 @@ function showSplit(
     list.onDidChangeSelection(count);
     list.onDidAccept(() => accept());
     list.onDidTriggerButton(accept);
+    list.onDidTriggerItemButton(({ item }) => {
+      resolve({ rows: list.selectedItems, edit: item.option === 'check' ? 'check' : 'mode' });
+      list.hide();
+    });
     list.onDidHide(() => {
       resolve(undefined);
       list.dispose();

@@ -54,6 +54,11 @@ export async function endSession(session: Session): Promise<void> {
       'warning',
       `${name} is removed here. If it is still running on ${ended.machine}, it goes on until you end it there.`,
     );
+  else if (ended?.night && fs.existsSync(ended.night.worktree))
+    tell(
+      'info',
+      `${name} has ended. Its worktree stays, as it holds files that are in no commit: ${ended.night.worktree}`,
+    );
   else if (ended && !traits.ownsClaude && session.link) tell('info', `${name}: nothing is pending any more. ${kept}`);
 }
 

@@ -9,13 +9,17 @@ import { newLaunch } from '../../claude/launch';
 import type { Conversation } from '../../core/observation';
 import { newTask } from '../../core/tasks/task';
 import { asPlainText } from '../../core/text';
+import type { Environment } from '../../platform/environment';
 import { realPath } from '../../platform/files';
+import { undoNight } from '../../platform/git/night';
+import { waitFor } from '../../platform/locks';
 import { chooseRuntime } from '../../platform/runtime/hostRuntime';
 import { installRuntime } from '../../platform/runtime/runtimeFolder';
+import { beginNight, isPendingNight, warningsOnNight, type Warning } from '../../sessions/night';
 import { newRecord, type SessionRecord } from '../../sessions/record';
 import { folderPaths } from '../folders';
 import { askPrompt } from '../queue/promptInput';
-import { pickFolderPath } from '../ui';
+import { openSetting, pickFolderPath, run, tell, type Buttons } from '../ui';
 import type { Workbench } from '../workbench';
 import { withoutMarkup } from './labels';
 import type { Session } from './session';
@@ -34,20 +38,75 @@ function addSession({ sessions, settings }: Workbench, cwd: string, particulars:
 }
 
 /** Starts a session and returns it at once, with the options for its terminal, so that the two come up together. */
-function startIn(workbench: Workbench, cwd: string): [Session, vscode.ExtensionTerminalOptions] {
-  const session = addSession(workbench, cwd);
+function startIn(
+  workbench: Workbench,
+  cwd: string,
+  particulars?: Partial<SessionRecord>,
+): [Session, vscode.ExtensionTerminalOptions] {
+  const session = addSession(workbench, cwd, particulars);
   const { options } = session.addTerminal();
   void session.open({ how: 'start', firstArgs: workbench.settings.policy(cwd).claudeArgs });
   return [session, options];
 }
 
 /** `folder` is chosen by the user if it is not given. */
-export async function newSession(workbench: Workbench, folder?: string): Promise<Session | undefined> {
+export async function newSession(
+  workbench: Workbench,
+  folder?: string,
+  permissionMode: string | null = null,
+): Promise<Session | undefined> {
   const cwd = await chooseFolder(workbench, folder);
   if (cwd === undefined) return undefined;
-  const [session, options] = startIn(workbench, cwd);
+  const launch = newLaunch(cwd, workbench.settings.policy(cwd).claudeArgs, { permissionMode });
+  const [session, options] = startIn(workbench, cwd, { launch });
   vscode.window.createTerminal(options).show();
   return session;
+}
+
+/** The folder's night while it has work pending, and else a new one. The user is told what would cost it. */
+export async function sessionForNight(
+  workbench: Workbench,
+  folder: string | undefined,
+  permissionMode: string | null,
+): Promise<Session | undefined> {
+  const { sessions, settings, hosts } = workbench;
+  const refuse = (problem: string): undefined => {
+    tell('error', `Nothing was queued. ${problem}`);
+  };
+  const cwd = await chooseFolder(workbench, folder);
+  if (cwd === undefined) return undefined;
+  const pending = sessions.all.findLast(
+    (each) => realPath(each.record.cwd) === realPath(cwd) && isPendingNight(each.reread()),
+  );
+  if (pending && (permissionMode === null || permissionMode === pending.record.launch.permissionMode)) return pending;
+  if (pending)
+    return refuse(`${pending.name} is under way in another permission mode. Untick the mode, or end that night.`);
+  const env = await hosts.environment(cwd);
+  const launch = newLaunch(cwd, settings.policy(cwd).claudeArgs, { permissionMode });
+  const progress = { location: vscode.ProgressLocation.Window, title: "Making the night's worktree" };
+  const begun = await vscode.window.withProgress(progress, () => beginNight(launch, env));
+  if (!begun.ok) return refuse(begun.problem);
+  const { particulars, unseen } = begun.value;
+  const session = addSession(workbench, cwd, { ...particulars, name: sessions.nameFor(cwd, ' (night)') });
+  vscode.window.createTerminal(session.addTerminal().options).show();
+  await session.open({ how: 'start', firstArgs: settings.policy(cwd).claudeArgs });
+  if (session.isLive) void warnOfNight(session, unseen, env);
+  else await undoNight(particulars.night);
+  return session.isLive ? session : undefined;
+}
+
+/** Claude shows its permission mode with the first prompt, which may be hours away. */
+const MODE_PATIENCE_MS = 10_000;
+
+async function warnOfNight(session: Session, unseen: readonly string[], env: Environment): Promise<void> {
+  const modeOf = (): string | null => session.view.permissionMode ?? session.record.launch.permissionMode;
+  await waitFor(modeOf, MODE_PATIENCE_MS);
+  const buttons: Partial<Record<Warning['type'], Buttons>> = {
+    sleep: openSetting('keepAwake'),
+    mode: { 'End Session': run('claudeAuto.endSession', session) },
+  };
+  for (const { type, text } of await warningsOnNight(session.reread(), { unseen, shownMode: modeOf(), env }))
+    tell('warning', `${session.name}: ${text}`, buttons[type]);
 }
 
 /** Starts a session on a conversation that none has open, with the account of the session `from` that it ran in. */

@@ -4,7 +4,7 @@ import ignore from 'ignore';
 import * as z from 'zod/mini';
 import { fail, messageOf, succeed, type Result } from '../../core/result';
 import { nativePath, readJson, readText, realPath } from '../files';
-import { fieldsOf, readGit, repositoryOf, statusOf } from './git';
+import { fieldsOf, readGit, repositoryOf, runGit, statusOf } from './git';
 import { Aside, exists, forgetIfGone, isAmong, Night, numbered, Worktree, WORKTREES } from './worktree';
 
 // What a night does in git. After a crash each step is simply taken again, and work is on a branch before any file goes.
@@ -68,6 +68,19 @@ async function branchesOf(root: string): Promise<Map<string, string>> {
 /** Begins the night, or makes its worktree again if that is gone. */
 export async function openNight(night: Night): Promise<void> {
   await Worktree.open(night);
+}
+
+/** Takes back a night that has not had a task, as far as git allows. */
+export async function undoNight(night: Night): Promise<void> {
+  const { root, worktree, branch, base } = night;
+  try {
+    // One that was never furnished holds only a part of a checkout.
+    if (!Worktree.find(night)) fs.rmSync(worktree, { recursive: true, force: true });
+    if (await endNight(night)) await runGit(root, ['update-ref', '-d', `refs/heads/${branch}`, base]);
+    for (const folder of [WORKTREES, path.dirname(WORKTREES)]) fs.rmdirSync(path.join(root, folder));
+  } catch {
+    // What is left is not ours, or not empty.
+  }
 }
 
 /** Removes the worktree if nothing would go with it, and says whether it is gone. The branches stay. */

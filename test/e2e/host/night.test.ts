@@ -149,7 +149,7 @@ describe("a night's work from a shell", () => {
     inWorld(async (world) => {
       const { run, status } = commandOf(world);
       writeJson(world.state('workspaces', 'window.json'), {
-        folders: { [world.project]: { weeklyReserve: 20, claudePath: '/no/such/claude', claudeArgs: ['--no-such'] } },
+        folders: { [world.project]: { weeklyReserve: 20 } },
         elsewhere: {},
       });
       const [fiveHour, weekly] = [world.in(3600), world.in(3 * 86_400)];
@@ -200,7 +200,7 @@ describe("a night's work from a shell", () => {
       assert.deepEqual([state, queued, world.api.texts], ['needs-user', 1, []]);
       assert.match(
         (await run('session', 'report')).stdout,
-        /^.*\n\nNeeds you\n.*waiting for you[^]*blocked on you: \d/,
+        /^1 task: 1 queued\nNeeds you: .*trust the folder[^]*blocked on you: \d/,
       );
     }),
   );

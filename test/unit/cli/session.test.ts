@@ -1,7 +1,14 @@
 import assert from 'node:assert/strict';
 import { asksForPermissions } from '../../../src/claude/args';
 import { readArguments } from '../../../src/cli/session/arguments';
-import { namedSession, nearestSession, onlyOwnSession, sessionForTasks } from '../../../src/cli/session/choose';
+import {
+  namedSession,
+  nearestSession,
+  onlyOwnSession,
+  pendingNight,
+  reportedSession,
+  sessionForTasks,
+} from '../../../src/cli/session/choose';
 import { adviceOnQueue, whyQueueWaits } from '../../../src/cli/session/queueAdvice';
 import { keptFromEarlier, staleWorkIn } from '../../../src/cli/session/reuse';
 import { quotaWords } from '../../../src/core/quota';
@@ -44,6 +51,26 @@ describe('choosing a session', () => {
     assert.deepEqual([chosen('/app', below, outside, closed), chosen('/', below, closed)], ['bb11', 'aa22']);
     assert.match(chosen('/', own, below), /^Name one/);
     assert.match(chosen('/app', own, outside), /^Name one/);
+  });
+
+  it('finds a night from its folder, and joins it only when asked and while it has work', () => {
+    const withTask = (id, startedAt, more) => {
+      const session = listed(id, { createdAt: 0, ...more });
+      session.record.recovery.tasks = [{ outcome: startedAt ? 'finished' : 'queued', startedAt }];
+      return session;
+    };
+    const night = { night: { folder: '/app/.claude/worktrees/n' } };
+    const [day, over, pending] = [
+      withTask('day', 1),
+      withTask('over', 2, { ...night, life: 'closed' }),
+      withTask('pending', null, night),
+    ];
+    assert.deepEqual([pendingNight([day, over], '/app'), pendingNight([pending, over], '/app')], [undefined, pending]);
+    assert.equal(idOf(sessionForTasks([over, pending], '/app')), undefined);
+    const found = (choose) =>
+      [[day, over], [pending, day, over], [over]].map((sessions) => idOf(choose(sessions, '/app')));
+    assert.deepEqual(found(reportedSession), ['over', 'pending', 'over']);
+    assert.deepEqual(found(nearestSession), ['day', 'pending', 'over']);
   });
 
   it('does not take a session for open because a crash has left its record saying so', () => {

@@ -1,4 +1,5 @@
-import { mentionsFile } from '../../claude/prompts';
+import { needsTyping } from '../../claude/mentions';
+import { FIRST_WITH_PLUGIN } from '../../claude/plugin';
 import { SETTLING, type Conversation, type Observation } from '../../core/observation';
 import type { Delivery } from '../../core/recovery/events';
 import type { Stop } from '../../core/stop';
@@ -20,8 +21,7 @@ const LINK_GRACE_MS = 1500;
 /** A plugin that begins to answer while a prompt is typed may still report the turn before it, for this long. */
 const CATCH_UP_MS = 1500;
 
-const NOT_LOADED =
-  'Claude Code has not loaded the plugin. It may be older than 2.1.287, or have plugins turned off by disableAllHooks or a policy';
+const NOT_LOADED = `Claude Code has not loaded the plugin. It may be older than ${FIRST_WITH_PLUGIN}, or have plugins turned off by disableAllHooks or a policy`;
 
 /** A `claude` in a pty of ours. The link serves while it answers, and the screen and the keyboard otherwise. */
 export class LinkedTerminal implements ClaudeProcess {
@@ -94,7 +94,8 @@ export class LinkedTerminal implements ClaudeProcess {
   }
 
   async submit(submission: Submission): Promise<Delivery> {
-    const sender = mentionsFile(submission.text) ? this.terminal : this.sender;
+    const cwd = this.link?.end.state.conversation.cwd;
+    const sender = cwd && needsTyping(submission.text, cwd) ? this.terminal : this.sender;
 
     this.isTyping = sender === this.terminal;
     const delivery = await this.withOneSource(sender.submit(submission));

@@ -1,14 +1,16 @@
 import path from 'node:path';
 import { STAY_IN_PROCESS } from '../claude/environment';
+import type { Transcript } from '../claude/files/transcript';
+import type { ClaudeCommand } from '../claude/launch';
 import { barOnPlugins, withPlugin } from '../claude/plugin';
+import { isQueued } from '../core/tasks/task';
 import type { ClaudeProcess, Exit } from '../drivers/driver';
 import { LinkedTerminal } from '../drivers/link/linkedTerminal';
 import { PrintDriver } from '../drivers/print/printDriver';
-import { TerminalDriver } from '../drivers/terminal/terminalDriver';
-import type { ClaudeCommand } from '../claude/launch';
-import type { Transcript } from '../claude/files/transcript';
 import type { DisplayPort, Source } from '../drivers/terminal/pty/pausablePty';
-import { statePath } from '../platform/stateFolder';
+import { TerminalDriver } from '../drivers/terminal/terminalDriver';
+import { readText, replaceFile } from '../platform/files';
+import { resultPath, statePath, writablePath } from '../platform/stateFolder';
 import type { Mode } from '../sessions/modes';
 import type { Journal } from './journal';
 import type { Settings } from './settings';
@@ -54,9 +56,19 @@ function interactive(start: Start, parts: Parts): ClaudeProcess {
 }
 
 function print(start: Start, parts: Parts): ClaudeProcess {
-  const driver = new PrintDriver({ ...optionsOf(start, parts), conversation: parts.journal.record.conversation });
-  // The run may have finished after its host had died.
-  driver.output = start.transcript.answer ?? '';
+  const { id, conversation, recovery } = parts.journal.record;
+  const keep = (text: string): void => {
+    try {
+      replaceFile(writablePath('results', path.basename(resultPath(id))), text);
+    } catch {
+      // The whole is written once more at the end, and a failure is told then.
+    }
+  };
+  const earlier = { text: readText(resultPath(id)) ?? '', keep };
+  const driver = new PrintDriver({ ...optionsOf(start, parts), conversation, earlier });
+  // The run may have finished after its host had died. Before its first prompt, an answer is not the run's.
+  if (recovery.phase.name !== 'watching' || !recovery.tasks.every(isQueued))
+    driver.output = start.transcript.answer ?? '';
   return driver;
 }
 

@@ -27,6 +27,8 @@ interface Options extends Program {
   /** Takes stream-json as it comes, without the failures that a retry makes good. */
   onStream?: (line: string) => void;
   onStderr?(data: Buffer): void;
+  /** The results of the prompts before, kept where they outlast this process. */
+  earlier?: { text: string; keep(text: string): void };
   warn(problem: string): void;
   onChange(): void;
   onExit(exit: Exit): void;
@@ -42,6 +44,7 @@ export class PrintDriver implements ClaudeProcess {
   /** What the last attempt printed, less what has been streamed. */
   output = '';
   stderr = '';
+  private earlier: string;
   private child?: ChildProcess;
   private seen: Observation = { ...NOTHING_SEEN, input: READY };
   private firstInput?: () => Readable | string;
@@ -57,6 +60,7 @@ export class PrintDriver implements ClaudeProcess {
 
   constructor(private readonly options: Options) {
     this.conversation = options.conversation;
+    this.earlier = options.earlier?.text ?? '';
     this.configDir = configDirOf(options.env);
   }
 
@@ -74,7 +78,7 @@ export class PrintDriver implements ClaudeProcess {
   }
 
   result(): string {
-    return this.output.trim() ? this.output : this.stderr;
+    return this.earlier + (this.output.trim() ? this.output : this.stderr);
   }
 
   adopt(stop: Stop): void {
@@ -96,6 +100,10 @@ export class PrintDriver implements ClaudeProcess {
 
   submit({ text, isWanted }: Submission): Promise<Delivery> {
     if (!isWanted()) return Promise.resolve(GAVE_WAY);
+    if (!this.seen.stop && this.output.trim()) {
+      this.earlier = `${this.result().trimEnd()}\n\n---\n\n`;
+      this.options.earlier?.keep(this.earlier);
+    }
     if (this.seen.stop) this.retry(text);
     else this.send(() => text);
     return Promise.resolve(ACCEPTED);

@@ -33,7 +33,7 @@ const lines = (...events) => events.map((event) => `${JSON.stringify(event)}\n`)
 const INIT = { type: 'system', subtype: 'init' };
 const RESULT = { type: 'result', result: 'Done.' };
 
-// Each stop is retried until the plan is used up. In `calls`, NEW stands for the id that the driver has made up.
+// The driver is given "continue" until the plan is used up. In `calls`, NEW stands for the id that the driver has made up.
 const cases = {
   'gives an answer as it was printed': {
     args: '-p task',
@@ -92,6 +92,12 @@ const cases = {
     plan: [{ out: `Error during compaction: ${LIMIT}\n` }],
     expected: { stops: ['usage-limit'], exitCode: 1 },
   },
+  'gives the result of each prompt, and nothing of a failure between them': {
+    args: '-p',
+    input: 'task',
+    plan: [{ out: 'First.\n' }, limited, { out: 'Second.\n' }],
+    expected: { result: 'First.\n\n---\n\nSecond.\n', kept: ['First.\n\n---\n\n'] },
+  },
   'reads an error on standard error': {
     args: '-p task',
     plan: [{ err: 'API Error: 529 Overloaded\n', code: 1 }],
@@ -123,7 +129,7 @@ describe('the print driver', () => {
   async function play({ args, input = '', plan }) {
     writeJson(folder('plan.json'), plan);
     writeJson(folder('calls.json'), []);
-    const seen = { stops: [], streamed: '', warnings: 0, mayRetry: true };
+    const seen = { stops: [], streamed: '', warnings: 0, mayRetry: true, kept: [] };
     const driver = new PrintDriver({
       program: writeScript(folder('claude'), FAKE),
       args: args.split(' '),
@@ -132,6 +138,7 @@ describe('the print driver', () => {
       reading: new Settings(() => {}).reading,
       conversation: null,
       onStream: (line) => (seen.streamed += line),
+      earlier: { text: '', keep: (text) => seen.kept.push(text) },
       warn: () => seen.warnings++,
       onChange() {},
       onExit({ code }) {

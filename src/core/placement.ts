@@ -230,6 +230,8 @@ export function wordsOfDoubt({ type, names }: Doubt): string {
 }
 
 const WINDOWS = { panel: 'The chat panel', terminal: 'Its terminal', background: 'The background session' } as const;
+/** The panel does not open a conversation that another process has, but offers this. */
+const WAY_BACK = 'To have it back before the work is done, choose "Open here anyway" in the panel.';
 /** The panel never asks this, and we never answer it. */
 const TRUST_HINT =
   'If you have never run claude in a terminal in this folder, do that once now: it asks whether you trust the folder.';
@@ -252,5 +254,5 @@ export function closedNotice(
   if (recovery.queueBlock && recovery.phase.name !== 'waiting')
     return notice('needs-user', 'problem', `${closed}, and the queue is paused. Resume Now goes on with it.`);
   const text = `${closed}. Claude Auto will go on with the conversation in a session of its own, unless you cancel.`;
-  return notice('takeover', 'problem', window === 'panel' ? `${text} ${TRUST_HINT}` : text);
+  return notice('takeover', 'problem', window === 'panel' ? `${text} ${WAY_BACK} ${TRUST_HINT}` : text);
 }

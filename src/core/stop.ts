@@ -29,3 +29,7 @@ export const outranksCommand = (stop: Stop | null | undefined): boolean =>
 /** Whether another task, in a new conversation, would be spared this stop. */
 export const isOfOneTask = ({ kind, fault }: Stop): boolean =>
   kind === 'safeguard' || kind === 'interrupted' || fault === 'context' || fault === 'request';
+
+/** The command of Claude Code's with which the user mends a stop. */
+export const mendingCommand = ({ fault, command }: Stop): '/compact' | '/login' | undefined =>
+  fault === 'login' ? '/login' : fault === 'context' && !command ? '/compact' : undefined;

@@ -47,7 +47,7 @@ async function carryOut($: Engine, link: Link, { kind, text, afterTurn, expiresA
   }
   const [, command = '', args = ''] = /^(\S*)\s*(.*)$/s.exec(text) ?? [];
   // A plugin does not hear its own commands.
-  if (command === 'compact') await compactAsTurn($, link, () => $.command.run({ command, args }));
+  if (command === 'compact') await compactAsTurn($, link, true, () => $.command.run({ command, args }));
   else await $.command.run({ command, args });
   return ACCEPTED;
 }

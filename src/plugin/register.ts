@@ -138,6 +138,6 @@ export function register(on: On): void {
   on('command.run', { command: 'compact' }, ($, event, next) => {
     if (!link) return next(event);
     link.nextStarter = 'user';
-    return compactAsTurn($, link, () => next(event));
+    return compactAsTurn($, link, isAwaited(link), () => next(event));
   });
 }

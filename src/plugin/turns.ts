@@ -30,14 +30,15 @@ export function mayHaveStopped(link: Link): boolean {
 
 const reasonOf = ({ text }: CommandOutput): string => (text?.includes('Error during compaction') ? 'error' : 'answer');
 
-/** Claude Code raises no turn for `/compact`, which can meet a limit too. Its success does not hide a turn that has failed. */
+/** Claude Code raises no turn for `/compact`, which can meet a limit too. Its success does not hide a failed turn from a host. */
 export async function compactAsTurn(
   $: Engine,
   link: Link,
+  isAwaited: boolean,
   compact: () => Promise<CommandOutput>,
 ): Promise<CommandOutput> {
   const startedAt = Date.now();
-  const followsFailure = hasFailed(link) && !link.state.turn.isCompact;
+  const followsFailure = isAwaited && hasFailed(link) && !link.state.turn.isCompact;
   const begin = (): void => beginTurn($, link, startedAt, true);
   if (!followsFailure) begin();
   let reason = 'aborted';

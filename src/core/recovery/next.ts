@@ -1,13 +1,13 @@
-import { READY } from '../observation';
-import type { Block } from '../wording/reasons';
+import { isSaid, READY } from '../observation';
+import { mendingCommand } from '../stop';
 import { queueOf } from '../tasks/task';
 import { oneLine } from '../text';
 import { SECOND } from '../time/durations';
-import type { Waiting } from '../wording/reasons';
+import type { Block, Waiting } from '../wording/reasons';
 import { awaitedBackground, isWritten } from './ending';
 import type { Context } from './events';
 import { boundOnQueue, boundOnWait, dueAt, quotaWait, retryAt } from './schedule';
-import { phaseBefore, Recovery, stopOf, taskInHand, waitOf, type Job, type Wait } from './state';
+import { phaseBefore, Recovery, stopOf, taskInHand, waitOf, type Job, type PhaseOf, type Wait } from './state';
 import { choreOf, firstPromptOf } from './tasks';
 
 /** `until` is when a resume, or the start of the queue, is due. */
@@ -39,11 +39,19 @@ export function nextOf(state: Recovery, context: Context): Next {
     return blocked({ type: 'stalled' });
   if (isInDoubt(state, now)) return blocked({ type: 'unconfirmed' });
   if (seen.busy || phase.name === 'confirming' || phase.name === 'unconfirmed') return wait({ type: 'turn' });
-  if (phase.name === 'needs-user') return blocked({ type: 'gave-up', detail: phase.reason });
+  if (phase.name === 'needs-user') return blocked(blockOfStop(phase, context));
   if (phase.name === 'cancelled' || (phase.name === 'sending' && phase.withdrawn))
     return blocked({ type: 'cancelled' });
   const pending = waitOf(phase);
   return pending ? nextOfWait(pending, state, context) : nextOfQueue(state, context);
+}
+
+function blockOfStop({ stop, reason }: PhaseOf<'needs-user'>, { seen }: Context): Block {
+  const command = mendingCommand(stop);
+  const since = seen.received.slice(seen.received.findLastIndex(isSaid) + 1);
+  return command && since.some(({ head }) => head.startsWith(command))
+    ? { type: 'mended', detail: `Claude has not gone on since your ${command}` }
+    : { type: 'gave-up', detail: reason };
 }
 
 function nextOfWait(pending: Wait, state: Recovery, context: Context): Next {

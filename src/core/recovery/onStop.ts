@@ -1,4 +1,4 @@
-import { isOfOneTask, type Stop } from '../stop';
+import { isOfOneTask, mendingCommand, type Stop } from '../stop';
 import { queueOf } from '../tasks/task';
 import { SECOND } from '../time/durations';
 import { notice, type Notice } from '../wording/notices';
@@ -26,7 +26,10 @@ export function onStop(step: Step, stop: Stop): void {
     reportDroppedTime(step, 'waiting no longer helps');
     if (passesOver(step, stop, stop.cause)) return;
     leaveToUser(step, stop, stop.cause);
-    return step.tell(notice('needs-user', 'problem', `Claude has stopped and needs you: ${stop.cause}.`));
+    const code = context.oneShot ? undefined : mendingCommand(stop);
+    const remedy = code ? ` Run ${code} in it, and then Resume Now goes on.` : '';
+    const told = notice('needs-user', 'problem', `Claude has stopped and needs you: ${stop.cause}.${remedy}`);
+    return step.tell({ ...told, ...(code && { code }) });
   }
   // A background task that wakes Claude into the same limit does not undo the user's choice.
   if (unasked && before.name === 'cancelled') {

@@ -14,7 +14,7 @@ export type Block =
   | QueueBlock
   | Bound
   | { type: 'dialog' | 'stalled' | 'unconfirmed' | 'cancelled' }
-  | { type: 'gave-up' | 'obstacle'; detail: string };
+  | { type: 'gave-up' | 'mended' | 'obstacle'; detail: string };
 
 export type Why = Waiting | Block;
 
@@ -43,6 +43,7 @@ export const REASONS: Readonly<Record<Why['type'], Wording>> = {
   restart: { state: 'waiting', says: 'Claude is being restarted' },
   cancelled: { state: 'held', says: 'the resume is cancelled', remedy: 'resume' },
   'start-cancelled': { state: 'held', says: 'the start of the queue is cancelled', remedy: 'resume' },
+  mended: { state: 'held', remedy: 'resume' },
   paused: { state: 'held', says: 'auto-resume is paused', remedy: 'unpause' },
   'max-resumes': { state: 'needs-user', says: 'this run has used up claudeAuto.maxResumes', remedy: 'resume' },
   'ready-by': {

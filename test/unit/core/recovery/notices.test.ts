@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Simulation, START } from '../../../support/simulation';
+import { received, Simulation, START } from '../../../support/simulation';
 
 const RESET = START + 3_600_000;
 const meetLimit = (run) => run.stop('usage-limit', { resetAt: RESET });
@@ -29,6 +29,23 @@ describe('the user is told', () => {
     run.dispatch({ type: 'resumeAt', at: time });
     assert.deepEqual([[...run.at(time - 1).submitted], run.at(time).submitted], [[], ['continue']]);
   });
+
+  for (const [fault, command] of [
+    ['context', '/compact'],
+    ['login', '/login'],
+  ])
+    it(`to run ${command} for a fault of the ${fault}, and is no longer needed once they have`, () => {
+      const prompts = [
+        { ...received(command, START - 1), id: '0', ending: undefined },
+        { ...received('task', START), id: '1', ending: 'stopped' },
+      ];
+      const run = new Simulation().begin().see({ received: prompts }).stop('needs-user', { fault });
+      const { text, code } = shown(run).at(-1);
+      assert.deepEqual([text.includes(`Run ${command}`), code, run.status.state], [true, command, 'needs-user']);
+      run.see({ received: [...prompts, { ...received(`${command} now`, START + 1), id: '2', ending: undefined }] });
+      assert.deepEqual([run.status.state, run.status.why, [...run.submitted]], ['held', 'mended', []]);
+      assert.deepEqual(run.dispatch({ type: 'resumeNow' }).submitted, ['continue']);
+    });
 
   it('of no way back to a resume that a bound had held', () => {
     const run = meetLimit(new Simulation({ maxResumes: 0 }).begin()).see({ cancelledAt: START + 1 });

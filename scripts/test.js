@@ -97,7 +97,7 @@ const TOOLS = {
       'env',
       'FAULT_RUNS=100',
       ...mocha(
-        ['test/e2e/host/faults.test.ts', 'test/e2e/host/panelFaults.test.ts'],
+        ['faults', 'taskFaults', 'panelFaults'].map((name) => `test/e2e/host/${name}.test.ts`),
         ...SLOW,
         '--parallel',
         '--jobs',

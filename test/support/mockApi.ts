@@ -50,8 +50,10 @@ export const answer =
   (call) =>
     sendMessage(call, { text });
 /** Begins an answer, and ends it when `before` settles. */
-export const slowAnswer = (before) => (call) =>
-  sendMessage(call, { text: 'Working on it.\n\nStill working.\n', before });
+export const slowAnswer =
+  (before, text = 'Working on it.\n\nStill working.\n') =>
+  (call) =>
+    sendMessage(call, { text, before });
 export const useTool = (name, input) => (call) => sendMessage(call, { tool: { name, input }, stop: 'tool_use' });
 export const cutStream = () => (call) => sendMessage(call, { text: 'The first step is to', cut: true });
 export const flagged = (category) => (call) => sendMessage(call, { stop: 'refusal', category });

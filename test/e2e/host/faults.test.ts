@@ -49,6 +49,13 @@ function breakLink(world) {
 }
 
 describe('faults', () => {
+  const links = { broken: 0, leftToUser: 0 };
+  after(() => {
+    console.log(`    Of ${links.broken} broken links, ${links.leftToUser} left the resume to the user.`);
+    // A link is broken while it holds the prompt in far fewer runs than this.
+    assert.ok(links.leftToUser <= Math.ceil(links.broken / 4));
+  });
+
   for (let seed = FIRST_SEED; seed < FIRST_SEED + RUNS; seed++) {
     const random = seeded(seed);
     const [victim, usePlugin] = FAULTS[seed % FAULTS.length];
@@ -82,20 +89,21 @@ describe('faults', () => {
         else if (victim === 'host' && needsRevival(record)) tab = await world.revive(id, { settings });
 
         // A link that is destroyed with a prompt in it leaves no way to know whether the plugin took it.
-        const isInDoubt = () => victim === 'link' && world.logs().includes('sending -> unconfirmed');
-        await until(
-          () =>
-            isInDoubt() ||
-            tab.client.closed ||
-            (tab.view.state === 'idle' &&
-              !tab.view.pending &&
-              tab.notices('limit').length > 0 &&
-              (survives || tab.notices('revived').length > 0)),
-        );
+        const isInDoubt = () => victim === 'link' && tab.view.why === 'unconfirmed';
+        const isDone = () =>
+          tab.client.closed ||
+          (tab.view.state === 'idle' &&
+            !tab.view.pending &&
+            tab.notices('limit').length > 0 &&
+            (survives || tab.notices('revived').length > 0));
+        if (victim === 'link') links.broken++;
+        await until(() => isInDoubt() || isDone());
         if (isInDoubt()) {
-          await until(() => answersIn(world) > 0 || tab.view.why === 'unconfirmed');
-          assert.ok(world.api.prompts.length <= 2, 'no double resume');
-          return;
+          links.leftToUser++;
+          await tab.told('needs-user');
+          assert.deepEqual(world.api.texts, [TASK]);
+          tab.command('resumeNow');
+          await until(isDone);
         }
         // Claude Code writes its transcript a moment after the screen, so an answer that was seen may be missing from it.
         const last = tab.client.ended?.record ?? record;

@@ -15,15 +15,21 @@ describe('faults of the chat panel', () => {
   for (let seed = FIRST_SEED; seed < FIRST_SEED + RUNS; seed++) {
     const random = seeded(seed);
     it(
-      `seed ${seed}: each task is sent once, and never by two drivers at a time`,
+      `seed ${seed}: each task is sent once, each stop is resumed once, and never by two drivers at a time`,
       inWorld(async (world) => {
         protect(world);
         const resetAt = world.in(3600);
         const requests = { open: 0, most: 0 };
+        /** The whole answers, by the number of their request. */
+        const answers = new Map();
+        world.api.countRepeats = true;
         world.api.reply = limitUntil(resetAt, (call) => {
           requests.most = Math.max(requests.most, ++requests.open);
           call.response.on('close', () => requests.open--);
-          return slowAnswer(sleep(800))(call);
+          const number = world.api.prompts.length - 1;
+          const text = `Answer ${number}.`;
+          call.response.on('finish', () => answers.set(number, text));
+          return slowAnswer(sleep(800), text)(call);
         });
         let panel = await openPanel(world);
         panel.say(TASK);
@@ -45,10 +51,17 @@ describe('faults of the chat panel', () => {
         }
         await toldOf(world, 'queue-finished');
         await until(() => requests.open === 0);
+        const { prompts } = world.api;
         assert.deepEqual(
-          world.api.texts.filter((text) => text !== 'continue'),
+          prompts.at(-1).history.filter((text) => [TASK, ...TASKS].includes(text)),
           [TASK, ...TASKS],
         );
+        for (const [number, { text, body }] of [...prompts.entries()].slice(1)) {
+          const before = answers.get(number - 1);
+          const followsAnswer = before !== undefined && JSON.stringify(body.messages).includes(before);
+          const isNextTask = text !== 'continue' && prompts.findIndex((each) => each.text === text) === number;
+          assert.equal(isNextTask, followsAnswer, `request ${number} is a lost or a double resume`);
+        }
         assert.deepEqual([requests.most, conversationsOf(world).size, world.records().length], [1, 1, 1]);
       }),
     );

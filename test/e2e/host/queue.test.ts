@@ -170,14 +170,15 @@ describe('the queue', () => {
     assert.deepEqual(world.api.texts, [TASK, 'continue', 'one']);
   });
 
-  underBothDrivers('waits when the user interrupts /compact', {}, async (world, { start }) => {
+  underBothDrivers('waits when the user interrupts /compact', {}, async (world, { start, linked }) => {
     const tab = await start();
     world.api.reply = inOrder(answer(), slowAnswer(new Promise(() => {})), answer());
     tab.queue('one', '/compact', 'two');
     await until(() => world.api.texts.length === 2);
     await tab.sees(/Compacting/);
     tab.type('\x1b');
-    assert.match((await tab.reaches('needs-user')).reason, /queue is paused|you have interrupted it/);
+    // A plugin does not hear that its /compact was interrupted, and finds out when its next prompt is turned down.
+    assert.equal((await tab.reaches('needs-user')).why, linked ? 'not-taken' : 'queue-paused');
     assert.equal(world.api.texts.length, 2);
   });
 

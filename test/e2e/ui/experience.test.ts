@@ -107,6 +107,8 @@ describe('the installed extension, in use', () => {
       await workbench.page.locator('.activitybar .badge[aria-label*="1 session needs you"]').waitFor();
       await workbench.answer(/Claude is waiting for you/, 'Show Terminal');
       await workbench.shows(/Do you want to proceed/);
+      workbench.jumpTo(workbench.in(60));
+      await until(() => posts.length > 0);
       assert.deepEqual(
         posts.map(({ event }) => event),
         ['dialog'],

@@ -27,7 +27,7 @@ import { protectAllSessions, stopProtectingAllSessions } from './setup/protect';
 import { installShellCommand, startAtLogin, stopStartingAtLogin, testWebhook } from './setup/setupCommands';
 import { showActions } from './status/statusMenu';
 import { openFolderOf, type SessionsView } from './view/sessionsView';
-import type { PromptNode } from './view/treeItems';
+import type { PromptNode, TaskNode } from './view/treeItems';
 import type { Workbench } from './workbench';
 
 type Handler = (calledFrom: unknown) => unknown;
@@ -70,7 +70,12 @@ export function commandsOf(workbench: Workbench, reports: ReportPages, tree: Ses
     showSession: onSession('show', (session) => showSession(workbench, session)),
     showReport: onSession('report', (session) => reports.show(session)),
     showTaskDiff: (calledFrom) => runOnRow(workbench, 'diff', calledFrom),
+    retryTask: (calledFrom) => runOnRow(workbench, 'retry', calledFrom),
     showTaskConversation: (calledFrom) => runOnRow(workbench, 'conversation', calledFrom),
+    skipTask: (calledFrom) =>
+      onSession('skip', (session) => steer(session, { type: 'skip' }))(
+        (calledFrom as TaskNode | null)?.session ?? calledFrom,
+      ),
     copyUnsentPrompt: onSession('copyDraft', copyDraft),
     saveScreen: onSession('saveScreen', saveScreen),
     queuePrompt: (calledFrom) => queuePrompt(workbench, calledFrom),

@@ -1,12 +1,14 @@
 import { configDirOf } from '../claude/environment';
 import { lastAnswers, messagesIn, type Message } from '../claude/files/answers';
 import { findTranscript } from '../claude/files/conversations';
+import { TranscriptTail } from '../claude/files/transcriptTail';
 import { Conversation } from '../core/observation';
 import { spentUntil } from '../core/recovery/status';
 import { fail, messageOf, succeed, type Result } from '../core/result';
 import { caveatsOn, type Report, type ReportedTask } from '../core/tasks/report';
 import { newTask, type Problem, type Range, type Task } from '../core/tasks/task';
 import { formatTime, wordingOf } from '../core/wording/notices';
+import { REASONS } from '../core/wording/reasons';
 import { isOnBranch, repositoryOf } from '../platform/git/git';
 import type { Listed } from './atRest';
 import { changesBetween, treeStateOf } from './changes';
@@ -35,12 +37,15 @@ export async function reportOf(session: Listed): Promise<Report> {
     night,
     needs: await needsOf(view, record),
     resumeAt: view.state === 'waiting' ? view.resumeAt : null,
-    waitsFor: view.state === 'waiting' || view.state === 'working' ? view.reason : null,
+    waitsFor: view.state === 'waiting' || view.state === 'working' || isPlanned(view) ? view.reason : null,
     ...spentUntil(recovery.spent, isLostWait ? Math.min(now, view.resetAt ?? now) : now),
     tasks,
     lastPrompt: tasks.length === 0 ? await lastPromptOf(record, view, now) : null,
   };
 }
+
+/** A stop that the user has planned is information. */
+const isPlanned = ({ why }: Pick<SessionView, 'why'>): boolean => why === 'stop-at' || why === 'ready-by';
 
 async function needsOf(
   { state, why, reason, message, pending }: SessionView,
@@ -51,6 +56,8 @@ async function needsOf(
     failure,
   } = record;
   if (why === 'dialog') return [await dialogOf(record, message)];
+  if (isPlanned({ why })) return [];
+  if (why && REASONS[why].remedy === 'resume') return [`Nothing goes on until you resume: ${reason}.`];
   if (state === 'needs-user') return [`Claude is waiting for you: ${reason}.`, ...(message ? [message] : [])];
   if (state === 'held') return [`Nothing goes on until you say so: ${reason}.`];
   if (state === 'lost')
@@ -58,7 +65,7 @@ async function needsOf(
   if (state === 'unreachable') return [reason ?? 'The session does not answer.'];
   if (state !== 'closed' && state !== 'finished') return [];
   if (failure) return [failure];
-  if (phase.name === 'needs-user') return [`Claude has stopped and needs you: ${phase.reason}.`];
+  if (phase.name === 'needs-user') return [`Claude has stopped: ${phase.reason}.`];
   return pending ? ['The session was closed with work left. Open it to go on.'] : [];
 }
 
@@ -107,12 +114,15 @@ async function lastPromptOf(record: SessionRecord, view: SessionView, now: numbe
   const answer = since.findLast(({ type }) => type === 'answer')?.text ?? null;
   const isRunning =
     ['working', 'waiting', 'lost'].includes(view.state) || view.why === 'dialog' || view.why === 'stalled';
-  const outcome = isRunning ? 'running' : last.type === 'answer' ? 'finished' : 'stopped';
-  const question = outcome === 'finished' && questionIn(last.text);
+  const { received = [] } = (conversation && new TranscriptTail(configOf(record), conversation).read()) ?? {};
+  const turns = received.filter(({ at, ending }) => at >= prompt.at && ending);
+  const isHalted = turns.at(-1)?.problems?.some(({ type }) => type === 'halted');
+  const outcome = isRunning ? 'running' : last.type === 'answer' && !isHalted ? 'finished' : 'stopped';
+  const question = outcome === 'finished' && turns.at(-1)?.question;
   const problems: Problem[] = [
-    ...since.filter(({ type }) => type === 'refused').map(({ text }) => ({ type: 'refused' as const, detail: text })),
+    ...turns.flatMap((turn) => turn.problems ?? []),
     ...(question ? [{ type: 'asked' as const, detail: question }] : []),
-    ...(outcome !== 'stopped'
+    ...(outcome !== 'stopped' || isHalted
       ? []
       : last.type === 'error'
         ? [{ type: 'error' as const, detail: last.text }]
@@ -134,9 +144,7 @@ async function lastPromptOf(record: SessionRecord, view: SessionView, now: numbe
   };
 }
 
-const questionIn = (answer: string): string | undefined => /[^\n]*\?\W*$/.exec(answer.slice(-500))?.[0];
-
-/** By the task's id. Tasks that share a conversation are told apart by their times. */
+/** By the task's id. */
 async function answersOf(record: SessionRecord): Promise<Map<string, string | null>> {
   const [config, { recovery }] = [configOf(record), record];
   const byFile = new Map<string, Task[]>();
@@ -151,8 +159,7 @@ async function answersOf(record: SessionRecord): Promise<Map<string, string | nu
   }
   const answers = new Map<string, string | null>();
   for (const [file, tasks] of byFile) {
-    const spans = tasks.map(({ startedAt, endedAt }) => ({ from: startedAt ?? Infinity, to: endedAt ?? Infinity }));
-    const found = await lastAnswers(file, spans);
+    const found = await lastAnswers(file, tasks);
     tasks.forEach((task, index) => answers.set(task.id, found[index] ?? null));
   }
   return answers;

@@ -1,28 +1,43 @@
 import fs from 'node:fs';
 import * as z from 'zod/mini';
 import { parseJson } from '../../core/result';
-import { withLine } from './transcript';
+import { withLine, type Transcript } from './transcript';
 
 /** No answer is this long. A longer entry holds a file or an image. */
 const LONGEST_ENTRY = 8 * 1024 * 1024;
 const LONGEST_ANSWER = 100_000;
 
-/** For each span of time, the last words that Claude wrote in it, or null. The transcript is read once, in pieces. */
-export async function lastAnswers(
-  file: string,
-  spans: readonly { from: number; to: number }[],
-): Promise<(string | null)[]> {
-  const answers = spans.map((): string | null => null);
+/** A task's turns, or its times where it has come from a record that did not name them. */
+export interface Turns {
+  promptIds: readonly string[];
+  startedAt: number | null;
+  endedAt: number | null;
+}
+
+/** For each task, the last words that Claude wrote in it, or null. The transcript is read once, in pieces. */
+export async function lastAnswers(file: string, tasks: readonly Turns[]): Promise<(string | null)[]> {
+  const said: { text: string; at: number; turnId: string | undefined }[] = [];
+  let transcript: Transcript = {};
   try {
     for await (const line of linesOf(file)) {
-      const { answer = '', answerAt = NaN } = line.includes('"assistant"') ? withLine({}, line.toString()) : {};
-      const index = spans.findIndex(({ from, to }) => answerAt >= from && answerAt <= to);
-      if (index >= 0 && answer.trim() !== '') answers[index] = answer.trim().slice(0, LONGEST_ANSWER);
+      if (!line.includes('"timestamp"')) continue;
+      const before = transcript;
+      transcript = withLine(before, line.toString());
+      const { answer = '', answerAt = 0, turnId, promptAt = 0 } = transcript;
+      // A prompt can be written after its own answer.
+      if (turnId !== before.turnId && answer !== '')
+        for (const each of said) if (each.turnId === before.turnId && each.at >= promptAt) each.turnId = turnId;
+      if (answer !== before.answer && answer.trim() !== '')
+        said.push({ text: answer.trim().slice(0, LONGEST_ANSWER), at: answerAt, turnId });
     }
   } catch {
     // Claude Code clears out old transcripts, and the rest of a report still holds.
   }
-  return answers;
+  return tasks.map(({ promptIds, startedAt, endedAt }) => {
+    const isOwn = ({ turnId = '', at }: (typeof said)[number]): boolean =>
+      promptIds.length > 0 ? promptIds.includes(turnId) : at >= (startedAt ?? Infinity) && at <= (endedAt ?? Infinity);
+    return said.findLast(isOwn)?.text ?? null;
+  });
 }
 
 /** A part of a conversation, for people to read. A call of a tool reads "Tool: input". */

@@ -9,11 +9,11 @@ import type { Command } from '../../core/recovery/events';
 import { fail, succeed } from '../../core/result';
 import { queueOf } from '../../core/tasks/task';
 import { counted } from '../../core/text';
-import { SECOND } from '../../core/time/durations';
+import { MINUTE, SECOND } from '../../core/time/durations';
 import type { Environment } from '../../platform/environment';
 import { realPath } from '../../platform/files';
 import { undoNight } from '../../platform/git/night';
-import { takeLock } from '../../platform/locks';
+import { takeLock, waitFor } from '../../platform/locks';
 import type { Listed } from '../../sessions/atRest';
 import { launchSettings } from '../../sessions/folderSettings';
 import { currentView, listSessions } from '../../sessions/listing';
@@ -222,6 +222,7 @@ async function enqueue(order: Order, invocation: Invocation): Promise<number> {
     for (const { type, text } of await warningsOnNight(after.session.record, known))
       say(`${text}${REMEDIES[type]?.(record.id) ?? ''}`);
   }
+  if (prompts[0]?.check && !before?.pending) await tellOfFirstCheck(session);
   return 0;
 }
 
@@ -328,4 +329,21 @@ async function waitForStart(session: Listed): ReturnType<typeof latestOf> {
     const isKnown = input === 'ready' ? !awaitsMode : input === 'blocked' && now - last.since > DIALOG_PATIENCE;
     if (isKnown || state === 'needs-user' || !isRunning(latest.view) || now - since > START_PATIENCE) return latest;
   }
+}
+
+const CHECK_PATIENCE = 2 * MINUTE;
+const LINES_OF_CHECK = 10;
+
+/** The check runs before the first task, so that the user hears of a failure while they can still mend it. */
+async function tellOfFirstCheck(session: Listed): Promise<void> {
+  const hasRun = async (): Promise<boolean> => (await latestOf(session)).view.firstCheck !== 'running';
+  if (!(await hasRun())) print('Running the check once before the first task. Ctrl+C leaves it running.');
+  if (!(await waitFor(hasRun, CHECK_PATIENCE, 200))) return print('The check is still running.');
+  const { gate } = (await latestOf(session)).session.record.recovery;
+  if (gate?.hasPassed) print('The check passes.');
+  if (gate?.hasPassed !== false) return;
+  const end = gate.output.split('\n').slice(-LINES_OF_CHECK).join('\n').replace(/^/gm, '  ');
+  say(
+    `The check fails already. Until it first passes, no task is blamed for it or set aside. Its output ends:\n${end}`,
+  );
 }

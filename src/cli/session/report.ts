@@ -5,11 +5,16 @@ import { latestBatch, Task } from '../../core/tasks/task';
 import { asPlainText, counted } from '../../core/text';
 import { patchBetween } from '../../platform/git/git';
 import type { Listed } from '../../sessions/atRest';
+import { currentView } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { diffOf, reportOf } from '../../sessions/report';
+import { SessionView } from '../../sessions/view';
+import type { Invocation } from '../invocation';
 import { EXIT, isoOf, print, printJson, refuse, say } from '../output';
 import type { Arguments } from './arguments';
 import { isOutside, labelOf } from './choose';
+import { whyQueueWaits } from './queueAdvice';
+import { send } from './steer';
 
 export async function reportCommand(session: Listed, { switches }: Arguments): Promise<number> {
   const report = await reportOf(session);
@@ -79,5 +84,42 @@ export async function diffCommand(session: Listed, number: number): Promise<numb
   const { parts, notes } = diff.value;
   for (const patch of parts) process.stdout.write(process.stdout.isTTY ? asPlainText(patch.toString()) : patch);
   for (const note of notes) say(note);
+  return 0;
+}
+
+export async function retryCommand(
+  session: Listed,
+  number: number,
+  text: string | undefined,
+  invocation: Invocation,
+): Promise<number> {
+  const task = taskNumbered(session, number);
+  if (!task.ok) return refuse(task.problem, EXIT.failed);
+  const label = labelOf(session.record);
+  const done = await send(
+    session,
+    await currentView(session),
+    { type: 'retry', taskId: task.value.id, text },
+    invocation,
+  );
+  if (!done.ok) return refuse(`Task ${number} of ${label} was not retried: ${done.problem}.`, EXIT.failed);
+  print(
+    `Task ${number} of ${label}, "${task.value.title}", ${text === undefined ? 'runs again' : 'goes on in its conversation'}.`,
+  );
+  const why = whyQueueWaits(done.value, session.record.id);
+  if (why) print(why);
+  return 0;
+}
+
+export async function skipCommand(session: Listed, invocation: Invocation): Promise<number> {
+  const label = labelOf(session.record);
+  const before = await currentView(session);
+  const done = await send(session, before, { type: 'skip' }, invocation);
+  if (!done.ok) return refuse(`Nothing was done to ${label}: ${done.problem}.`, EXIT.failed);
+  const isSkipped = ({ problems }: SessionView['tasks'][number]): boolean => problems.includes('skipped');
+  const task = done.value.tasks.find(
+    (each) => isSkipped(each) && !before.tasks.some((old) => old.id === each.id && isSkipped(old)),
+  );
+  print(`Skipped ${task ? `"${task.title}"` : 'the task in hand'} in ${label}.`);
   return 0;
 }

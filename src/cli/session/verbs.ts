@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import type { Result } from '../../core/result';
 import { asPlainText } from '../../core/text';
 import { quoteForShell } from '../../platform/processes/shell';
+import { PROMPT_LIMIT } from '../../core/tasks/task';
 import { logPath } from '../../platform/stateFolder';
 import type { Listed } from '../../sessions/atRest';
 import { currentView } from '../../sessions/listing';
@@ -20,7 +21,7 @@ import {
   reportedSession,
 } from './choose';
 import { queueCommand } from './queue';
-import { diffCommand, reportCommand } from './report';
+import { diffCommand, reportCommand, retryCommand, skipCommand } from './report';
 import { reviveAll } from './revive';
 import { steer, type Steer } from './steer';
 
@@ -68,6 +69,15 @@ function onTasks(act: Parameters<typeof onSession>[1], { takesText = false } = {
 }
 
 const diff = onTasks((session, _invocation, { task = 0 }) => diffCommand(session, task));
+
+const retry = onTasks(
+  (session, invocation, { task = 0, word }) => {
+    if (word !== undefined && (word.trim() === '' || word.length > PROMPT_LIMIT))
+      return refuse(`The text must have from 1 to ${PROMPT_LIMIT.toLocaleString('en')} characters.`, EXIT.usage);
+    return retryCommand(session, task, word, invocation);
+  },
+  { takesText: true },
+);
 
 const revive: Run = ({ word, switches }, invocation) =>
   word === undefined && switches.has('--all')
@@ -125,6 +135,8 @@ const VERBS: Readonly<Record<string, Syntax & { run: Run }>> = {
   resume: { usage: 'resume [ID] [--at TIME]', values: ['--at'], run: resume },
   report: { usage: 'report [ID] [--all] [--json]', switches: ['--all', '--json'], run: report },
   diff: { usage: 'diff N [--session ID]', takesTask: true, values: ['--session'], run: diff },
+  retry: { usage: 'retry N [TEXT] [--session ID]', takesTask: true, values: ['--session'], run: retry },
+  skip: { usage: 'skip [--session ID]', values: ['--session'], run: onTasks(skipCommand) },
   revive: { usage: 'revive --all', switches: ['--all'], run: revive },
   attach: { usage: 'attach [ID]', run: onSession(onlyOwnSession, attachCommand) },
   logs: { usage: 'logs [ID]', run: logs },

@@ -96,7 +96,7 @@ export function pageOf(report: Report, options: PageOptions): Page {
     branch: night?.branch ?? null,
     facts: [
       ...(resumeAt === null ? [] : [`Work goes on at ${formatTime(resumeAt, options.now, options.locale)}${because}`]),
-      ...(resumeAt === null && waitsFor ? [`Now${because}`] : []),
+      ...(resumeAt === null && waitsFor ? [`Nothing is sent for now${because}`] : []),
       `Time waited out on limits: ${span(waitedMs)}`,
       `Time blocked on you: ${span(blockedMs)}`,
       `Session ${name} [${id}], in ${cwd}`,

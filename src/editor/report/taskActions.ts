@@ -2,11 +2,13 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { Task } from '../../core/tasks/task';
-import { counted } from '../../core/text';
+import { counted, oneLine } from '../../core/text';
 import { contentOf, filesBetween, type FileVersion } from '../../platform/git/git';
 import { diffOf, messagesOfConversation } from '../../sessions/report';
+import { complaintAboutPrompt } from '../queue/promptInput';
 import { withoutMarkup } from '../sessions/labels';
 import { Session } from '../sessions/session';
+import { steer } from '../sessions/sessionCommands';
 import { showSession } from '../sessions/showSession';
 import { tell } from '../ui';
 import type { TaskNode } from '../view/treeItems';
@@ -41,6 +43,18 @@ export async function showTaskDiff({ record }: Session, task: Task): Promise<voi
   if (parts.length > 0) await vscode.commands.executeCommand('vscode.changes', withoutMarkup(task.title), parts.flat());
 }
 
+export async function retryTask(session: Session, { id, title, problems }: Task): Promise<void> {
+  const question = problems.findLast(({ type }) => type === 'asked')?.detail;
+  const typed = await vscode.window.showInputBox({
+    title: withoutMarkup(`Retry: ${title}`),
+    placeHolder: question ? `Your answer to: ${oneLine(question, 200)}` : 'What should Claude do differently?',
+    prompt: "Your text goes into the task's conversation. With none, the task runs again from its start.",
+    validateInput: (text) => (text.trim() === '' ? undefined : complaintAboutPrompt(text)),
+    ignoreFocusOut: true,
+  });
+  if (typed !== undefined) await steer(session, { type: 'retry', taskId: id, text: typed.trim() || undefined });
+}
+
 /** A conversation that goes on is shown live. Any other is a page to read, for which no Claude is started. */
 export async function showTaskConversation(workbench: Workbench, session: Session, task: Task): Promise<void> {
   const { conversation, title, outcome } = task;
@@ -62,6 +76,11 @@ export const TASK_ACTIONS = {
     label: 'Diff',
     applies: ({ ranges }: Task) => ranges.length > 0,
     run: (_: Workbench, session: Session, task: Task) => showTaskDiff(session, task),
+  },
+  retry: {
+    label: 'Retry…',
+    applies: ({ outcome, batch }: Task) => batch > 0 && (outcome === 'finished' || outcome === 'stopped'),
+    run: (_: Workbench, session: Session, task: Task) => retryTask(session, task),
   },
   conversation: {
     label: 'Conversation',

@@ -21,6 +21,7 @@ const ABLE = {
   startQueueAt: (view) => takesTasks(view) && takes('startQueueAt')(view),
   clearQueue: (view) => takesTasks(view) && takes('clearQueue')(view),
   report: takesTasks,
+  skip: takes('skip'),
   saveScreen: ({ hasHost, mode }) => hasHost && MODES[mode].hasTerminal,
   show: ({ hasHost, mode }) => !MODES[mode].hasResult || !hasHost,
   copyDraft: ({ hasHost, hasDraft, timeline }) =>

@@ -17,6 +17,7 @@ const MISFITS: Readonly<Record<Ability, readonly [ofOne: string, ofAll: string]>
   startQueueAt: ['has nothing queued', 'Nothing is queued.'],
   clearQueue: ['has nothing queued', 'Nothing is queued.'],
   report: ['has no report', 'There is no Claude session to report on.'],
+  skip: ['has no task in hand', 'No task is in hand.'],
   saveScreen: ['has no screen to save', 'No Claude session is running in a terminal of Claude Auto.'],
   show: ['is still at work in the background', 'There is no Claude session to show.'],
   copyDraft: ['has no unsent prompt', 'No closed session has an unsent prompt.'],

@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { TASK_LINE } from '../../../src/core/tasks/taskFile';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import { badNight, CHECK } from '../../support/checkedNight';
+import { killHost } from '../../support/command';
 import { TASK } from '../../support/hostWorld';
 import { answer, apiError, inOrder, limit, limitUntil, slowAnswer, useTool } from '../../support/mockApi';
 import { openPanel } from '../../support/outside';
@@ -136,24 +138,72 @@ describe('the installed extension, over a night', () => {
       const text = await report.innerText();
       assert.deepEqual(text.match(/(?<=Part )\d(?= is done)/g), numbers.map(String));
       assert.deepEqual(
-        text.match(/No change in git|\d+ commits?, \d+ changed files?/g),
-        numbers.map((number) => (number === 2 ? '1 commit, 1 changed file' : 'No change in git')),
+        await report.locator('.note').allInnerTexts(),
+        numbers.map((number) => `not checked; ${number === 2 ? '1 commit, 1 changed file' : 'changed nothing'}`),
       );
       assert.match(text, /Nothing needs you[^]*waited out on limits: (1h 5\dm|2h 0\dm)[^]*Add two/);
       assert.ok(text.includes(hostile));
-      assert.deepEqual([await report.locator('a').count(), await report.locator('img').count()], [9, 0]);
+      assert.deepEqual([await report.locator('.words a').count(), await report.locator('img').count()], [0, 0]);
 
       await report.getByText('Show Session').click();
       await workbench.shows(/Part 8 is done/);
       await workbench.run('Terminal: Kill the Active Terminal Instance');
       await until(() => workbench.records()[0].life === 'closed');
       assert.equal(workbench.records()[0].recovery.tasks.length, 8);
-      await report.getByText('Open this conversation').nth(3).click();
-      await workbench.shows(/Part 4 is done/);
+      await report.getByText('Conversation', { exact: true }).nth(3).click();
+      await workbench.pageShows(/claude --resume[^]*Part 4 is done/);
+      assert.equal(workbench.records().length, 1);
       await workbench.run('View: Close All Editors');
       await workbench.run('View: Show Claude Auto');
-      await workbench.rowsShow(/Sent: Task 8[^]*Sent: Task 7/);
+      await workbench.rowsShow(/8\. Task 8 ?finished, not checked[^]*Sent: Task 8[^]*Sent: Task 7/);
       assert.deepEqual(api.texts, sent);
+    }),
+  );
+
+  it(
+    'runs a checked night, in which each bad task costs one task, and shows its diffs',
+    inEditor(async (workbench) => {
+      for (const name of fs.readdirSync(workbench.project))
+        fs.rmSync(`${workbench.project}/${name}`, { recursive: true });
+      const { user, night, replies, write, ...course } = badNight(workbench);
+      const openList = async () => {
+        await workbench.run('View: Show Explorer');
+        await workbench.pickInMenuOf('TODO.md', 'Queue Tasks from File…');
+      };
+      await openList();
+      for (const row of ['Run as a night', 'Check each task', 'Permission mode']) await workbench.toggle(row);
+      await workbench.quickInput.getByText('Queue 7 Tasks from TODO.md for a Night').waitFor();
+      await workbench.quickInput.getByRole('button', { name: 'OK' }).click();
+      await workbench.fillInput('Check Each Task', CHECK);
+      await workbench.pick('acceptEdits');
+      await workbench.told(/uncommitted changes in notes\.txt/);
+      await workbench.told(/goes to sleep/);
+
+      await course.hangingCheck();
+      await killHost(workbench);
+      await course.passLimit();
+      course.assertOutcome();
+
+      await workbench.run('View: Show Claude Auto');
+      await workbench.rowsShow(/1\. Add the totals ?passed\n2\. Round the tax half-even ?failed/);
+      await workbench.auto('Show Report');
+      const report = () => workbench.pageShows(/7 tasks: \d passed[^]*git merge night/);
+      assert.match(await (await report()).innerText(), /3 passed, 4 need you[^]*1 failing; set aside/);
+      await (await report()).locator('#task-1-2').getByText('Diff').click();
+      await workbench.page.locator('.multiDiffEditor', { hasText: /tax\.js[^]*BUG/ }).waitFor();
+      await workbench.run('View: Close Editor');
+
+      replies['Round the tax half-even'] = inOrder(write('tax.js', '// Half-even\n'), answer());
+      await (await report()).locator('#task-1-2').getByText('Retry…').click();
+      await workbench.fillInput('Retry: Round the tax', 'Use Math.round');
+      await workbench.pageShows(/4 passed, 3 need you/);
+      assert.equal(user.git('show', `${night().branch}:tax.js`), '// Half-even\n');
+
+      await openList();
+      await workbench.quickInput.getByText(/for a Night/).waitFor();
+      await workbench.quickInput.getByText(CHECK).waitFor();
+      await workbench.closeQuickInput();
+      await workbench.run('View: Close All Editors');
     }),
   );
 

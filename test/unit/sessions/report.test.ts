@@ -76,6 +76,28 @@ describe('the report', () => {
     assert.ok(blockedMs >= 61_000);
   });
 
+  it('finds last words by the ids of the prompts, whatever the clock said', async () => {
+    const record = closedNight();
+    const prompt = (at, promptId) => said(at, '', { type: 'user', promptId, message: { content: 'Do it' } });
+    const HOUR = 3_600_000;
+    const entries = [
+      ...[prompt(0, 'p1'), said(5, 'First')],
+      ...[prompt(-HOUR, 'theirs'), said(5 - HOUR, 'To the user')],
+      // Written out of order.
+      ...[said(20 - HOUR, 'Second'), prompt(10 - HOUR, 'p2')],
+    ];
+    fs.writeFileSync(
+      state('projects', '-nowhere-app', 'c1.jsonl'),
+      entries.map((each) => `${JSON.stringify(each)}\n`).join(''),
+    );
+    const [, first, second] = record.recovery.tasks;
+    [first.promptIds, second.promptIds] = [['p1'], ['p2']];
+    assert.deepEqual(
+      (await reportOf({ record })).tasks.map(({ answer }) => answer),
+      [null, 'First', 'Second', null],
+    );
+  });
+
   it('says that a session was closed with work left', async () => {
     const record = closedNight();
     record.recovery.phase = { name: 'watching' };
@@ -86,7 +108,7 @@ describe('the report', () => {
     const page = reportAsText(await reportOf({ record: closedNight() }), { now: T, locale: 'en-GB' });
     assert.deepEqual(page.split('\n').slice(0, 6), [
       '4 tasks: 2 finished, 1 needs you, 1 queued',
-      'Needs you: Claude has stopped and needs you: the balance is empty.',
+      'Needs you: Claude has stopped: the balance is empty.',
       '3  stopped   Do b     Claude has no credit.',
       '1  finished  Do gone  not checked',
       '2  finished  Do a     not checked; 2 commits, 3 changed files',
@@ -107,7 +129,7 @@ describe('the report', () => {
       typed(3, [{ type: 'tool_result', tool_use_id: 't' }], { toolDenialKind: 'permission-rule' }),
       said(4, "You've hit your limit", { isApiErrorMessage: true }),
       typed(5, 'continue'),
-      said(6, 'Done.\n\nShall I drop the old one?'),
+      said(6, '', { message: { content: 'Done.\n\nShall I drop the old one?', stop_reason: 'end_turn' } }),
       typed(7, '<command-name>/exit</command-name>'),
     ];
     fs.mkdirSync(state('projects', '-nowhere-app'), { recursive: true });

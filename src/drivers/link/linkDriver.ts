@@ -10,6 +10,7 @@ import type { Status } from '../../core/recovery/status';
 import type { Stop } from '../../core/stop';
 import { isSlashCommand, oneLine } from '../../core/text';
 import { formatTime } from '../../core/wording/notices';
+import { waitFor } from '../../platform/locks';
 import { isTakingHandover, readOrders, withdrawHandover } from '../../sessions/link/files';
 import type { LinkState } from '../../sessions/link/messages';
 import { configDirOfLink } from '../../sessions/link/outside';
@@ -124,11 +125,7 @@ export class LinkDriver implements ClaudeProcess {
     if (to ? to === before : !this.conversation && this.end.state.turn.conversationId !== before) return ACCEPTED;
     const delivery = await this.submit({ text: to ? `/resume ${to}` : '/clear', isWanted });
     if (delivery.type !== 'accepted') return delivery;
-    for (let waited = 0; waited < CLEAR_TIMEOUT_MS; waited += RECHECK_MS) {
-      if (this.end.read().conversation.id !== before) return ACCEPTED;
-      await sleep(RECHECK_MS);
-    }
-    return UNKNOWN;
+    return (await waitFor(() => this.end.read().conversation.id !== before, CLEAR_TIMEOUT_MS)) ? ACCEPTED : UNKNOWN;
   }
 
   /** The plugin asks when that wait fires, so there is nothing to stop beforehand. */

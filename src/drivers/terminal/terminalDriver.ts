@@ -9,6 +9,7 @@ import { barOnTyping } from '../../claude/typedPrompt';
 import { SETTLING, type Conversation, type Input, type Observation } from '../../core/observation';
 import type { Delivery } from '../../core/recovery/events';
 import type { Stop } from '../../core/stop';
+import { waitFor } from '../../platform/locks';
 import { processTree, signalAll } from '../../platform/processes/processes';
 import { ACCEPTED, GAVE_WAY, UNKNOWN, type ClaudeProcess, type Exit, type Submission } from '../driver';
 import type { Keyboard } from './keyboard/keyboard';
@@ -160,11 +161,9 @@ export class TerminalDriver implements ClaudeProcess, Source {
     if (to ? to === before.conversationId : !this.files.read()?.transcript.last && !isOnScreen) return ACCEPTED;
     const delivery = await this.submit({ text: to ? `/resume ${to}` : '/clear', isWanted });
     if (delivery.type !== 'accepted' || before.conversationId === undefined) return delivery;
-    for (let waited = 0; waited < CLEAR_TIMEOUT_MS && !this.pty.exited; waited += RECHECK_MS) {
-      if (this.conversationId !== before.conversationId) return ACCEPTED;
-      await sleep(RECHECK_MS);
-    }
-    return UNKNOWN;
+    const hasBegun = (): boolean => this.conversationId !== before.conversationId;
+    await waitFor(() => hasBegun() || this.pty.exited, CLEAR_TIMEOUT_MS);
+    return hasBegun() ? ACCEPTED : UNKNOWN;
   }
 
   stopBuiltInWait(): Promise<string | undefined> {

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import pLimit from 'p-limit';
 import type * as vscode from 'vscode';
 import { messageOf } from '../../core/result';
 import { SECOND } from '../../core/time/durations';
@@ -15,7 +16,7 @@ export class StateWatcher implements vscode.Disposable {
   private readonly watchers: fs.FSWatcher[] = [];
   private readonly poll = setInterval(() => this.soon(), POLL_MS);
   private timer?: NodeJS.Timeout;
-  private scanning = Promise.resolve();
+  private readonly oneAtATime = pLimit(1);
 
   constructor(
     private readonly scan: () => Promise<void>,
@@ -49,8 +50,8 @@ export class StateWatcher implements vscode.Disposable {
   }
 
   inTurn(work: () => Promise<void>): Promise<void> {
-    return (this.scanning = this.scanning
-      .then(work)
-      .catch((error: unknown) => this.log.error(`The sessions could not be read: ${messageOf(error)}`)));
+    return this.oneAtATime(work).catch((error: unknown) =>
+      this.log.error(`The sessions could not be read: ${messageOf(error)}`),
+    );
   }
 }

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { waitFor } from '../locks';
 import { isOwnChild } from './commandLine';
 import { instantOfStart, listProcesses, type ProcessIdentity, type ProcessRow } from './processList';
 import { askSystem, windowsProgram } from './programs';
@@ -60,10 +60,7 @@ export async function endProcessTree(root: ProcessIdentity | null, graceMs = 300
   const tree = isWindows ? [] : await processTree(root.pid);
   let left = await stillRunning(tree.length > 0 ? tree : [root]);
   signalAll(left, isWindows ? 'SIGKILL' : 'SIGHUP');
-  for (let waited = 0; waited < graceMs && left.length > 0; waited += 50) {
-    await sleep(50);
-    left = await stillRunning(left);
-  }
+  await waitFor(async () => (left = await stillRunning(left)).length === 0, graceMs);
   signalAll(left, 'SIGKILL');
 }
 

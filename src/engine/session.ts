@@ -79,6 +79,8 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
   private shown: Partial<SessionView> = {};
   /** Undefined until another `claude` has to be looked out for. */
   private surveyedAt?: number;
+  /** When the launch was last known to hold the user's choices. */
+  private followedAt: number;
   private lostAccess?: string;
 
   constructor(
@@ -89,6 +91,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     const { journal, settings, env } = parts;
     const { recovery, crashes, outside } = journal.record;
     this.placement = { place: { in: 'unknown' }, crashes, behind: outside?.isBehind ? outside.pid : null };
+    this.followedAt = journal.record.updatedAt;
     this.lease = new Lease(journal, env);
     this.keepAwake = new KeepAwake(env, (problem) => journal.warn(problem));
     this.supervisor = new Supervisor(recovery, {
@@ -133,7 +136,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       const mayBeElsewhere = !MODES[record.mode].hasResult && (record.outside || this.placement.place.in !== 'ours');
       const found = mayBeElsewhere ? await survey(record, configDir, this.using?.claude.pid) : NOTHING_FOUND;
       if (found.lastWords && !MODES[record.mode].ownsClaude) this.followChoices(found.lastWords);
-      if (this.vacancy && this.vacancy.transcriptSize !== this.transcriptSize()) this.vacate();
+      if (this.vacancy && this.vacancy.transcriptSize !== this.transcriptStats()?.size) this.vacate();
       await this.apply({ type: 'surveyed', survey: found, isWanted: isWanted || this.isDue }, found);
     });
   }
@@ -268,7 +271,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     const { place: at, behind } = this.placement;
     if (performance.now() - (this.surveyedAt ?? Infinity) > SURVEY_EVERY_MS) return true;
     if (at.in === 'theirs' || at.in === 'unreachable') {
-      const hasGrown = this.vacancy !== undefined && this.vacancy.transcriptSize !== this.transcriptSize();
+      const hasGrown = this.vacancy !== undefined && this.vacancy.transcriptSize !== this.transcriptStats()?.size;
       return hasGrown || behind !== null || !pidExists(at.pid);
     }
     return at.in === 'ours' ? at.guest !== null : at.in === 'moving' || at.in === 'restarting' || this.isDue;
@@ -310,7 +313,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
   private vacate(): void {
     this.use(undefined);
     const transcript = this.readTranscript();
-    this.vacancy = { transcriptSize: this.transcriptSize() };
+    this.vacancy = { transcriptSize: this.transcriptStats()?.size };
     // With no plugin, only the transcript tells of a change of mode.
     if (this.placement.place.in === 'unreachable')
       this.updateLaunch(narrowedTo(this.record.launch, transcript.permissionMode));
@@ -368,8 +371,8 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
   private restart(): void {
     const { journal, env } = this.parts;
     const transcript = this.readTranscript();
-    const { received = [], promptAt = 0, permissionMode } = transcript;
-    const { conversation, watchedAt, launch, outside } = this.record;
+    const { received = [], permissionMode } = transcript;
+    const { conversation, launch, outside } = this.record;
     if (!MODES[this.record.mode].ownsClaude) {
       // An update of the chat panel takes its program away.
       const found = fs.existsSync(launch.program) ? undefined : findClaude('claude', env);
@@ -377,7 +380,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       journal.update({ mode: 'interactive', outside: outside && { ...outside, job: null } });
     }
     // The mode may have been changed while no one was watching.
-    if (promptAt > watchedAt || !launch.permissionMode)
+    if ((this.transcriptStats()?.mtimeMs ?? 0) > this.followedAt || !launch.permissionMode)
       this.updateLaunch(narrowedTo(this.record.launch, permissionMode));
     if (conversation && fs.existsSync(conversation.cwd)) this.updateLaunch({ folder: conversation.cwd });
     this.updateLaunch({ args: withoutPrompts(launch.args, received) });
@@ -392,8 +395,10 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     const problemOf = (cause: string): string => `Claude could not be started: ${cause}`;
     try {
       const command = commandOf(launch, occasion, (json) => keepLaunchSettings(id, json));
-      if (!command.ok) this.fail(problemOf(`${command.problem}.`), 1);
-      if (!command.ok) return false;
+      if (!command.ok) {
+        this.fail(problemOf(`${command.problem}.`), 1);
+        return false;
+      }
       this.parts.journal.log(`starting ${launch.program} in ${command.value.cwd}`);
       const onExit = (exit: Exit): void => (this.using?.claude === claude ? this.onExit(exit) : undefined);
       const claude: ClaudeProcess = this.spawn(
@@ -478,9 +483,9 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     return transcript;
   }
 
-  private transcriptSize(): number | undefined {
+  private transcriptStats(): fs.Stats | undefined {
     const file = this.record.conversation && findTranscript(this.configDir, this.record.conversation);
-    return file ? fs.statSync(file, { throwIfNoEntry: false })?.size : undefined;
+    return file ? fs.statSync(file, { throwIfNoEntry: false }) : undefined;
   }
 
   /** Brings the state up to what the transcript says, for a `claude` that we have not been watching. */
@@ -550,6 +555,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     const follow = MODES[mode].ownsClaude ? following : followingTheirs;
     const args = withoutPrompts(launch.args, seen.received);
     this.updateLaunch(follow({ ...launch, args }, { folder: opened?.cwd, permissionMode, model }));
+    this.followedAt = Date.now();
     using.drafts.follow(seen);
     const isSteady = seen.outcome === 'finished' || (!seen.busy && performance.now() - using.since > STEADY_AFTER_MS);
     if (isSteady && crashes > 0) void this.inTurn(() => this.apply({ type: 'steady' }));

@@ -34,7 +34,7 @@ interface Opening {
   awaitTerminal?: boolean;
 }
 
-const PLUGIN_TIMEOUT_MS = 20_000;
+const PLUGIN_PATIENCE_MS = [5000, 15_000];
 const RETIRE_TIMEOUT_MS = 10_000;
 
 /** The one place where sessions are started, brought back and ended. A problem is a sentence for the user. */
@@ -206,17 +206,16 @@ const linkOf = async (record: SessionRecord): Promise<OutsideLink | undefined> =
 
 /** The plugin starts the host, which so gets the environment, and with it the account, of the user's own `claude`. */
 async function openByPlugin({ state }: OutsideLink): Promise<Result<HostClient>> {
-  writeOrders(state.link, { host: 'wanted' }, state.heard);
-  const client = await waitFor(
-    async () => {
-      const record = readRecords().records.find((each) => each.life === 'running' && isSessionOf(each, state));
-      const probe = record && (await probeHost(record));
-      return probe?.host === 'alive' && probe.client;
-    },
-    PLUGIN_TIMEOUT_MS,
-    100,
-  );
-  return client
-    ? succeed(client)
-    : fail("Claude Auto's plugin in that session does not answer. Run /reload-plugins there.");
+  const connect = async (): Promise<HostClient | false> => {
+    const record = readRecords().records.find((each) => each.life === 'running' && isSessionOf(each, state));
+    const probe = record && (await probeHost(record));
+    return probe?.host === 'alive' && probe.client;
+  };
+  // A plugin that is still starting the host before does not hear the first time.
+  for (const patience of PLUGIN_PATIENCE_MS) {
+    writeOrders(state.link, { host: 'wanted' }, state.heard);
+    const client = await waitFor(connect, patience, 100);
+    if (client) return succeed(client);
+  }
+  return fail("Claude Auto's plugin in that session does not answer. Run /reload-plugins there.");
 }

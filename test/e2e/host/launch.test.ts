@@ -1,9 +1,12 @@
 // What a `claude` that takes another's place is started with, and when none is started.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
+import { identify } from '../../../src/platform/processes/processes';
 import { inWorld, TASK } from '../../support/hostWorld';
-import { answer, limitUntil } from '../../support/mockApi';
+import { answer, inOrder, limitUntil, slowAnswer } from '../../support/mockApi';
 import {
   conversationsOf,
   hostsOf,
@@ -11,11 +14,12 @@ import {
   openTerminal,
   protect,
   runClaude,
+  statusOf,
   toldOf,
   waitingRecord,
 } from '../../support/outside';
 import { killAllOf, signal } from '../../support/processes';
-import { claudeProgram, writeScript } from '../../support/profile';
+import { claudeProgram, writeJson, writeScript } from '../../support/profile';
 import { until } from '../../support/wait';
 
 const session = (world, args, env) => world.cli(['session', ...args], { env }).done;
@@ -119,6 +123,24 @@ describe('after a reboot', () => {
     }),
   );
 
+  it(
+    'a conversation that the user has opened and closed with no one watching goes on in the mode that they chose',
+    inWorld(async (world) => {
+      const { tab } = await world.startLimited({ args: ['--permission-mode', 'acceptEdits'] });
+      await reboot(world);
+      const theirs = await openTerminal(world, [
+        '--resume',
+        world.stored(tab.id).conversation.id,
+        '--permission-mode',
+        'plan',
+      ]);
+      await theirs.sees(/plan mode on/);
+      theirs.child.kill('SIGHUP');
+      await theirs.exited;
+      await (await world.revive(tab.id)).sees(/plan mode on/);
+    }),
+  );
+
   const backgrounds = {
     '--bg': (world, flags) => runClaude(world, ['--bg', TASK, ...flags]),
     '/background': async (world, flags) => {
@@ -171,6 +193,36 @@ describe('no claude of ours takes the place of', () => {
     }),
   );
 
+  it(
+    'a panel that has gone on without our last turn, and is killed',
+    inWorld(async (world) => {
+      protect(world);
+      const resetAt = limited(world);
+      const first = await openPanel(world);
+      first.say(TASK);
+      const { id, conversation } = await waitingRecord(world);
+      await session(world, ['queue', 'later', '--session', id]);
+      await first.close();
+      await toldOf(world, 'takeover');
+      const nextReset = resetAt + 3_600_000;
+      let finish;
+      world.api.reply = inOrder(slowAnswer(new Promise((resolve) => (finish = resolve))), limitUntil(nextReset));
+      world.jumpTo(resetAt);
+      await until(() => world.api.texts.length === 2);
+      const behind = await openPanel(world, { resume: conversation.id });
+      await toldOf(world, 'problem', /finishes this turn/);
+      finish();
+      await toldOf(world, 'needs-user', /lacks the latest turn/);
+      behind.say('by hand');
+      await waitingRecord(world);
+      behind.child.kill('SIGKILL');
+      await toldOf(world, 'needs-user', /has closed.*has branched/);
+      world.jumpTo(nextReset);
+      await toldOf(world, 'needs-user', /has reset.*has branched/);
+      assert.deepEqual(world.api.texts, [TASK, 'continue', 'by hand']);
+    }),
+  );
+
   const doubts = [
     {
       name: 'a token that we are not given',
@@ -199,4 +251,38 @@ describe('no claude of ours takes the place of', () => {
         assert.deepEqual(world.api.texts, [TASK, 'continue']);
       }),
     );
+});
+
+describe('a host of another protocol', () => {
+  const REFUSES = `const json = JSON.stringify({ type: 'refused', problem: 'in words of its own' });
+    const frame = Buffer.concat([Buffer.of(2, 0, 0, 0, json.length), Buffer.from(json)]);
+    require('net').createServer((socket) => socket.on('error', () => {}).end(frame)).listen(process.argv[1], () => console.log());`;
+
+  it(
+    'is listed from its record, and replaced when it is needed, but not in a turn',
+    inWorld(async (world) => {
+      const { tab, resetAt } = await world.startLimited();
+      await reboot(world);
+      const socket = world.state('other.sock');
+      const other = spawn(process.execPath, ['-e', REFUSES, socket], { env: world.env });
+      await once(other.stdout, 'data');
+      const stored = world.stored(tab.id);
+      const host = { ...stored.host, socket, process: await identify(other.pid) };
+      const store = (working) => writeJson(world.state('sessions', `${tab.id}.json`), { ...stored, host, working });
+
+      store(true);
+      assert.equal((await statusOf(world))[0].state, 'working');
+      const refused = await session(world, ['queue', 'too soon']);
+      assert.deepEqual([refused.code, /once Claude has finished its turn/.test(refused.stderr)], [1, true]);
+      store(false);
+      const [{ state, resumeAt }] = await statusOf(world);
+      assert.deepEqual([state, Date.parse(resumeAt), other.signalCode], ['waiting', resetAt, null]);
+
+      assert.equal((await session(world, ['queue', 'next'])).code, 0);
+      assert.equal(other.signalCode, 'SIGTERM');
+      world.jumpTo(resetAt);
+      await toldOf(world, 'queue-finished');
+      assert.deepEqual([world.api.texts, world.stored(tab.id).crashes], [[TASK, 'continue', 'next'], 0]);
+    }),
+  );
 });

@@ -90,9 +90,8 @@ describe('living and ending', () => {
       await until(() => world.stored(tab.id).conversation?.id === conversation && tab.view.resumeAt === resetAt);
       signal(world.stored(tab.id).claude.pid);
       await tab.told('revived');
-      await until(
-        () => argsOf(world.stored(tab.id).claude.pid).join(' ') === `--model sonnet --resume ${conversation}`,
-      );
+      const args = `--model ${world.api.prompts[1].body.model} --permission-mode default --resume ${conversation}`;
+      await until(() => argsOf(world.stored(tab.id).claude.pid).join(' ') === args);
       assert.equal(tab.view.resumeAt, resetAt);
       world.jumpTo(resetAt);
       await tab.told('resumed');

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import { Channel } from '../../../src/sessions/channel';
+import { PROTOCOL_VERSION } from '../../../src/sessions/protocol';
 import { countLines, inWorld } from '../../support/hostWorld';
 import { memoryOf } from '../../support/processes';
 import { until } from '../../support/wait';
@@ -136,7 +137,7 @@ describe('stress', () => {
     inWorld(async (world) => {
       const tab = await world.startStandIn();
       const { socket, token } = world.stored(tab.id).host;
-      const hello = { type: 'hello', protocol: 1, token };
+      const hello = { type: 'hello', protocol: PROTOCOL_VERSION, token };
       const abuses = [
         (channel) => channel.socket.write('GET / HTTP/1.1\r\n\r\n'),
         (channel) => channel.send({ ...hello, token: 'wrong' }),

@@ -1,4 +1,6 @@
 import { waitFor } from '../locks';
+import pLimit from 'p-limit';
+import { MINUTE } from '../../core/time/durations';
 import { isOwnChild } from './commandLine';
 import { instantOfStart, listProcesses, type ProcessIdentity, type ProcessRow } from './processList';
 import { askSystem, windowsProgram } from './programs';
@@ -17,12 +19,26 @@ export function pidExists(pid: number): boolean {
   }
 }
 
-/** Whether macOS or Windows says that the process with this pid began after `instant`, and so is not the one seen then. */
-export async function beganAfter(pid: number, instant: number): Promise<boolean> {
-  const began = instantOfStart((await identify(pid)).started);
-  return began !== undefined && began > instant + CLOCK_SLACK_MS;
+/**
+ * Tells whether macOS or Windows says that the process with a pid began after `instant`, and so is not the one seen then.
+ * Asking starts a program, so one list serves every question, until it is too old to hold that process, or stale.
+ */
+export function startChecker(list = listProcesses, now = Date.now): (pid: number, instant: number) => Promise<boolean> {
+  const inTurn = pLimit(1);
+  let listed: { at: number; rows: ProcessRow[] | undefined } | undefined;
+  return (pid, instant) =>
+    inTurn(async () => {
+      const at = now();
+      const isTooEarly = listed && listed.at < instant && instant <= at;
+      if (!listed || isTooEarly || Math.abs(at - listed.at) > LIST_LASTS_MS) listed = { at, rows: await list() };
+      const began = instantOfStart(listed.rows?.find((row) => row.pid === pid)?.started ?? '');
+      return began !== undefined && began > instant + CLOCK_SLACK_MS;
+    });
 }
 
+export const beganAfter = startChecker();
+
+const LIST_LASTS_MS = 5 * MINUTE;
 /** A clock is corrected by this much at times. */
 const CLOCK_SLACK_MS = 5000;
 

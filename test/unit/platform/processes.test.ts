@@ -4,7 +4,14 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { spawnProgram } from '../../../src/platform/processes/commandLine';
 import { commandLineOf, readPsCommand, splitWindowsLine } from '../../../src/platform/processes/commandLineOf';
-import { endProcessTree, identify, livenessOf, pidExists, treeOf } from '../../../src/platform/processes/processes';
+import {
+  endProcessTree,
+  identify,
+  livenessOf,
+  pidExists,
+  startChecker,
+  treeOf,
+} from '../../../src/platform/processes/processes';
 import {
   instantOfStart,
   listCommand,
@@ -16,6 +23,25 @@ import { onLinux, onPosix } from '../../support/platforms';
 const IDLE = ['-e', 'setInterval(() => {}, 1000)'];
 
 describe('processes', () => {
+  it('are listed once for many questions about their start, and again only for a later process or after minutes', async () => {
+    const began = Date.parse('2027-01-10T22:00:00Z');
+    let [now, lists] = [began + 60_000, 0];
+    const list = async () => (lists++, [{ pid: 7, parent: 1, started: 'Sun Jan 10 22:00:00 2027' }]);
+    const beganAfter = startChecker(list, () => now);
+    const answers = await Promise.all([beganAfter(7, began), beganAfter(7, began - 60_000), beganAfter(8, began)]);
+    assert.deepEqual([answers, lists], [[false, true, false], 1]);
+    for (const [later, seenAgo, expected] of [
+      [60_000, 120_000, 1],
+      [1000, 500, 2],
+      [1000, -3_600_000, 2],
+      [301_000, 900_000, 3],
+    ]) {
+      now += later;
+      await beganAfter(7, now - seenAgo);
+      assert.equal(lists, expected);
+    }
+  });
+
   it("are read from each system's list", () => {
     const stat = `7 (a) S (b) S 3 ${'0 '.repeat(17)}4242 0`;
     assert.deepEqual(parseProcStat(stat, 'boot'), { pid: 7, parent: 3, started: 'boot:4242' });

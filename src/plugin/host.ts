@@ -9,7 +9,7 @@ import { mayHaveStopped } from './turns';
  * How often we look for orders where no bell tells of them: with a host, and while it is about to hand something over.
  * With no host the looks grow rare, since each costs Claude Code a few milliseconds, all day long.
  */
-const POLL_MS = { hosted: 500, eager: 10, alone: 1000, longAlone: 8000 };
+const POLL_MS = { hosted: 500, eager: 10, alone: 1000, longAlone: 10_000 };
 const EAGER_FOR_MS = 2000;
 /** A host repeats its orders every 5 s unless we wait at its bell. Polls are counted, since the clock runs on through sleep. */
 const SILENT_AFTER_MS = 20_000;
@@ -85,7 +85,9 @@ function pollInterval(link: Link): number {
 async function poll($: Engine, link: Link): Promise<void> {
   const { state } = link;
   if (hasHost(link)) await takeHandover($, link);
-  const orders = await readJson<Orders>($, fileOf(link, 'orders'));
+  const file = fileOf(link, 'orders');
+  // Most sessions never get orders, and a read that fails is dearer than this question.
+  const orders = link.orders || (await $.fs.exists(file)) ? await readJson<Orders>($, file) : undefined;
   const isNews = orders !== undefined && orders.serial !== state.heard;
   if (isNews) {
     link.orders = orders;

@@ -2,15 +2,26 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { HostWorld } from '../support/hostWorld';
 import { claudeProgram } from '../support/profile';
+import { sum } from './report';
 
-export async function inHostWorld(measure, options) {
-  const world = await HostWorld.create(options);
+/** `measure` makes as many worlds as it needs, and all are destroyed after it. */
+export async function inWorlds(measure) {
+  const worlds = [];
   try {
-    return await measure(world);
+    return await measure(async (options) => {
+      const world = await HostWorld.create(options);
+      worlds.push(world);
+      return world;
+    });
   } finally {
-    await world.destroy();
+    for (const world of worlds) await world.destroy();
   }
 }
+
+export const inHostWorld = (measure) => inWorlds(async (newWorld) => measure(await newWorld()));
+
+/** Each side in its turn, with another going first in each round. */
+export const rotated = (sides, round) => sides.map((_, index) => sides[(index + round) % sides.length]);
 
 /** Plain `claude` in a terminal. `startMs` is how long its prompt took to show. */
 export async function startPlain(world, env) {
@@ -43,3 +54,6 @@ export function cpuOf(pid) {
     .slice(11, 15);
   return times.reduce((sum, ticks) => sum + Number(ticks) * TICK_MS, 0);
 }
+
+/** The same for all that runs in a world. */
+export const cpuOfAll = (world) => sum(world.processes().map(({ pid }) => cpuOf(pid)));

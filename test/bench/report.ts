@@ -1,5 +1,6 @@
 export const median = (values) => percentile(values, 50);
-export const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+export const mean = (values) => sum(values) / values.length;
 export const percentile = (values, rank) =>
   values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor((values.length * rank) / 100))];
 
@@ -14,15 +15,15 @@ export async function timed(action) {
 
 const format = (value, unit) => `${value >= 100 ? Math.round(value) : Number(value.toPrecision(3))} ${unit}`;
 
-/** A figure whose target is a ratio to its baseline. */
-export function ratio(figure, unit, ours, baseline, { atMost = Infinity, atLeast = 0 }) {
+/** A figure as a ratio to its baseline. It may have no target. */
+export function ratio(figure, unit, ours, baseline, { atMost = Infinity, atLeast = 0 } = {}) {
   const times = ours / baseline;
   return {
     figure,
     ours: format(ours, unit),
     baseline: format(baseline, unit),
     result: `${times.toFixed(2)}×`,
-    target: atLeast > 0 ? `at least ${atLeast}×` : `at most ${atMost}×`,
+    target: atLeast > 0 ? `at least ${atLeast}×` : atMost < Infinity ? `at most ${atMost}×` : '',
     met: times <= atMost && times >= atLeast,
   };
 }
@@ -42,4 +43,4 @@ export function bounded(figure, unit, ours, baseline, atMost) {
 }
 
 export const tableRow = ({ figure, ours, baseline, result, target, met }) =>
-  `| ${[figure, ours, baseline, result, target, met ? 'met' : 'MISSED'].join(' | ')} |`;
+  `| ${[figure, ours, baseline, result, target, met ? target && 'met' : 'MISSED'].join(' | ')} |`;

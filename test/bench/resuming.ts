@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HostWorld, TASK } from '../support/hostWorld';
+import { TASK } from '../support/hostWorld';
 import { limitUntil } from '../support/mockApi';
 import { until } from '../support/wait';
-import { cpuOf, startPlain } from './measure';
+import { cpuOf, inWorlds, startPlain } from './measure';
 import { bounded, mean, median, ratio, rounds } from './report';
 
 const SESSIONS = rounds(9);
@@ -10,11 +10,11 @@ const CPU_WINDOW_MS = 30_000;
 const DEFAULTS = { jitterMin: undefined, jitterMax: undefined, cooldown: undefined };
 
 /** Real sessions on the real clock and default settings, each with an account and a reset of its own. */
-export async function resuming() {
+export function resuming(onWaiting) {
   const runs = [];
-  try {
+  return inWorlds(async (newWorld) => {
     for (let n = 0; n < 2 * SESSIONS; n++) {
-      const world = await HostWorld.create();
+      const world = await newWorld();
       const run = { world, ours: n % 2 === 0, resetAt: world.in(75 + n) };
       runs.push(run);
       world.api.reply = limitUntil(run.resetAt);
@@ -22,6 +22,7 @@ export async function resuming() {
       await screen.submit(TASK);
       await (run.ours ? screen.reaches('waiting') : screen.sees(/Continuing automatically/));
     }
+    onWaiting();
     await sleep(10_000);
     const records = runs.filter(({ ours }) => ours).map(({ world }) => world.records()[0]);
     const cpu = () => records.map(({ host, claude }) => [cpuOf(host.process.pid), cpuOf(claude.pid)]);
@@ -41,7 +42,5 @@ export async function resuming() {
       ratio("The same, against Claude Code's own wait", 's', delay(true), delay(false), { atMost: 0.2 }),
       waiting,
     ];
-  } finally {
-    for (const { world } of runs) await world.destroy();
-  }
+  });
 }

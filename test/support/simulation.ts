@@ -1,3 +1,6 @@
+import { historyOf } from '../../src/claude/files/history';
+import { closed, failed, prompt } from './entries';
+import { readingIn } from './fixtures';
 import { withLine, writtenOf } from '../../src/claude/files/transcript';
 import { fingerprintOf, NOTHING_SEEN, READY } from '../../src/core/observation';
 import { refusalOf } from '../../src/core/recovery/commands';
@@ -182,5 +185,62 @@ export class Simulation {
     const waited = this.status.resumeAt - this.now;
     this.at(this.status.resumeAt).deliver().begin('us');
     return waited;
+  }
+}
+
+/** A session whose Claude writes a transcript. */
+export class Session extends Simulation {
+  add(fields, ...texts) {
+    return this.dispatch({ type: 'enqueue', prompts: texts.map((text) => ({ id: text, text, ...fields })) });
+  }
+
+  /** Claude takes what is being sent, and writes these entries. */
+  take(...entries) {
+    if (this.state.phase.job.type === 'clear') this.deliver().write([], {}).see({ stop: null, outcome: null });
+    return this.deliver()
+      .begin('us')
+      .write([prompt(this.submitted.at(-1)), ...entries]);
+  }
+
+  work(...entries) {
+    return this.take(...entries)
+      .write([closed])
+      .finish();
+  }
+
+  turn(by, ...entries) {
+    return this.begin(by)
+      .write([...entries, closed])
+      .finish();
+  }
+
+  fail(kind, fields) {
+    return this.take(failed("You've hit your 5-hour limit · resets 11pm (UTC)")).stop(kind, fields);
+  }
+
+  check(passed, output = '1 failing') {
+    const { taskId, command } = this.chore;
+    return this.endChore({ type: 'checked', taskId, command, passed, output });
+  }
+
+  crash(transcript = this.transcript) {
+    const { busy: working } = this.seen;
+    this.seen = { ...NOTHING_SEEN, input: READY };
+    this.restart(JSON.parse(JSON.stringify(this.state)));
+    this.transcript = transcript;
+    const history = historyOf(transcript, readingIn('UTC'));
+    return this.dispatch({ type: 'revived', history, savedAt: this.now, working, afresh: false }).write([]);
+  }
+
+  later(ms) {
+    return this.at(this.now + ms);
+  }
+
+  get outcomes() {
+    return this.state.tasks.map(({ outcome, problems }) => [outcome, ...problems.map(({ type }) => type)].join(' '));
+  }
+
+  get details() {
+    return this.state.tasks.flatMap(({ problems }) => problems.map(({ detail }) => detail));
   }
 }

@@ -1,3 +1,4 @@
+import { answer, apiError, limitUntil } from '../../support/mockApi';
 import assert from 'node:assert/strict';
 import { BY_KEYBOARD } from '../../support/drivers';
 import { inWorld, TASK } from '../../support/hostWorld';
@@ -31,17 +32,60 @@ describe("Claude Code's own wait", () => {
   );
 
   it(
-    'counts as the resume when it fires first',
+    "counts as the resume when it fires first, and its turn is the task's",
     inWorld(async (world) => {
-      const { tab, resetAt } = await world.startLimited({
-        resetIn: 60,
-        settings: { usePlugin: false, jitterMin: '10m', jitterMax: '10m' },
-      });
+      const tab = await world.start({ settings: { usePlugin: false, jitterMin: '10m', jitterMax: '10m' } });
+      const resetAt = world.in(60);
+      world.api.reply = limitUntil(resetAt, answer('Shall I go on?'));
+      tab.queue(TASK);
+      await tab.sees(ARMED);
+      await tab.reaches('waiting');
       world.jumpTo(resetAt + LONG_AFTER);
       await tab.told('resumed');
-      assert.equal((await tab.reaches('idle')).pending, false);
+      await tab.told('queue-finished');
+      assert.deepEqual(
+        tab.view.tasks.map(({ outcome, problems }) => [outcome, problems]),
+        [['finished', ['asked']]],
+      );
       assert.equal(world.api.texts.length, 2);
       assert.match(world.api.texts[1], /usage limit has reset/);
+    }),
+  );
+
+  it(
+    'is held back after a resume that needs the user',
+    inWorld(async (world) => {
+      const then = apiError(401, 'authentication_error', 'Invalid authentication credentials');
+      const { tab, resetAt } = await world.startLimited({ resetIn: 60, then });
+      await tab.sees(ARMED);
+      world.jumpTo(resetAt);
+      await tab.told('needs-user');
+      world.jumpTo(resetAt + LONG_AFTER);
+      await until(
+        () =>
+          !/Continuing (?:automatically|shortly)/.test(tab.text()) && /Automatic continue|Claude Auto/.test(tab.text()),
+      );
+      assert.deepEqual(world.api.texts, [TASK, 'continue']);
+    }),
+  );
+
+  it(
+    'goes with our resume on a rewind that only the screen shows',
+    inWorld(async (world) => {
+      const { tab } = await world.startLimited(BY_KEYBOARD);
+      tab.queue('next');
+      await tab.submit('/rewind');
+      await tab.sees(/Rewind/);
+      tab.type('\x1b[A');
+      await tab.sees(new RegExp(` ❯ ${TASK}`));
+      tab.type('\r');
+      await tab.sees(/Restore conversation/);
+      tab.type('\r');
+      await tab.told('cancelled');
+      assert.deepEqual(
+        [(await tab.reaches('needs-user')).why, tab.queued.length, world.api.texts],
+        ['queue-paused', 1, [TASK]],
+      );
     }),
   );
 

@@ -3,9 +3,10 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { queueOf } from '../../../src/core/tasks/task';
 import { commandOf } from '../../support/command';
-import { inWorld } from '../../support/hostWorld';
-import { answer, apiError, inOrder, limitUntil, useTool } from '../../support/mockApi';
-import { linksOf, openPanel, protect } from '../../support/outside';
+import { inWorld, TASK } from '../../support/hostWorld';
+import { answer, apiError, inOrder, limit, limitUntil, overloaded, slowAnswer, useTool } from '../../support/mockApi';
+import { linksOf, openPanel, protect, toldOf, waitingRecord } from '../../support/outside';
+import { signal } from '../../support/processes';
 import { enableWrapUp, grace, paid } from '../../support/quota';
 import { until } from '../../support/wait';
 
@@ -149,6 +150,80 @@ describe('the end of a task', () => {
       assert.ok(rest[1].at >= second);
     },
     enableWrapUp,
+  );
+});
+
+describe('the panel, with no queue', () => {
+  it(
+    'is continued once after a wrap-up, and its queue goes on though the host is killed as that turn streams',
+    inWorld(async (world) => {
+      enableWrapUp(world);
+      protect(world);
+      const panel = await openPanel(world);
+      const resetAt = world.in(600);
+      let finish;
+      const streaming = slowAnswer(new Promise((resolve) => (finish = resolve)));
+      world.api.reply = inOrder(
+        grace(resetAt, useTool('Glob', { pattern: '*' })),
+        grace(resetAt, answer()),
+        streaming,
+        answer(),
+      );
+      panel.say(TASK);
+      const { id, host, recovery } = await waitingRecord(world);
+      assert.equal(recovery.phase.wait.stop.resetAt, resetAt);
+      await commandOf(world).run('session', 'queue', 'Next', '--session', id);
+      world.jumpTo(resetAt);
+      await until(() => world.stored(id).recovery.phase.name === 'confirming' && world.api.texts.includes('continue'));
+      signal(host.process.pid);
+      finish();
+      await until(() => panel.results().length === 2);
+      await commandOf(world).run('session', 'queue', 'Last', '--session', id);
+      await toldOf(world, 'queue-finished', /2 finished/);
+      assert.deepEqual(
+        world.api.texts.filter((text) => !text.startsWith('[Usage limit')),
+        [TASK, 'continue', 'Next', 'Last'],
+      );
+    }),
+  );
+
+  it(
+    'is not resumed from a limit after stopAt, where its prompt came before',
+    inWorld(async (world) => {
+      const stopAt = world.in(600);
+      protect(world, { stopAt: new Date(stopAt).toISOString().slice(11, 16) });
+      const panel = await openPanel(world);
+      world.api.reply = (call) => {
+        world.jumpTo(stopAt + 60_000);
+        return limit(world.in(60))(call);
+      };
+      panel.say(TASK);
+      await toldOf(world, 'bound', /will not be resumed.*stopAt/);
+    }),
+  );
+});
+
+describe('a clock that is set back', () => {
+  it(
+    'gives each task its own error and answer',
+    inWorld(async (world) => {
+      const tab = await world.start();
+      const setBack = (seconds, reply) => (call) => (world.jumpTo(world.now() - seconds * 1000), reply(call));
+      world.api.reply = inOrder(
+        answer('First.'),
+        setBack(30, overloaded()),
+        answer('Second.'),
+        setBack(4, answer('Third.')),
+      );
+      tab.queue('one', 'two', 'three');
+      await tab.told('queue-finished');
+      const { tasks } = await commandOf(world).report();
+      assert.deepEqual(world.api.texts, ['one', 'two', 'continue', 'three']);
+      assert.deepEqual(
+        tasks.map(({ outcome, answer }) => `${outcome} ${answer}`),
+        ['finished First.', 'finished Second.', 'finished Third.'],
+      );
+    }),
   );
 });
 

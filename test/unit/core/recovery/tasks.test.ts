@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { historyOf } from '../../../../src/claude/files/history';
-import { NOTHING_SEEN, READY, SETTLING } from '../../../../src/core/observation';
+import { SETTLING } from '../../../../src/core/observation';
 import { allowsBuiltInContinue } from '../../../../src/core/recovery/act';
 import {
   absorbed,
@@ -8,7 +8,6 @@ import {
   called,
   closed,
   denied,
-  failed,
   goal,
   halted,
   note,
@@ -21,68 +20,10 @@ import {
   wrapUp,
 } from '../../../support/entries';
 import { readingIn } from '../../../support/fixtures';
-import { Simulation, START } from '../../../support/simulation';
+import { Session, START } from '../../../support/simulation';
 
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
-const LIMIT = "You've hit your 5-hour limit · resets 11pm (UTC)";
 const RESET = START + HOUR;
-
-/** A session whose Claude writes a transcript. */
-class Session extends Simulation {
-  add(fields, ...texts) {
-    return this.dispatch({ type: 'enqueue', prompts: texts.map((text) => ({ id: text, text, ...fields })) });
-  }
-
-  /** Claude takes what is being sent, and writes these entries. */
-  take(...entries) {
-    if (this.state.phase.job.type === 'clear') this.deliver().write([], {}).see({ stop: null, outcome: null });
-    return this.deliver()
-      .begin('us')
-      .write([prompt(this.submitted.at(-1)), ...entries]);
-  }
-
-  work(...entries) {
-    return this.take(...entries)
-      .write([closed])
-      .finish();
-  }
-
-  turn(by, ...entries) {
-    return this.begin(by)
-      .write([...entries, closed])
-      .finish();
-  }
-
-  fail(kind, fields) {
-    return this.take(failed(LIMIT)).stop(kind, fields);
-  }
-
-  check(passed, output = '1 failing') {
-    const { taskId, command } = this.chore;
-    return this.endChore({ type: 'checked', taskId, command, passed, output });
-  }
-
-  crash(transcript = this.transcript) {
-    const { busy: working } = this.seen;
-    this.seen = { ...NOTHING_SEEN, input: READY };
-    this.restart(JSON.parse(JSON.stringify(this.state)));
-    this.transcript = transcript;
-    const history = historyOf(transcript, readingIn('UTC'));
-    return this.dispatch({ type: 'revived', history, savedAt: this.now, working, afresh: false }).write([]);
-  }
-
-  later(ms) {
-    return this.at(this.now + ms);
-  }
-
-  get outcomes() {
-    return this.state.tasks.map(({ outcome, problems }) => [outcome, ...problems.map(({ type }) => type)].join(' '));
-  }
-
-  get details() {
-    return this.state.tasks.flatMap(({ problems }) => problems.map(({ detail }) => detail));
-  }
-}
 
 const two = (settings, fields) => new Session(settings).add(fields, 'one', 'two');
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { NOTHING_SEEN, type Observation } from '../core/observation';
+import { isAtWork, NOTHING_SEEN, type Observation } from '../core/observation';
 import { allowsBuiltInContinue } from '../core/recovery/act';
 import type { Chore, Context, Delivery, Effect, Event } from '../core/recovery/events';
 import { isStillWanted } from '../core/recovery/next';
@@ -128,10 +128,11 @@ export class Supervisor {
     };
   }
 
-  private quietFor({ busy, dialog, turn, activity }: Observation): number {
+  private quietFor(seen: Observation): number {
+    const { dialog, turn, activity } = seen;
     const mark = `${turn} ${activity.mark}`;
     const checkedAt = this.clock.steady();
-    const moved = !busy || dialog || mark !== this.quiet.mark;
+    const moved = !isAtWork(seen) || dialog || mark !== this.quiet.mark;
     const ms = moved ? 0 : this.quiet.ms + Math.min(checkedAt - this.quiet.checkedAt, LONGEST_GAP_MS);
     this.quiet = { mark, ms, checkedAt };
     return ms;

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { fingerprintOf, type Background, type Observation, type Received } from '../../core/observation';
+import { fingerprintOf, type Activity, type Background, type Observation, type Received } from '../../core/observation';
 import { parseJson } from '../../core/result';
 import { withProblems } from '../../core/tasks/task';
 import { oneLine } from '../../core/text';
@@ -40,12 +40,17 @@ export interface Transcript {
   wasUnanswered?: boolean;
   /** In this turn Claude has been told to wrap up. */
   isWrappingUp?: boolean;
+  /** When a subagent last wrote to a transcript of its own, while one may be at work. */
+  agentAt?: number;
   /** The entry to which the next one attaches. */
   tip?: string;
 }
 
-/** The tool that is running, and what it was given. */
-export const toolOf = ({ calls = {} }: Transcript): Call | undefined => Object.values(calls).at(-1);
+/** What the turn is doing, as far as the transcripts show. */
+export function activityOf({ last, agentAt, calls = {} }: Transcript): Activity {
+  const call = Object.values(calls).at(-1);
+  return { mark: `${last?.at} ${agentAt}`, tool: call?.name, detail: call?.detail };
+}
 
 /** More than a queue holds, with a resume between each two. */
 const RECEIVED_KEPT = 256;

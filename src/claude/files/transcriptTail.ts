@@ -1,6 +1,8 @@
 import fs from 'node:fs';
+import path from 'node:path';
 import type { Conversation } from '../../core/observation';
 import { DAY } from '../../core/time/durations';
+import { namesIn } from '../../platform/files';
 import { findTranscript } from './conversations';
 import { JsonLines, withFile } from './jsonLines';
 import { withLine, type Transcript } from './transcript';
@@ -37,7 +39,9 @@ export class TranscriptTail {
         withFile(this.file, (descriptor) => this.consume(descriptor, size, isRewritten));
         this.inode = ino;
       }
-      return this.transcript;
+      const { calls = {}, background = [] } = this.transcript;
+      const mayHaveAgent = Object.keys(calls).length > 0 || background.some(({ kind }) => kind === 'agent');
+      return mayHaveAgent ? { ...this.transcript, agentAt: lastWriteOfAgents(this.file) } : this.transcript;
     } catch {
       return undefined;
     }
@@ -66,4 +70,11 @@ function latestTimeAt(descriptor: number, position: number): number | undefined 
   fs.readSync(descriptor, sample, { position });
   const times = [...sample.toString('latin1').matchAll(/"timestamp":"([^"]+)"/g)].map(([, at = '']) => Date.parse(at));
   return times.length > 0 ? Math.max(...times.filter(Number.isFinite)) : undefined;
+}
+
+function lastWriteOfAgents(transcript: string): number {
+  const folder = path.join(transcript.replace(/\.jsonl$/, ''), 'subagents');
+  const writtenAt = (name: string): number =>
+    fs.statSync(path.join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return Math.max(0, ...namesIn(folder).map(writtenAt));
 }

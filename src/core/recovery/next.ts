@@ -1,4 +1,4 @@
-import { isSaid, READY } from '../observation';
+import { isAtWork, isSaid, READY } from '../observation';
 import { mendingCommand } from '../stop';
 import { queueOf } from '../tasks/task';
 import { oneLine } from '../text';
@@ -35,7 +35,7 @@ export function nextOf(state: Recovery, context: Context): Next {
   const { phase } = state;
   const { seen, policy, quietMs, now } = context;
   if (seen.dialog && !seen.stop) return blocked({ type: 'dialog' });
-  if (seen.busy && !seen.dialog && policy.stallAfter > 0 && quietMs >= policy.stallAfter)
+  if (isAtWork(seen) && !seen.dialog && policy.stallAfter > 0 && quietMs >= policy.stallAfter)
     return blocked({ type: 'stalled' });
   if (isInDoubt(state, now)) return blocked({ type: 'unconfirmed' });
   if (seen.busy || phase.name === 'confirming' || phase.name === 'unconfirmed') return wait({ type: 'turn' });

@@ -1,11 +1,12 @@
 // A task's life: from the queue into Claude's hands, through its check, and on to its end.
-import type { Step } from './step';
+import { isAtWork } from '../observation';
 import { isQueued, Problem, queueOf, Task, withProblems } from '../tasks/task';
 import { isSlashCommand } from '../text';
 import { notice } from '../wording/notices';
 import { reasonOf } from '../wording/reasons';
 import type { Chore, ChoreDone, Context } from './events';
 import { QueueBlock, Recovery, stopOf, taskAtWork, taskInHand } from './state';
+import type { Step } from './step';
 
 const TASKS_KEPT = 200;
 const MOST_STOPPED_IN_ROW = 3;
@@ -110,7 +111,7 @@ export function abandonTask(step: Step, cause: Problem): void {
   const { state, context } = step;
   reopenTask(step);
   endTask(step, cause);
-  if (context.seen.busy) step.effects.push({ type: 'abort' });
+  if (isAtWork(context.seen)) step.effects.push({ type: 'abort' });
   state.builtInWaitIsStale ||= stopOf(state.phase)?.kind === 'usage-limit';
   state.phase = { name: 'watching' };
   state.isPassed = true;
@@ -135,7 +136,7 @@ export function choreOf(state: Recovery, { policy, seen, isNight }: Context): Ch
     command && !seen.busy ? { type: 'check', taskId, command, timeoutMs: policy.checkTimeout } : undefined;
   if (task && inHand?.stage.name === 'closing') {
     // A night changes the worktree as it closes a task, so nothing may still be at work there, or come back to it.
-    const mustWait = isNight && (seen.busy || inHand.isResumable || queueBlock?.type === 'git-failed');
+    const mustWait = isNight && (isAtWork(seen) || inHand.isResumable || queueBlock?.type === 'git-failed');
     return mustWait ? undefined : { type: 'close', task, number: numberOf(state, task), outcome: inHand.stage.outcome };
   }
   if (task && inHand?.stage.name === 'check') return check(task.id, task.checkCommand);
@@ -213,7 +214,8 @@ function onClosed(
     ...(!isQueued(task) && { outcome: conflicts ? 'stopped' : inHand.stage.outcome, retry: null }),
     changes,
     baseline: inHand.isResumable ? task.baseline : null,
-    ranges: range ? [...task.ranges, range] : task.ranges,
+    // What was set aside earlier has come back within this range, or been done anew.
+    ranges: [...(task.aside ? task.ranges.slice(0, -1) : task.ranges), ...(range ? [range] : [])],
     aside: aside ?? null,
   });
   step.changeHand({ stage: { name: 'closed' } });

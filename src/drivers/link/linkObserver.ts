@@ -1,4 +1,4 @@
-import { toolOf, writtenOf, type Transcript } from '../../claude/files/transcript';
+import { activityOf, writtenOf, type Transcript } from '../../claude/files/transcript';
 import { SHUT_OUT } from '../../claude/plugin';
 import { stopFrom, type Reading } from '../../claude/stops/stopFrom';
 import { NOTHING_SEEN, READY, SETTLING, type Input, type Observation, type Progress } from '../../core/observation';
@@ -42,7 +42,7 @@ export class LinkObserver {
     const { turn, receipt } = state;
     const ending = this.endingOf(state, transcript, now);
     const { toolAt = 0, answerAt = 0, waitCancelledAt = 0 } = transcript;
-    const tool = toolOf(transcript);
+    const activity = activityOf(transcript);
     const progress: Progress = toolAt >= turn.startedAt ? 'tool' : answerAt >= turn.startedAt ? 'answering' : 'none';
     const dialog = state.status === 'waiting' && now - state.statusAt >= DIALOG_AGE;
     return {
@@ -52,7 +52,7 @@ export class LinkObserver {
       startedBy: turn.startedBy,
       startedAt: turn.startedAt,
       progress: turn.number > 0 ? progress : 'none',
-      activity: { mark: `${state.statusAt} ${toolAt} ${answerAt}`, tool: tool?.name, detail: tool?.detail },
+      activity: { ...activity, mark: `${state.statusAt} ${activity.mark}` },
       input: inputOf(state, dialog, ending.busy),
       foreseen: state.interrupted ? SHUT_OUT : null,
       dialog,
@@ -78,13 +78,14 @@ export class LinkObserver {
     // A stop does not follow the user into another conversation.
     if (turn.conversationId !== conversation.id) return turn.end.reason === 'answer' ? FINISHED : NO_TURN;
     const { last } = transcript;
-    // After the clock has been set back, an earlier turn's entry may lie ahead.
+    // After the clock has been set back, the turn's start or an earlier turn's entry may lie ahead.
+    const startedAt = turn.startedAt <= turn.end.at ? turn.startedAt : turn.end.at - SECOND;
     const isOfTurn = (since: number): boolean => last !== undefined && last.at >= since && last.at <= now;
     if (
       turn.end.reason === 'answer' &&
       last?.type === 'answer' &&
       last.wrapUp &&
-      isOfTurn(turn.startedAt) &&
+      isOfTurn(startedAt) &&
       !turn.isCompact
     ) {
       const exactReset = usedUpUntil(quotaOfLink(state, 0));
@@ -100,7 +101,7 @@ export class LinkObserver {
 
     const hasWaited = Math.abs(now - turn.end.at) >= TRANSCRIPT_LAG;
     // At first such an error may be the turn before's, with this turn's still to be written.
-    const since = turn.startedAt - (hasWaited && transcript.last?.type === 'error' ? PLUGIN_LAG : 0);
+    const since = startedAt - (hasWaited && transcript.last?.type === 'error' ? PLUGIN_LAG : 0);
     const ending = this.judge(state, turn.end, isOfTurn(since) ? last : undefined);
     if (ending) this.judged = { turn: turn.number, ending };
     if (ending || !hasWaited) return ending ?? UNDER_WAY;

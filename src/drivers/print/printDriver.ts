@@ -6,7 +6,7 @@ import type { Readable } from 'node:stream';
 import { findFlag, movedArgs, onConversation, promptIn, restartArgs } from '../../claude/args';
 import { configDirOf } from '../../claude/environment';
 import { isResumable, locate } from '../../claude/files/conversations';
-import { toolOf } from '../../claude/files/transcript';
+import { activityOf } from '../../claude/files/transcript';
 import { TranscriptTail } from '../../claude/files/transcriptTail';
 import { commandFailure, reportsCommandError } from '../../claude/print/commandFailure';
 import { ConversationWatch } from '../../claude/print/conversationWatch';
@@ -72,9 +72,7 @@ export class PrintDriver implements ClaudeProcess {
     const { seen, conversation } = this;
     if (!seen.busy || !conversation) return seen;
     if (this.tail?.conversation.id !== conversation.id) this.tail = new TranscriptTail(this.configDir, conversation);
-    const transcript = this.tail.read() ?? {};
-    const [{ last }, tool] = [transcript, toolOf(transcript)];
-    return { ...seen, activity: { mark: `${seen.turn} ${last?.at}`, tool: tool?.name, detail: tool?.detail } };
+    return { ...seen, activity: activityOf(this.tail.read() ?? {}) };
   }
 
   result(): string {
@@ -214,19 +212,20 @@ export class PrintDriver implements ClaudeProcess {
     const result = readPrintResult(this.output);
     this.findConversation(result?.conversationId);
     const { output, isCommand, configDir, conversation } = this;
-    const mayHaveFailed = !succeeded || isCommand;
-    const transcript = mayHaveFailed && conversation ? new TranscriptTail(configDir, conversation).read() : undefined;
+    const transcript = conversation ? new TranscriptTail(configDir, conversation).read() : undefined;
     const attempt = { output, beganAt, configDir, conversation, transcript };
     const failure = succeeded && isCommand ? commandFailure(attempt, reading.custom) : undefined;
     this.commandFailed = failure !== undefined;
-    if (succeeded && !failure) {
+    const last = transcript?.last;
+    const wrapUp = last?.type === 'answer' && last.at >= beganAt ? last.wrapUp : undefined;
+    if (succeeded && !failure && !wrapUp) {
       this.seen = { ...this.seen, busy: false, outcome: 'finished' };
       return;
     }
-    const last = transcript?.last;
     const written = failure ?? (last?.type === 'error' && last.at >= beganAt ? last : undefined);
     const printed = lastPrintedError(this.output, reading.custom) ?? lastPrintedError(this.stderr, reading.custom);
-    const message = result?.error ?? written?.message ?? printed ?? (this.stderr.trim() || this.output.trim());
+    const message =
+      wrapUp ?? result?.error ?? written?.message ?? printed ?? (this.stderr.trim() || this.output.trim());
     const error = { message, exactReset: result?.exactReset ?? written?.exactReset };
     const stop = stopFrom(`${beganAt}-${this.seen.turn}`, error, Date.now(), reading);
     const progress = (transcript?.toolAt ?? 0) >= beganAt ? 'tool' : 'none';

@@ -17,6 +17,12 @@ const REFUSING_HOOK = {
   },
 };
 
+/** The hook's words may quote the prompt, so they are in the view, and not in what is logged and posted. */
+async function toldOfRefusal(tab, count) {
+  assert.match((await tab.told('error', count)).text, /: a hook refused it\. Next try/);
+  assert.equal(tab.view.reason, 'a hook refused it (not now)');
+}
+
 describe('delivery', () => {
   underBothDrivers('awkward prompts arrive whole, in a small panel', { alsoOld: true }, async (world, { start }) => {
     const image = path.join(world.project, 'shot.png');
@@ -71,8 +77,7 @@ describe('delivery', () => {
       const refusedOnce = async (count, cause) => {
         fs.writeFileSync(path.join(world.project, 'refuse'), '');
         cause();
-        const { text } = await tab.told('error', count);
-        assert.match(text, /a hook refused it \(not now\)/);
+        await toldOfRefusal(tab, count);
         await promptHolds(tab, 'my draft');
       };
       await refusedOnce(1, () => world.jumpTo(due));
@@ -102,7 +107,8 @@ describe('delivery', () => {
         fs.writeFileSync(path.join(world.project, 'refuse'), '');
         const tab = await start();
         tab.queue('/greet');
-        assert.match((await tab.told('error')).text, /a hook refused it \(not now\)/);
+        await toldOfRefusal(tab);
+        assert.doesNotMatch(world.logs(), /not now/);
         assert.equal(tab.queued.length, 1);
         world.jumpTo(tab.view.resumeAt);
         await tab.told('queue-finished');

@@ -1,3 +1,4 @@
+import { prompt, said, wrapUp } from '../../support/entries';
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
@@ -13,12 +14,12 @@ const FAKE = `#!${process.execPath}
 const fs = require('node:fs');
 const args = process.argv.slice(2);
 const calls = JSON.parse(fs.readFileSync('calls.json', 'utf8'));
-const { out = '', err = '', code = 0, signal, saves } = JSON.parse(fs.readFileSync('plan.json', 'utf8'))[calls.length];
+const { out = '', err = '', code = 0, signal, saves, entries = [{ type: 'user' }] } = JSON.parse(fs.readFileSync('plan.json', 'utf8'))[calls.length];
 fs.writeFileSync('calls.json', JSON.stringify([...calls, [args.join(' '), fs.readFileSync(0, 'utf8')]]));
 const folder = process.env.CLAUDE_CONFIG_DIR + '/projects/' + process.cwd().replace(/[^a-zA-Z0-9]/g, '-');
 fs.mkdirSync(folder, { recursive: true });
 for (const id of saves ?? args.filter((arg) => /^[0-9a-f-]{36}$/.test(arg)))
-  fs.appendFileSync(folder + '/' + id + '.jsonl', '{"type":"user"}\\n');
+  fs.appendFileSync(folder + '/' + id + '.jsonl', entries.map((entry) => JSON.stringify({ ...entry, timestamp: new Date() }) + '\\n').join(''));
 fs.writeSync(1, out);
 fs.writeSync(2, err);
 if (signal) process.kill(process.pid, signal);
@@ -58,6 +59,14 @@ const cases = {
       result: 'Done.\n',
       warnings: 0,
     },
+  },
+  'continues an answer that was wrapped up at the limit': {
+    args: '-p task',
+    plan: [
+      { out: 'Wrapping up.\n', entries: [prompt('task'), wrapUp, said()] },
+      { ...answered, entries: [prompt('continue'), said()] },
+    ],
+    expected: { stops: ['usage-limit', undefined], result: 'Done.\n' },
   },
   'starts over where nothing was saved, and says so once': {
     args: '-p',

@@ -80,7 +80,10 @@ async function play(seed, folder) {
 
   run.dispatch({ type: 'retry', taskId: 'bad', text: 'Mend it' });
   await toEnd();
-  assert.deepEqual([run.outcomes[1], filesOn(night.branch)], ['finished', 'bad good later mended start']);
+  assert.deepEqual(
+    [run.outcomes[1], run.state.tasks[1].ranges.length, filesOn(night.branch)],
+    ['finished', 1, 'bad good later mended start'],
+  );
   assert.deepEqual(
     [user.git('status', '--short'), fs.readFileSync(`${folder}/start`, 'utf8')],
     [' M start\n', 'half done'],

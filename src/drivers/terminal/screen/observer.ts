@@ -1,12 +1,12 @@
 import type { Files } from '../../../claude/files/claudeFiles';
-import { toolOf, writtenOf, type Transcript } from '../../../claude/files/transcript';
+import { activityOf, writtenOf, type Transcript } from '../../../claude/files/transcript';
 import type { Key } from '../../../claude/keys';
 import { BuiltInWait } from '../../../claude/screen/builtInWait';
 import type { ProgramStatus } from '../../../claude/screen/programStatus';
 import type { Screen } from '../../../claude/screen/screen';
 import { readReset } from '../../../claude/stops/resetTime';
 import { windowNamedIn, type Reading } from '../../../claude/stops/stopFrom';
-import type { Activity, Actor, Observation } from '../../../core/observation';
+import type { Actor, Observation } from '../../../core/observation';
 import { currentQuota, Quota } from '../../../core/quota';
 import type { Stop } from '../../../core/stop';
 import { HOUR, MINUTE } from '../../../core/time/durations';
@@ -92,13 +92,14 @@ export class Observer {
     else wait.lookWithNoStop(screen, now);
 
     const { number: turn, startedBy, progress } = turns.current;
+    const activity = activityOf(transcript);
     return {
       ...turns.result,
       turn,
       startedBy,
       progress,
       busy: turns.busy,
-      activity: activityOf(screen, transcript),
+      activity: { ...activity, mark: `${activity.mark} ${screen.conversation.written}` },
       surface: isAsking(status) ? 'other' : screen.surface,
       asking: isAsking(status),
       draft: screen.draft,
@@ -153,14 +154,8 @@ export class Observer {
 /** When the last turn that a transcript holds was written: a prompt, or a command that has failed. */
 const turnWrittenAt = ({ promptAt = 0, last }: Transcript): number =>
   last?.type === 'error' && last.command ? last.at : promptAt;
-
-function activityOf({ conversation }: Screen, transcript: Transcript): Activity {
-  const [{ last }, tool] = [transcript, toolOf(transcript)];
-  return { mark: `${last?.at} ${conversation.written}`, tool: tool?.name, detail: tool?.detail };
-}
-
 /** Knows whether Claude Code's one stash slot is taken, also while another hint hides the one that says so. */
-export class Stash {
+class Stash {
   private filledByUser = false;
 
   onKey(key: Key, by: Actor, screen: () => Screen): void {

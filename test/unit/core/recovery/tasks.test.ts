@@ -473,6 +473,18 @@ describe('a night', () => {
     );
   });
 
+  it('stops a task whose agent has stalled, and not one whose agent moves', () => {
+    const run = night()
+      .work(agent('a'), said())
+      .see({ input: SETTLING })
+      .stall(20 * MINUTE);
+    assert.equal(run.see({ activity: { mark: 'moved' } }).stall(20 * MINUTE).outcomes[0], 'running');
+    assert.deepEqual(
+      [run.stall(11 * MINUTE).effects.at(-1).type, run.crash().outcomes[0]],
+      ['abort', 'stopped stalled'],
+    );
+  });
+
   it('sets nothing aside while a stop may yet be resumed', () => {
     const run = night().fail('needs-user', { fault: 'login' }).later(HOUR);
     assert.deepEqual([run.outcomes[0], run.chores], ['stopped error', []]);

@@ -1,6 +1,7 @@
 import { withoutSuspend } from '../claude/keys';
 import { newLaunch } from '../claude/launch';
 import type { Result } from '../core/result';
+import { keptWords } from '../core/wording/reasons';
 import { RESET_MODES, type Size } from '../platform/terminal';
 import type { Listed } from '../sessions/atRest';
 import type { HostClient } from '../sessions/client';
@@ -47,6 +48,11 @@ async function showUntilOver(id: string, client: Result<HostClient>, invocation:
   if (!client.ok) return refuse(client.problem, EXIT.failed);
   const end = await relay(client.value);
   const attach = `"claude-auto session attach ${id}"`;
+  const stored = readRecord(id);
+  if (end.type === 'ended' && stored?.ok && stored.value.recovery.hold)
+    say(
+      `${keptWords(stored.value.recovery)} "claude-auto session resume ${id}" goes on, and "claude-auto session end ${id}" deletes it.`,
+    );
   if (end.type === 'ended') return end.problem ? refuse(end.problem, end.exitCode) : end.exitCode;
   if (end.type !== 'lost') {
     const words = {
@@ -57,7 +63,6 @@ async function showUntilOver(id: string, client: Result<HostClient>, invocation:
     say(`Session ${id} ${words[end.type]}`);
     return 0;
   }
-  const stored = readRecord(id);
   if (stored?.ok && needsRevival(stored.value))
     return showUntilOver(id, await reopen(stored.value, invocation), invocation);
   return refuse(`The session has crashed. ${attach} reopens the conversation.`, EXIT.failed);

@@ -243,7 +243,7 @@ export function closedNotice(
   working: boolean,
   doubt: Doubt | null,
 ): Notice | undefined {
-  if (!hasPendingWork(recovery, working) || recovery.phase.name === 'cancelled') return undefined;
+  if (!hasPendingWork(recovery, working) || recovery.hold || recovery.phase.name === 'cancelled') return undefined;
   const closed = `${WINDOWS[window]} has closed`;
   if (doubt)
     return notice(

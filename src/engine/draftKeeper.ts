@@ -33,6 +33,12 @@ export class DraftKeeper {
     if (draft !== undefined) journal.update({ draft: draft?.slice(0, LONGEST_DRAFT) ?? null });
   }
 
+  /** What stood at the prompt as the user left was their way out, such as `/exit`. */
+  onExit(): void {
+    if (this.stage === 'following') this.journal.update({ draft: null });
+    this.stage = 'kept';
+  }
+
   private async restore(): Promise<void> {
     this.stage = 'restoring';
     const isBack = await this.claude.restoreDraft?.(this.journal.record.draft ?? '').catch(() => false);

@@ -1,7 +1,9 @@
 import { EventEmitter } from 'node:events';
 import fs from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import { Recovery } from '../core/recovery/state';
 import { messageOf } from '../core/result';
+import { DAY } from '../core/time/durations';
 import {
   entryAfter,
   notice,
@@ -13,9 +15,9 @@ import {
 import type { Environment } from '../platform/environment';
 import { isHeldByReader } from '../platform/files';
 import { logPath, writablePath } from '../platform/stateFolder';
-import { addToTimeline } from '../sessions/atRest';
+import { amendRecord, withNotices } from '../sessions/atRest';
 import type { SessionRecord } from '../sessions/record';
-import { recordPath, removeRecord, writeRecord } from '../sessions/store';
+import { recordPath, removeRecord, whyNotStored, writeRecord } from '../sessions/store';
 import { Webhook } from './notify/webhook';
 import type { Settings } from './settings';
 
@@ -62,6 +64,17 @@ export class Journal extends EventEmitter<{ log: [line: string]; change: [] }> {
     }
   }
 
+  /** Stores a state ahead of taking it on. Gives a clause if that fails. */
+  saveAhead(recovery: Recovery): string | undefined {
+    try {
+      writeRecord({ ...this.record, recovery });
+    } catch (error) {
+      return isHeldByReader(error) ? undefined : whyNotStored(error);
+    }
+    this.saved = undefined;
+    return undefined;
+  }
+
   /** Whether the last change has reached the disk. */
   get isSaved(): boolean {
     return !this.cannotSave;
@@ -87,13 +100,16 @@ export class Journal extends EventEmitter<{ log: [line: string]; change: [] }> {
   }
 
   notify(added: Notice): void {
-    const post = this.webhook.post(this.record, this.note(added)).then((problem) => {
-      this.posts.delete(post);
-      if (!problem) return;
-      this.note(notice('problem', 'problem', `A notification did not reach your webhook: ${problem}.`));
-      this.emit('change');
-    });
-    this.posts.add(post);
+    const entry = this.note(added);
+    if (!this.webhook.wants(entry)) return;
+    this.update({ unposted: [...this.record.unposted, entry].slice(-TIMELINE_LIMIT) });
+    this.post(entry);
+  }
+
+  /** Posts what a crash or a reboot has kept an earlier host from posting, while that is still news. */
+  postWhatIsLeft(): void {
+    this.update({ unposted: this.record.unposted.filter(({ at }) => Date.now() - at < DAY) });
+    for (const entry of this.record.unposted) this.post(entry);
   }
 
   warn(problem: string): void {
@@ -111,12 +127,23 @@ export class Journal extends EventEmitter<{ log: [line: string]; change: [] }> {
     this.webhook.leave();
     await Promise.all(this.posts);
     const late = this.record.timeline.filter(({ seq }) => seq > (this.saved?.timeline.at(-1)?.seq ?? 0));
-    if (this.closed && late.length > 0) await addToTimeline(this.record, late).catch(() => {});
+    if (!this.closed || late.length + (this.saved?.unposted.length ?? 0) === 0) return;
+    await amendRecord(this.record, (stored) => ({ ...withNotices(stored, late), unposted: [] })).catch(() => {});
   }
 
   /** Whether a post is still being tried. */
   get isPosting(): boolean {
     return this.posts.size > 0;
+  }
+
+  private post(entry: TimelineEntry): void {
+    const post = this.webhook.post(this.record, entry).then((problem) => {
+      this.posts.delete(post);
+      this.update({ unposted: this.record.unposted.filter((each) => each !== entry) });
+      if (problem) this.note(notice('problem', 'problem', `A notification did not reach your webhook: ${problem}.`));
+      this.emit('change');
+    });
+    this.posts.add(post);
   }
 
   private note(added: Notice): TimelineEntry {

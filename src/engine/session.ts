@@ -26,14 +26,14 @@ import { messageOf } from '../core/result';
 import { queueOf } from '../core/tasks/task';
 import { MINUTE, SECOND } from '../core/time/durations';
 import { notice } from '../core/wording/notices';
-import { reasonOf } from '../core/wording/reasons';
+import { keptWords, reasonOf } from '../core/wording/reasons';
 import type { ClaudeProcess, Exit } from '../drivers/driver';
 import { LinkDriver } from '../drivers/link/linkDriver';
 import { lostAccessTo } from '../platform/files';
 import { KeepAwake } from '../platform/processes/keepAwake';
 import { endProcessTree, identify, pidExists } from '../platform/processes/processes';
 import { resultPath, writablePath } from '../platform/stateFolder';
-import { readLink, removeLink, writeOrders } from '../sessions/link/files';
+import { readLink, removeLink, removeLinksOf, writeOrders } from '../sessions/link/files';
 import type { LinkState } from '../sessions/link/messages';
 import { MODES } from '../sessions/modes';
 import type { SessionRecord } from '../sessions/record';
@@ -144,8 +144,28 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
   /** Gives the reason if the command does nothing. */
   command(command: Command): string | undefined {
     const refusal = this.isOver ? 'the session has just closed' : refusalOf(command, this.record.recovery, this.status);
-    if (!refusal) this.supervisor.dispatch(command);
-    return refusal;
+    if (refusal) return refusal;
+    // The user walks away from work once it is taken. What holds work back is obeyed also where it cannot be stored.
+    const addsWork = command.type === 'enqueue' || command.type === 'editQueue' || command.type === 'retry';
+    const unstored = addsWork ? this.parts.journal.saveAhead(this.supervisor.stateAfter(command)) : undefined;
+    if (!unstored) this.supervisor.dispatch(command);
+    return unstored;
+  }
+
+  /** The user has left. Whatever the session holds is kept, and nothing more is sent until they go on. */
+  leave(reason: string): void {
+    if (this.isOver) return;
+    const { journal } = this.parts;
+    const { mode, recovery, working, draft, night } = this.record;
+    if (!MODES[mode].lasting) return void this.finish('ended', reason);
+    const isPending = hasPendingWork(recovery, working);
+    if (isPending) {
+      this.supervisor.dispatch({ type: 'hold', why: 'left' });
+      journal.notify(notice('left', 'problem', keptWords(recovery)));
+    } else if (draft !== null) {
+      journal.notify({ ...notice('draft', 'problem', 'What you had typed and not sent is kept.'), only: 'timeline' });
+    }
+    void this.finish(isPending || recovery.tasks.length > 0 || draft !== null || night ? 'closed' : 'ended', reason);
   }
 
   look(): void {
@@ -175,6 +195,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     else journal.update({ life });
     this.changed();
     await Promise.all([endProcessTree(this.record.claude), halted]);
+    removeLinksOf(this.record.id);
     this.lease.release();
     journal.close();
     this.emit('over', ending);
@@ -247,7 +268,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       case 'notify':
         return journal.notify(effect.notice);
       case 'over':
-        return this.leave(effect.why, found);
+        return this.onTheirsOver(effect.why, found);
       case 'failed':
         return this.fail(effect.problem, 1);
     }
@@ -347,11 +368,11 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     journal.notify(isHeld ? notice('needs-user', 'problem', held) : notice('revived', 'quiet', text));
   }
 
-  private async leave(why: Extract<PlacementEffect, { type: 'over' }>['why'], found: Found): Promise<void> {
+  private async onTheirsOver(why: Extract<PlacementEffect, { type: 'over' }>['why'], found: Found): Promise<void> {
     const { link } = this.record.outside ?? {};
-    if (why === 'stopped') {
+    if (why !== 'unkept') {
       this.vacate();
-      this.supervisor.dispatch({ type: 'cancel' });
+      if (why === 'stopped') this.supervisor.dispatch({ type: 'cancel' });
       await this.forgetTheirs(found);
       // From here on the conversation goes on only if the user says so, and then in a `claude` of ours.
       const { outside } = this.record;
@@ -362,7 +383,8 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       stopped: 'the user has stopped the background session',
       unkept: 'its window is gone, and keepRunning is off',
     }[why];
-    void this.finish(why === 'left' ? 'ended' : 'closed', reason);
+    if (why === 'left') this.leave(reason);
+    else void this.finish('closed', reason);
     if (link) removeLink(link);
   }
 
@@ -429,22 +451,24 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
 
   /** The user has left `claude`, or a background run has its result. */
   private onDone(): void {
-    const { mode, recovery } = this.record;
-    // Leaving Claude drops work that is pending, but not the report of work that is done.
-    const hasOnlyReport =
-      recovery.tasks.length > 0 && !hasPendingWork(recovery, taskInHand(recovery)?.outcome === 'running');
-    this.parts.journal.update({ working: false });
-    void this.finish(MODES[mode].hasResult ? 'finished' : hasOnlyReport ? 'closed' : 'ended', 'Claude is done');
+    const { mode, recovery, working } = this.record;
+    // A turn of their own that they have left is not ours to go on with.
+    this.parts.journal.update({
+      working: working && MODES[mode].takesTasks && taskInHand(recovery)?.outcome === 'running',
+    });
+    if (MODES[mode].hasResult) return void this.finish('finished', 'Claude is done');
+    this.using?.drafts.onExit();
+    this.leave('the user has left Claude');
   }
 
   private fail(problem: string, exitCode: number): void {
     const { journal, display } = this.parts;
-    const { conversation, recovery } = this.record;
+    const { conversation, recovery, night, draft } = this.record;
     this.status = IDLE;
     this.shown = { message: conversation ? null : display.mirror.lastLine() };
     journal.warn(problem);
     journal.update({ failure: problem });
-    const nothingToKeep = display.attached && !conversation && queueOf(recovery).length === 0;
+    const nothingToKeep = display.attached && !conversation && !night && !draft && recovery.tasks.length === 0;
     void this.finish(nothingToKeep ? 'ended' : 'closed', 'it has failed', { exitCode, problem });
   }
 

@@ -97,6 +97,11 @@ export class Supervisor {
     this.step({ type: 'look' });
   }
 
+  /** The state that an event would lead to. Nothing is done. */
+  stateAfter(event: Event): Recovery {
+    return reduce(this.state, event, this.context()).state;
+  }
+
   allowsBuiltInContinue(): boolean {
     return allowsBuiltInContinue(this.state, this.context());
   }

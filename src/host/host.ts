@@ -2,7 +2,6 @@ import { isDeepStrictEqual } from 'node:util';
 import { environmentOn } from '../claude/account';
 import type { Command } from '../core/recovery/events';
 import { stopOf } from '../core/recovery/state';
-import { isQueued } from '../core/tasks/task';
 import { MINUTE, SECOND } from '../core/time/durations';
 import { screenAsCast } from '../drivers/terminal/screen/mirror';
 import { Journal } from '../engine/journal';
@@ -22,8 +21,6 @@ const IDLE_EXIT = { own: 10 * MINUTE, outside: 3 * SECOND };
 /** How long `claude` is kept waiting for the client that has asked for it. */
 const FIRST_CLIENT_MS = 5000;
 const REPAIR_MS = 2000;
-/** A last report must fit into a frame. */
-const TASK_TEXT_AT_END = 2000;
 
 /** One session as its clients meet it, from its start to its end. */
 export class Host {
@@ -78,6 +75,7 @@ export class Host {
     await this.clients.listen();
     for (const warning of this.start.warnings ?? [])
       if (!this.record.timeline.some(({ text }) => text === warning)) this.journal.warn(warning);
+    this.journal.postWhatIsLeft();
     this.journal.save();
     void identify(process.pid).then((own) => {
       if (this.record.host) this.journal.update({ host: { ...this.record.host, process: own } });
@@ -144,16 +142,7 @@ export class Host {
 
   private async leave({ exitCode, problem }: Ending): Promise<void> {
     this.display.catchUp();
-    const { recovery } = this.record;
-    const tasks = recovery.tasks.map((task) =>
-      isQueued(task) ? task : { ...task, text: task.text.slice(0, TASK_TEXT_AT_END) },
-    );
-    this.clients.broadcast({
-      type: 'ended',
-      exitCode,
-      problem,
-      record: { ...this.record, recovery: { ...recovery, tasks } },
-    });
+    this.clients.broadcast({ type: 'ended', exitCode, problem });
     await Promise.all([this.clients.close(), this.journal.flushed()]);
     process.exit(0);
   }
@@ -207,7 +196,7 @@ export class Host {
         return client.send({ type: 'screen', cast });
       }
       case 'close':
-        return void this.session.finish('closed', 'the user has closed its terminal');
+        return this.session.leave('the user has closed its terminal');
       case 'end':
         return void this.session.finish('ended', 'the user has ended it');
     }

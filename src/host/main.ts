@@ -57,10 +57,7 @@ async function handOn(host: Host, start: HostStart, error: Error): Promise<void>
 async function reopen(start: HostStart, display: Display): Promise<HostStarted> {
   const stored = readRecord(start.record.id);
   if (stored?.ok === false) return { problem: stored.problem };
-  if (!stored)
-    return start.how === 'restore' || start.how === 'link'
-      ? open(start, display)
-      : { problem: 'the session has ended.' };
+  if (!stored) return start.how === 'link' ? open(start, display) : { problem: 'the session has ended.' };
   const { host } = stored.value;
   const probe = await probeHost(stored.value);
   if (probe.host === 'alive') probe.client.close();

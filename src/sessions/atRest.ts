@@ -12,7 +12,7 @@ import { withLock } from '../platform/locks';
 import { quotaOfLink, type OutsideLink } from './link/outside';
 import { hasNoHost } from './probe';
 import { needsRevival, policyOf, type SessionRecord } from './record';
-import { readRecord, writeRecord } from './store';
+import { readRecord, whyNotStored, writeRecord } from './store';
 import { viewOf, type SessionView } from './view';
 
 /** A session that is stored, or that only the plugin knows of. Nothing is stored for the latter until it has a host. */
@@ -74,6 +74,8 @@ export function restingView(session: Listed): SessionView {
   const shown = status.state === 'waiting' ? IDLE : status;
   if (link) return { ...view, ...shown, mode: 'outside', linked: true, quota: quotaOfLink(link.state, Date.now()) };
   if (record.life === 'finished') return { ...resting, state: 'finished' };
+  if (record.recovery.hold)
+    return { ...resting, state: 'closed', why: status.why, reason: `Nothing is sent, since ${status.reason}.` };
   const stopped = status.why === 'gave-up' ? `Claude had stopped, since ${status.reason}.` : null;
   return { ...resting, state: 'closed', reason: record.failure ?? stopped };
 }
@@ -89,7 +91,13 @@ export function foreignView(session: Listed): SessionView {
 /** Why a command would do nothing to a session that has no host. */
 export function refusalAtRest(session: Listed, command: Command): string | undefined {
   const { record, status } = situationOf(session);
-  return refusalOf(command, record.recovery, status);
+  return refusalOf(meantAtRest(command, record), record.recovery, status);
+}
+
+/** Only the transcript can say whether a prompt that was on its way has arrived. A cancel holds the work either way. */
+function meantAtRest(command: Command, { recovery: { phase } }: SessionRecord): Command {
+  const isOpenQuestion = jobOf(phase) !== undefined && phase.name !== 'confirming' && !stopOf(phase);
+  return command.type === 'cancel' && isOpenQuestion ? { type: 'hold', why: 'cancelled' } : command;
 }
 
 function holdsWorkBack(command: Command): boolean {
@@ -105,7 +113,7 @@ export async function commandAtRest(id: string, command: Command): Promise<Resul
   return withLock(id, async () => {
     const stored = readRecord(id);
     if (!stored?.ok) return undefined;
-    return (await hasNoHost(stored.value)) ? apply(stored.value, command) : undefined;
+    return (await hasNoHost(stored.value)) ? apply(stored.value, meantAtRest(command, stored.value)) : undefined;
   });
 }
 
@@ -118,20 +126,27 @@ function apply(stored: SessionRecord, command: Command): Result<SessionView> {
   const { state: recovery, effects } = reduce(before.recovery, command, context);
   const notices = effects.flatMap((effect) => (effect.type === 'notify' ? [effect.notice] : []));
   const record = withNotices({ ...before, recovery }, notices);
-  writeRecord(record);
+  try {
+    writeRecord(record);
+  } catch (error) {
+    return fail(whyNotStored(error));
+  }
   return succeed(restingView({ record }));
 }
 
-function withNotices(record: SessionRecord, notices: readonly Notice[]): SessionRecord {
+export function withNotices(record: SessionRecord, notices: readonly Notice[]): SessionRecord {
   let { timeline } = record;
   for (const notice of notices) timeline = [...timeline, entryAfter(timeline, notice, Date.now())];
   return { ...record, timeline: timeline.slice(-TIMELINE_LIMIT) };
 }
 
-/** Stores what a host has learnt after its last save, unless the session has ended or has another host since. */
-export async function addToTimeline({ id, host }: SessionRecord, notices: readonly Notice[]): Promise<void> {
+/** Stores what was learnt after a host's last save, unless the session has ended or has another host since. */
+export async function amendRecord(
+  { id, host }: SessionRecord,
+  change: (stored: SessionRecord) => SessionRecord,
+): Promise<void> {
   await withLock(id, () => {
     const stored = readRecord(id);
-    if (stored?.ok && stored.value.host?.socket === host?.socket) writeRecord(withNotices(stored.value, notices));
+    if (stored?.ok && stored.value.host?.socket === host?.socket) writeRecord(change(stored.value));
   });
 }

@@ -11,6 +11,7 @@ import { endProcessTree, livenessOf } from '../platform/processes/processes';
 import { stateHomeProblem } from '../platform/stateFolder';
 import { commandAtRest, restingView } from './atRest';
 import type { HostClient } from './client';
+import { discard } from './ending';
 import { writeOrders } from './link/files';
 import type { LinkState } from './link/messages';
 import { isSessionOf, outsideLinks, pidOfLink, recordOfLink, type OutsideLink } from './link/outside';
@@ -19,7 +20,7 @@ import { hasNoHost, hostOf, probeHost } from './probe';
 import type { HostStart } from './protocol';
 import { isOfThisMachine, policyOf, type SessionRecord } from './record';
 import { spawnHost } from './spawnHost';
-import { readRecord, readRecords, removeRecord } from './store';
+import { readRecord, readRecords } from './store';
 import type { SessionView } from './view';
 
 /** What the editor, the command or the login item knows that a host needs. */
@@ -87,11 +88,6 @@ export class SessionManager {
     return done.ok || (revivesWork && view.state === 'working') ? succeed(view) : done;
   }
 
-  /** Brings back a session from the last record that `end` gave. */
-  restore(record: SessionRecord, opening: Opening = {}): Promise<Result<HostClient>> {
-    return this.launch(record, 'restore', opening);
-  }
-
   /** Ends a session for good, and gives its last record. A `claude` that we did not start is left running. */
   async end(listed: SessionRecord): Promise<Result<SessionRecord>> {
     // A host that is being brought back would write the record again. A full disk must not keep a session from ending.
@@ -122,8 +118,8 @@ export class SessionManager {
         { host: 'left', statusLine: null, dismissedTurn: link.state.turn.number },
         link.state.heard,
       );
-    removeRecord(record);
-    return succeed(ended?.record ?? record);
+    await discard(record);
+    return succeed(record);
   }
 
   private async launch(

@@ -18,7 +18,7 @@ export const Request = z.discriminatedUnion('type', [
   z.object({ type: z.literal('drawn'), mark: z.number() }),
   z.object({ type: z.literal('command'), command: Command }),
   z.object({ type: z.literal('saveScreen') }),
-  /** Ends `claude`, and keeps the session. */
+  /** Ends `claude`, and keeps whatever the session holds. */
   z.object({ type: z.literal('close') }),
   z.object({ type: z.literal('end') }),
 ]);
@@ -32,7 +32,6 @@ export const Ended = z.object({
   exitCode: z.number(),
   /** Set when the session did not end by the user's hand. */
   problem: z.nullable(z.string()),
-  record: SessionRecord,
 });
 export type Ended = z.infer<typeof Ended>;
 
@@ -54,11 +53,10 @@ export type HostMessage = z.infer<typeof HostMessage>;
 export const HostStart = z.object({
   record: SessionRecord,
   /**
-   * `revive` goes on from the stored record, and so does `replace`, where no crash had stopped it. `restore` goes on from
-   * the one given, after it was ended. `link` is asked for by
-   * the plugin in an outside `claude`, whose session may not be stored yet.
+   * `revive` goes on from the stored record, and so does `replace`, where no crash had stopped it. `link` is
+   * asked for by the plugin in an outside `claude`, whose session may not be stored yet.
    */
-  how: z.enum(['new', 'revive', 'replace', 'restore', 'link']),
+  how: z.enum(['new', 'revive', 'replace', 'link']),
   /** All the arguments of a new session, its prompt among them. */
   firstArgs: z.array(z.string()),
   env: z.record(z.string(), z.string()),

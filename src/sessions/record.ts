@@ -71,6 +71,8 @@ export const SessionRecord = z.object({
   recovery: Recovery,
 
   timeline: z.array(TimelineEntry),
+  /** What the webhook has yet to take. */
+  unposted: z._default(z.array(TimelineEntry), []),
   createdAt: Instant,
   updatedAt: Instant,
   /** When `recovery` last agreed with the conversation for certain. What the transcript holds after this is news. */
@@ -105,6 +107,7 @@ export function newRecord(particulars: Particulars & Partial<SessionRecord>): Se
     recovery: initialRecovery(now),
 
     timeline: [],
+    unposted: [],
     createdAt: now,
     updatedAt: now,
     watchedAt: now,
@@ -114,7 +117,8 @@ export function newRecord(particulars: Particulars & Partial<SessionRecord>): Se
 
 /** Whether a session whose host is gone should be brought back without being asked for. */
 export function needsRevival(record: SessionRecord): boolean {
-  return record.life === 'running' && MODES[record.mode].lasting && hasPendingWork(record.recovery, record.working);
+  const { life, mode, recovery, working } = record;
+  return life === 'running' && MODES[mode].lasting && !recovery.hold && hasPendingWork(recovery, working);
 }
 
 /** The settings of the session's folder, with the flags and variables that the session was given. */
@@ -125,3 +129,7 @@ export const openConversationOf = ({ opened, conversation }: SessionRecord): Con
   opened ?? conversation;
 
 export const isOfThisMachine = ({ machine }: SessionRecord): boolean => machine === null || machine === machineName();
+
+/** The start of the id tells namesakes apart, and the command takes it too. */
+export const distinctName = ({ name, id }: Pick<SessionRecord, 'name' | 'id'>, taken: readonly string[]): string =>
+  taken.includes(name) ? `${name} #${id.slice(0, 4)}` : name;

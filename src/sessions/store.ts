@@ -3,7 +3,7 @@ import * as z from 'zod/mini';
 import { fail, messageOf, succeed, type Result } from '../core/result';
 import { Task } from '../core/tasks/task';
 import { isWithin, replaceFile } from '../platform/files';
-import { recordIds, removeSocket, resultPath, statePath, writablePath } from '../platform/stateFolder';
+import { recordIds, removeSocket, resultPath, stateHome, statePath, writablePath } from '../platform/stateFolder';
 import { removeLinksOf } from './link/files';
 import { parseWithLongTexts, withLongTextsAside } from './longTexts';
 import { AnyRecord } from './migration';
@@ -54,6 +54,12 @@ export function writeRecord(record: SessionRecord): void {
   // A session that has yet to start loses nothing in a power cut, and its start need not wait for the disk.
   const hasHistory = record.conversation !== null || record.recovery.tasks.length > 0;
   withLongTextsAside(record, (json) => replaceFile(file, json, { fsync: hasHistory }));
+}
+
+/** A clause. */
+export function whyNotStored(error: unknown): string {
+  const isFull = /^(?:ENOSPC|EDQUOT)$/.test((error as NodeJS.ErrnoException).code ?? '');
+  return `it cannot be stored in ${stateHome()}: ${isFull ? 'the disk is full (ENOSPC)' : messageOf(error)}`;
 }
 
 /** Stores the settings that a session's `claude` is started with, and gives their file. They may hold secrets. */

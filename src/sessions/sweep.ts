@@ -6,6 +6,7 @@ import { namesIn } from '../platform/files';
 import { isNeededByLauncher } from '../platform/install/launcher';
 import { livenessOf } from '../platform/processes/processes';
 import { recordIds, removeSocket, stateHomeProblem, statePath } from '../platform/stateFolder';
+import { discard } from './ending';
 import { migrateSettings } from './folderSettings';
 import { linkIds, readLink, removeLink } from './link/files';
 import { runtimeOfPlugin } from './link/install';
@@ -13,7 +14,7 @@ import { pidOfLink } from './link/outside';
 import { MODES } from './modes';
 import { hasNoHost } from './probe';
 import { isOfThisMachine, type SessionRecord } from './record';
-import { readRecords, removeRecord } from './store';
+import { readRecords } from './store';
 
 const KEEP_FOR = 7 * DAY;
 const LOGS_KEPT = 50;
@@ -36,14 +37,14 @@ const isHostGone = async (record: SessionRecord): Promise<boolean> =>
  * Clears what ended sessions have left, and gives the ids of those that have no host for certain. Records that cannot
  * be read are kept, and so is all that bears their id.
  */
-export async function sweep(now: number = Date.now()): Promise<string[]> {
+export async function sweep(tell: (words: string) => void, now: number = Date.now()): Promise<string[]> {
   if (stateHomeProblem()) return [];
   const { records } = readRecords();
   const gone = await Promise.all(records.map(isHostGone));
   const running = records.filter((_, index) => !gone[index]);
   const hostless = records.filter((_, index) => gone[index]);
   for (const record of hostless) {
-    if (isStale(record, now)) removeRecord(record);
+    if (isStale(record, now)) await expire(record, tell);
     else if (record.host) removeSocket(record.host.socket);
   }
 
@@ -79,6 +80,13 @@ export async function sweep(now: number = Date.now()): Promise<string[]> {
     }
   }
   return hostless.map(({ id }) => id);
+}
+
+async function expire(record: SessionRecord, tell: (words: string) => void): Promise<void> {
+  await discard(record);
+  const worktree = record.night?.worktree;
+  if (worktree && fs.existsSync(worktree))
+    tell(`An old night's session is gone. Its worktree stays, as it holds files that are in no commit: ${worktree}`);
 }
 
 /** A `claude` that was killed has left its plugin's files. A session that still names them has yet to read its end. */

@@ -13,7 +13,7 @@ import { say } from '../output';
 
 /** Every session that can be read. The others are named on standard error. */
 export async function allSessions(): Promise<Listed[]> {
-  const hostless = await sweep();
+  const hostless = await sweep(say);
   const { sessions, problems } = await listSessions();
   for (const problem of problems) say(problem);
   return sessions.map((session) => ({ ...session, isHostGone: hostless.includes(session.record.id) }));
@@ -21,9 +21,9 @@ export async function allSessions(): Promise<Listed[]> {
 
 export const labelOf = ({ name, id }: SessionRecord): string => `${oneLine(name, 80)} [${id}]`;
 
-/** The command that starts a session again which has no `claude`. */
-export const restartCommand = ({ id, mode }: Pick<SessionRecord, 'id' | 'mode'>): string =>
-  `"claude-auto session ${MODES[mode].hasTerminal ? 'attach' : 'resume'} ${id}"`;
+/** The command that goes on with a session which has no `claude`. Attaching lets go of nothing that is held. */
+export const restartCommand = ({ id, mode }: Pick<SessionRecord, 'id' | 'mode'>, isHeld: boolean): string =>
+  `"claude-auto session ${MODES[mode].hasTerminal && !isHeld ? 'attach' : 'resume'} ${id}"`;
 
 type Test = (session: Listed) => boolean;
 

@@ -18,7 +18,7 @@ import { isOfOtherAccount } from './reuse';
 export function whyQueueWaits(view: SessionView, id: string): string | undefined {
   const { state, why, reason, resumeAt, queueStart, paused, queueHeld, kind, mode } = view;
   const verb = (name: string): string => `"claude-auto session ${name} ${id}"`;
-  const back = `${restartCommand({ id, mode })} goes on with it.`;
+  const back = `${restartCommand({ id, mode }, why !== null)} goes on with it.`;
   if (state === 'lost') return `Claude was stopped by a crash or a reboot. ${back}`;
   if (state === 'closed') return `${reason ?? 'Claude is not running.'} ${back}`;
   if (state === 'unreachable') return reason ?? undefined;

@@ -48,7 +48,8 @@ async function reasonToLeave(record: SessionRecord): Promise<string | undefined>
   return bar && wordsFor(bar, record);
 }
 
-const byHand = (record: SessionRecord): string => `${restartCommand(record)} goes on with it`;
+const byHand = (record: SessionRecord): string =>
+  `${restartCommand(record, record.recovery.hold !== null)} goes on with it`;
 
 function wordsFor(bar: RevivalBar, record: SessionRecord): string {
   switch (bar.type) {

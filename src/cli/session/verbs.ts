@@ -1,12 +1,14 @@
 import fs from 'node:fs';
 import type { Result } from '../../core/result';
+import { PROMPT_LIMIT } from '../../core/tasks/task';
 import { asPlainText } from '../../core/text';
 import { quoteForShell } from '../../platform/processes/shell';
-import { PROMPT_LIMIT } from '../../core/tasks/task';
-import { logPath } from '../../platform/stateFolder';
+import { logPath, resultPath } from '../../platform/stateFolder';
 import type { Listed } from '../../sessions/atRest';
+import { lossesAtEnd } from '../../sessions/ending';
 import { currentView } from '../../sessions/listing';
 import { isOfThisMachine } from '../../sessions/record';
+import { askYesOrNo, canAsk } from '../ask';
 import { attachCommand } from '../interactive';
 import { managerOf, type Invocation } from '../invocation';
 import { EXIT, print, refuse } from '../output';
@@ -102,10 +104,17 @@ function printLog(id: string): number {
 
 async function end(session: Listed, invocation: Invocation): Promise<number> {
   const { record } = session;
-  const mayRunElsewhere = !isOfThisMachine(record) && (await currentView(session)).state === 'unreachable';
+  const label = labelOf(record);
+  const view = await currentView(session);
+  const losses = canAsk() ? lossesAtEnd(view, fs.existsSync(resultPath(record.id))) : [];
+  if (losses.length > 0) {
+    print(losses.join('\n'));
+    const isMeant = await askYesOrNo(`End ${label}?`, false);
+    if (!isMeant) return isMeant === undefined ? EXIT.interrupted : refuse('Nothing was ended.', EXIT.failed);
+  }
+  const mayRunElsewhere = !isOfThisMachine(record) && view.state === 'unreachable';
   const ended = await managerOf(invocation).end(record);
   if (!ended.ok) return refuse(ended.problem, EXIT.failed);
-  const label = labelOf(record);
   if (mayRunElsewhere)
     print(`Removed ${label} here. If it is still running on ${record.machine}, it goes on until you end it there.`);
   else if (isOutside(session)) print(`Dropped the wait and the queue of ${label}. Its Claude is left running.`);

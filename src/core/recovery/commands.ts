@@ -33,7 +33,7 @@ export function refusalOf(command: Command, state: Recovery, { why, kind, resume
   switch (command.type) {
     case 'resumeNow':
     case 'resumeAt': {
-      if (kind !== null) return undefined;
+      if (kind !== null || (state.hold && !paused)) return undefined;
       if (
         why === 'git-failed' ||
         (state.inHand?.stage.name === 'mend' && why && REASONS[why].state !== 'working' && !paused)
@@ -52,6 +52,8 @@ export function refusalOf(command: Command, state: Recovery, { why, kind, resume
         : 'no resume is pending';
     case 'pause':
       return command.paused === paused ? `auto-resume is ${paused ? 'already' : 'not'} paused` : undefined;
+    case 'hold':
+      return (command.why ?? state.hold) ? undefined : 'its work is no longer held';
     case 'enqueue':
       return unlessRoomFor(command.prompts.length);
     case 'editQueue':
@@ -73,9 +75,15 @@ export function refusalOf(command: Command, state: Recovery, { why, kind, resume
   }
 }
 
+const GO_ON: ReadonlyArray<Command['type']> = ['resumeNow', 'resumeAt', 'startQueueAt', 'skip'];
+
 export function applyCommand(step: Step, command: Command): void {
   const { state, context } = step;
+  if (GO_ON.includes(command.type)) state.hold = null;
   switch (command.type) {
+    case 'hold':
+      state.hold = command.why;
+      return;
     case 'resumeNow':
       waive(step);
       step.beginRun();

@@ -5,6 +5,7 @@ import type { Stop } from '../stop';
 import { Baseline, Changes, NewPrompt, QUEUE_LIMIT, Range, Task } from '../tasks/task';
 import { Instant } from '../time/clockTime';
 import type { Notice } from '../wording/notices';
+import { Hold } from './state';
 
 /** What the user can ask of a session. */
 export const Command = z.discriminatedUnion('type', [
@@ -12,6 +13,8 @@ export const Command = z.discriminatedUnion('type', [
   z.object({ type: z.literal('resumeAt'), at: Instant }),
   z.object({ type: z.literal('cancel') }),
   z.object({ type: z.literal('pause'), paused: z.boolean() }),
+  /** Null lets the work go on as it was, each part at its own time. */
+  z.object({ type: z.literal('hold'), why: z.nullable(Hold) }),
 
   /** All of them or none. `at` holds the queue until then. `restores` undoes `clearQueue`, and so lifts no hold or bound. */
   z.object({

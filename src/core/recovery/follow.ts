@@ -97,6 +97,7 @@ function onTurnBegun(step: Step): void {
     state.builtInWaitIsStale = false;
     step.restartCounts();
     state.clearedFor = null;
+    step.holdOnlyQueue();
     if (state.queueBlock?.type !== 'start-cancelled') state.queueBlock = null;
     if (phase.name === 'confirming') state.phase = { name: 'watching' };
   } else if (phase.name === 'waiting' && now >= (phase.wait.stop.resetAt ?? Infinity)) {

@@ -37,6 +37,7 @@ export function nextOf(state: Recovery, context: Context): Next {
   if (seen.dialog && !seen.stop) return blocked({ type: 'dialog' });
   if (isAtWork(seen) && !seen.dialog && policy.stallAfter > 0 && quietMs >= policy.stallAfter)
     return blocked({ type: 'stalled' });
+  if (state.hold && !seen.busy) return blocked({ type: state.hold });
   if (isInDoubt(state, now)) return blocked({ type: 'unconfirmed' });
   if (seen.busy || phase.name === 'confirming' || phase.name === 'unconfirmed') return wait({ type: 'turn' });
   if (phase.name === 'needs-user') return blocked(blockOfStop(phase, context));

@@ -4,7 +4,7 @@ import { onDelivery, onWaitStopped } from './delivery';
 import type { Context, Effect, Event } from './events';
 import { follow } from './follow';
 import { onRevived } from './revive';
-import type { Recovery } from './state';
+import { hasPendingWork, type Recovery } from './state';
 import { countTime } from './status';
 import { Step } from './step';
 import { onChoreDone } from './tasks';
@@ -20,6 +20,7 @@ export function reduce(before: Recovery, event: Event, context: Context): { stat
       // While the driver is at work, what is seen is our own doing.
       if (before.phase.name === 'sending') break;
       follow(step);
+      if (!hasPendingWork(step.state, context.seen.busy)) step.state.hold = null;
       act(step);
       countTime(step);
       break;

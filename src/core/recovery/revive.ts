@@ -58,6 +58,7 @@ export function onRevived(step: Step, { history, savedAt, working, afresh }: Rev
     state.isPassed = false;
     step.beginRun(Math.min(lastSaid.at, context.now));
     step.restartCounts();
+    step.holdOnlyQueue();
     followPrompts(step, received, later);
     const task = taskAtWork(state);
     if (task && isWithClaude(state) && lastTurnOf(task, history)?.ending !== 'answer') endTask(step, OVERTAKEN);

@@ -87,8 +87,12 @@ export const Topic = z.enum([
 ]);
 export type Topic = z.infer<typeof Topic>;
 
+/** Why all work stands as it is, wherever it had got to, until the user goes on. */
+export const Hold = z.enum(['left', 'cancelled']);
+
 export const Recovery = z.object({
   phase: Phase,
+  hold: z._default(z.nullable(Hold), null),
   paused: z.boolean(),
   /** In the order in which they were to run. */
   tasks: z.array(Task),
@@ -144,6 +148,7 @@ export type Recovery = z.infer<typeof Recovery>;
 export function initialRecovery(now: number): Recovery {
   return {
     phase: { name: 'watching' },
+    hold: null,
     paused: false,
     tasks: [],
     inHand: null,

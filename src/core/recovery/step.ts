@@ -1,4 +1,4 @@
-import { Task } from '../tasks/task';
+import { queueOf, Task } from '../tasks/task';
 import type { Notice } from '../wording/notices';
 import type { Context, Effect } from './events';
 import { QueueBlock, withNothingAhead, type InHand, type Recovery, type Topic } from './state';
@@ -40,6 +40,12 @@ export class Step {
   restartCounts(): void {
     this.state.tries = {};
     this.state.transientSince = this.state.limitedSince = null;
+  }
+
+  /** The user has gone on by hand. That work is resumed like any, but they have not asked for the old queue. */
+  holdOnlyQueue(): void {
+    if (this.state.hold && queueOf(this.state).length > 0) this.state.queueBlock = { type: 'start-cancelled' };
+    this.state.hold = null;
   }
 
   /** The user is here and has started work. */

@@ -20,6 +20,7 @@ export type NoticeType =
   | 'queue-finished'
   | 'revived'
   | 'takeover'
+  | 'left'
   | 'draft'
   | 'result'
   | 'problem';

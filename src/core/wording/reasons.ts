@@ -1,5 +1,7 @@
 // Why nothing is sent: each reason, with its words.
-import { QueueBlock } from '../recovery/state';
+import { QueueBlock, Recovery } from '../recovery/state';
+import { queueOf } from '../tasks/task';
+import { counted } from '../text';
 
 /** What the user has set, and that keeps work from going on by itself. */
 export type Bound = { type: 'paused' | 'max-resumes' | 'stop-at' | 'reserve-past-stop-at' | 'ready-by' };
@@ -13,7 +15,7 @@ export type Waiting =
 export type Block =
   | QueueBlock
   | Bound
-  | { type: 'dialog' | 'stalled' | 'unconfirmed' | 'cancelled' }
+  | { type: 'dialog' | 'stalled' | 'unconfirmed' | 'cancelled' | 'left' }
   | { type: 'gave-up' | 'mended' | 'obstacle'; detail: string };
 
 export type Why = Waiting | Block;
@@ -42,6 +44,7 @@ export const REASONS: Readonly<Record<Why['type'], Wording>> = {
   'window-closed': { state: 'waiting', says: 'its window has closed' },
   restart: { state: 'waiting', says: 'Claude is being restarted' },
   cancelled: { state: 'held', says: 'the resume is cancelled', remedy: 'resume' },
+  left: { state: 'held', says: 'you left Claude while work was pending', remedy: 'resume' },
   'start-cancelled': { state: 'held', says: 'the start of the queue is cancelled', remedy: 'resume' },
   mended: { state: 'held', remedy: 'resume' },
   paused: { state: 'held', says: 'auto-resume is paused', remedy: 'unpause' },
@@ -70,3 +73,10 @@ export const REASONS: Readonly<Record<Why['type'], Wording>> = {
 };
 
 export const reasonOf = (why: Why): string | null => REASONS[why.type].says ?? ('detail' in why ? why.detail : null);
+
+/** What the user is told who has left Claude with work pending. */
+export function keptWords(recovery: Recovery): string {
+  const queued = queueOf(recovery).length;
+  const kept = queued > 0 ? `Its work is kept, with ${counted(queued, 'queued prompt')}.` : 'Its work is kept.';
+  return `You have left Claude, so nothing more is sent. ${kept}`;
+}

@@ -40,6 +40,12 @@ export function buttonsFor(session: Session, { type, time }: TimelineEntry): But
       return { ...show, 'Cancel Resume': run('claudeAuto.cancelResume', session) };
     case 'cancelled':
       return time === undefined ? show : { 'Resume After All': () => resumeAfterAll(session, time), ...show };
+    case 'left':
+      return {
+        'Go On': () => goOn(session),
+        ...draftButton(session),
+        'End Session': run('claudeAuto.endSession', session),
+      };
     case 'takeover':
       return { Cancel: () => cancelTakeover(session) };
     case 'queue-finished':
@@ -65,4 +71,8 @@ async function cancelTakeover(session: Session): Promise<unknown> {
 async function resumeAfterAll(session: Session, at: number): Promise<unknown> {
   if (session.view.why === 'cancelled') return steer(session, { type: 'resumeAt', at });
   return tell('info', `${session.name}: that resume is no longer cancelled, so nothing was changed.`);
+}
+
+async function goOn(session: Session): Promise<void> {
+  if ((await steer(session, { type: 'hold', why: null })) && session.traits.hasTerminal) await session.show();
 }

@@ -25,6 +25,8 @@ export function stillHolds(entry: TimelineEntry, view: Pick<SessionView, 'state'
       return view.state === 'needs-user';
     case 'cancelled':
       return !wentOn && (entry.time === undefined || view.state === 'held');
+    case 'left':
+      return view.pending && !later.includes('revived');
     case 'takeover':
       return view.pending && !wentOn && !later.includes('revived');
     case 'needs-user':

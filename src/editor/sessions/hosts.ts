@@ -17,8 +17,7 @@ const FIRST_PROBE_MS = 20_000;
 const LATER_PROBE_MS = 3000;
 
 /** How a session gets its host. `start` with `sameAccount` keeps the account that the record names. */
-export type Opening =
-  { how: 'start'; firstArgs: string[]; sameAccount?: boolean } | { how: 'open' } | { how: 'restore' };
+export type Opening = { how: 'start'; firstArgs: string[]; sameAccount?: boolean } | { how: 'open' };
 
 /** Gives the SessionManager what the editor knows, and shows the user what goes wrong. */
 export class Hosts {
@@ -55,7 +54,7 @@ export class Hosts {
     const manager = this.manager(opening.how === 'start' && opening.sameAccount ? record.launch.account : undefined);
     const client = await (opening.how === 'start'
       ? manager.start(record, opening.firstArgs, { awaitTerminal })
-      : manager[opening.how](record, { awaitTerminal }));
+      : manager.open(record, { awaitTerminal }));
     if (!client.ok) {
       this.log.error(`[${record.name}] ${client.problem}`);
       const buttons = client.code === 'no-claude' ? openSetting('claudePath') : SHOW_LOG;

@@ -182,8 +182,9 @@ export class Session {
     return this.client && new Promise((resolve) => (this.onScreen = resolve));
   }
 
-  /** Ends its `claude`, and keeps the session with its report. */
-  close(): void {
+  /** Ends its `claude`, and keeps its work, its report and its draft. */
+  async close(): Promise<void> {
+    await this.connecting;
     this.client?.send({ type: 'close' });
   }
 

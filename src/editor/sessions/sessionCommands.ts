@@ -3,13 +3,14 @@ import * as vscode from 'vscode';
 import { STEERING } from '../../core/recovery/commands';
 import type { Command } from '../../core/recovery/events';
 import { resultPath } from '../../platform/stateFolder';
+import { lossesAtEnd } from '../../sessions/ending';
 import { isOfThisMachine } from '../../sessions/record';
 import { tell, type Buttons } from '../ui';
 import { CAN } from './abilities';
 import { askTime } from './askTime';
 import { itemOf } from './chooseSession';
 import type { Session } from './session';
-import { lossesAtEnd, refusalWords } from './sessionWording';
+import { refusalWords } from './sessionWording';
 
 /** Gives a session a command. If it refuses, the user is told why, and this is false. */
 export async function steer(session: Session, command: Command, buttons?: Buttons): Promise<boolean> {

@@ -1,19 +1,17 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { hasPendingWork } from '../../core/recovery/state';
 import { messageOf } from '../../core/result';
 import { isWithin, realPath } from '../../platform/files';
 import type { Listed } from '../../sessions/atRest';
 import { readLink } from '../../sessions/link/files';
 import { listSessions } from '../../sessions/listing';
-import { MODES } from '../../sessions/modes';
-import { needsRevival, type SessionRecord } from '../../sessions/record';
+import { distinctName, needsRevival, type SessionRecord } from '../../sessions/record';
 import { barOnRevival } from '../../sessions/revival';
 import { sweep } from '../../sessions/sweep';
 import { folderPaths } from '../folders';
 import { run, SHOW_LOG, tell } from '../ui';
 import { Session, type Services } from './session';
-import { distinctName, revivalQuestion } from './sessionWording';
+import { revivalQuestion } from './sessionWording';
 import { StateWatcher } from './stateWatcher';
 
 /** The sessions of this window's workspace, whoever started them. */
@@ -87,7 +85,7 @@ export class Sessions implements vscode.Disposable {
 
   /** Finds this workspace's sessions as the window opens. Returns those that have been running without it. */
   async bringBack(): Promise<Session[]> {
-    await sweep().catch((error: unknown) =>
+    await sweep((words) => tell('info', words)).catch((error: unknown) =>
       this.services.log.warn(`The state folder could not be tidied: ${messageOf(error)}`),
     );
     this.watcher.watch('sessions', (id) => !this.byId.get(id)?.isLive);
@@ -172,16 +170,7 @@ export class Sessions implements vscode.Disposable {
     session.terminal = undefined;
     this.changed.fire();
     if (terminal.exitStatus?.reason !== vscode.TerminalExitReason.User || !wasShowing || session.gone) return;
-    if (!session.view.pending && session.reread().recovery.tasks.length > 0) return session.close();
-    const record = await session.end();
-    if (!record || !MODES[record.mode].lasting || !hasPendingWork(record.recovery, record.working)) return;
-    tell('warning', `${session.name}: closing the terminal ended the session, with work still pending.`, {
-      'Keep Waiting': () => {
-        const restored = this.add({ record });
-        vscode.window.createTerminal(restored.addTerminal().options).show();
-        return restored.open({ how: 'restore' });
-      },
-    });
+    await session.close();
   }
 }
 

@@ -18,6 +18,7 @@ const HEADINGS: Readonly<Partial<Record<string, readonly [heading: string, icon:
   'prompt-sent': ['Prompt sent', 'send'],
   'queue-finished': ['Queue finished', 'check-all'],
   revived: ['Restarted', 'debug-restart'],
+  left: ['Left', 'debug-pause'],
   takeover: ['Window closed', 'debug-disconnect'],
   draft: ['Unsent prompt kept', 'edit'],
   result: ['Result', 'output'],

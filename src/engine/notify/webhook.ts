@@ -4,6 +4,8 @@ import { oneLine } from '../../core/text';
 import { isWanted, type TimelineEntry } from '../../core/wording/notices';
 import { retryAfterUnit, webhookRequest } from '../../core/wording/webhook';
 import type { Environment } from '../../platform/environment';
+import { distinctName } from '../../sessions/record';
+import { readRecords } from '../../sessions/store';
 import { Settings } from '../settings';
 import { httpPost, proxyFor, type HttpAnswer } from './httpPost';
 import { Outbox, TRY_TIMEOUT, type Failure } from './outbox';
@@ -40,7 +42,16 @@ export class Webhook {
 
   /** Posts a notice if the settings ask for it, and gives the reason if that fails for good. No resume waits for it. */
   async post({ id, name }: Sender, entry: TimelineEntry): Promise<string | undefined> {
-    return this.wants(entry) ? this.outbox.send((timeout) => this.attempt({ id, name }, entry, timeout)) : undefined;
+    if (!this.wants(entry)) return undefined;
+    const others = readRecords().records.filter((other) => other.id !== id);
+    const sender = {
+      id,
+      name: distinctName(
+        { id, name },
+        others.map((other) => other.name),
+      ),
+    };
+    return this.outbox.send((timeout) => this.attempt(sender, entry, timeout));
   }
 
   /** The process wants to end, so the posts get only a few more tries. */
@@ -48,7 +59,7 @@ export class Webhook {
     this.leaving.abort();
   }
 
-  private wants(entry: TimelineEntry): boolean {
+  wants(entry: TimelineEntry): boolean {
     const { webhookUrl, notifications } = this.settings.policy;
     return webhookUrl !== null && entry.only !== 'timeline' && isWanted(entry, notifications);
   }

@@ -106,7 +106,7 @@ describe('faults', () => {
           await until(isDone);
         }
         // Claude Code writes its transcript a moment after the screen, so an answer that was seen may be missing from it.
-        const last = tab.client.ended?.record ?? record;
+        const last = world.stored(tab.id) ?? record;
         const answered = last.timeline.some(({ type }) => type === 'resumed') && !last.working;
         if (!answered) await until(() => answersIn(world) > 0);
         const resumes = world.api.prompts.slice(1);

@@ -8,7 +8,7 @@ import { commandOf } from '../../support/command';
 import { underBothDrivers } from '../../support/drivers';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, inOrder, limitUntil, slowAnswer, useTool } from '../../support/mockApi';
-import { hostsOf, openPanel, protect, waitingRecord } from '../../support/outside';
+import { hostsOf, linksOf, openPanel, protect, toldOf, waitingRecord } from '../../support/outside';
 import { signal } from '../../support/processes';
 import { claudeProgram, DIST, writeScript } from '../../support/profile';
 import { until } from '../../support/wait';
@@ -219,18 +219,60 @@ describe('living and ending', () => {
   );
 
   it(
-    'does not come back after the user exits during a wait',
+    'sends nothing after the user has left, keeps all, goes on when asked, and asks before it deletes',
     inWorld(async (world) => {
-      const { tab } = await world.startLimited();
-      await tab.submit('/exit');
-      assert.equal((await until(() => tab.client.ended)).problem, null);
+      const { run, refused, status, report } = commandOf(world);
+      const resetAt = world.in(3600);
+      world.api.reply = limitUntil(resetAt);
+      const shell = world.cliInTerminal([]);
+      await shell.ready();
+      await shell.submit(TASK);
+      const { id } = await waitingRecord(world);
+      await run('session', 'queue', 'later');
+      await shell.submit('/exit');
+      await shell.sees(new RegExp(`kept, with 1 queued prompt[^]*session\\s+resume\\s+${id}`));
       await allGone(world);
-      assert.deepEqual(world.records(), []);
+      world.jumpTo(resetAt);
+      await refused('session', 'revive', '--all');
+      const [{ state, queued }] = await status();
+      assert.deepEqual([state, queued, world.stored(id).draft, world.api.texts], ['closed', 1, null, [TASK]]);
+
+      await run('session', 'resume');
+      await toldOf(world, 'queue-finished');
+      assert.deepEqual(world.api.texts, [TASK, 'continue', 'later']);
+      for (const [key, left] of [
+        ['\r', 1],
+        ['y\r', 0],
+      ]) {
+        assert.equal((await report()).tasks.length, 1);
+        const ending = world.cliInTerminal(['session', 'end']);
+        await ending.sees(/The report on 1 task will be deleted[^]*\[y\/N\]/);
+        ending.type(key);
+        assert.deepEqual([(await ending.exited).exitCode, world.records().length], [left, left]);
+      }
     }),
   );
 
   it(
-    "ends claude's children with it, leaves nothing, and can be restored",
+    'keeps a draft when its terminal is closed, and none of it when it is ended',
+    inWorld(async (world) => {
+      const tab = await world.start();
+      await tab.paste('my draft');
+      await until(() => world.stored(tab.id).draft === 'my draft');
+      tab.client.send({ type: 'close' });
+      await allGone(world);
+      const { draft, timeline } = world.stored(tab.id);
+      assert.deepEqual([draft, timeline.at(-1).type], ['my draft', 'draft']);
+      const again = await world.revive(tab.id);
+      await until(() => linksOf(world)[0]?.draft === 'my draft');
+      await again.client.end();
+      await allGone(world);
+      assert.deepEqual(fs.readdirSync(world.state('links')), []);
+    }),
+  );
+
+  it(
+    "ends claude's children with it, and leaves nothing",
     inWorld({ claudeSettings: { permissions: { defaultMode: 'default', allow: ['Bash'] } } }, async (world) => {
       const tab = await world.start();
       const resetAt = world.in(3600);
@@ -242,13 +284,11 @@ describe('living and ending', () => {
       await until(
         () => tab.view.resumeAt === resetAt && world.processes().some(({ command }) => command.startsWith('tail -f')),
       );
-      const { record } = await tab.client.end();
+      const record = world.stored(tab.id);
+      await tab.client.end();
       await allGone(world);
       assert.deepEqual([world.records(), fs.readdirSync(world.state('sockets'))], [[], []]);
       await assert.rejects(world.launch(record, { how: 'revive' }), /has ended/);
-      const restored = await world.launch(record, { how: 'restore', awaitTerminal: false });
-      await until(() => restored.view.resumeAt === resetAt);
-      restored.close();
     }),
   );
 
@@ -327,14 +367,20 @@ describe('living and ending', () => {
     onSmallDisk(async (world) => {
       const tab = await world.start();
       fillDisk(world);
-      world.api.reply = limitUntil(world.in(3));
+      const resetAt = world.in(3600);
+      world.api.reply = limitUntil(resetAt);
       await tab.submit(TASK);
+      await tab.reaches('waiting');
+      world.jumpTo(resetAt);
       await tab.told('resumed');
       assert.deepEqual(
         tab.notices('problem').map(({ text }) => /cannot be saved.*ENOSPC/.test(text)),
         [true],
       );
       assert.equal(world.stored(tab.id).version, 3);
+      const { stdout, stderr, code } = await world.cli(['session', 'queue', 'later']).done;
+      assert.deepEqual([stdout, code, tab.view.tasks, world.api.texts], ['', 1, [], [TASK, 'continue']]);
+      assert.match(stderr, /Nothing was queued.*the disk is full/);
       fs.rmSync(world.state('filler'));
       await until(() => world.stored(tab.id).timeline.some(({ type }) => type === 'resumed'));
     }),

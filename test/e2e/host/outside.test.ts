@@ -410,13 +410,20 @@ describe('plain claude', () => {
     ['Ctrl+C', pressing('\x03')],
   ])
     it(
-      `drops the work when the user leaves by ${how}`,
+      `keeps the work, and sends nothing, when the user leaves by ${how}`,
       inWorld(async (world) => {
         const { terminal } = await limitedTerminal(world);
         await session(world, 'queue', 'later', '--session', world.records()[0].id);
         await leave(terminal);
         await until(() => world.processes().length === 0);
-        assert.deepEqual([world.records(), linksOf(world), world.api.texts], [[], [], [TASK]]);
+        const [{ id, state, queued }] = await statusOf(world);
+        assert.deepEqual([state, queued, linksOf(world), world.api.texts], ['closed', 1, [], [TASK]]);
+        await toldOf(world, 'left');
+        if (how !== '/exit') return;
+        world.jumpTo(world.in(3600));
+        await session(world, 'resume', id);
+        await toldOf(world, 'queue-finished');
+        assert.deepEqual([world.api.texts, conversationsOf(world).size], [[TASK, 'continue', 'later'], 1]);
       }),
     );
 

@@ -148,16 +148,14 @@ describe('the installed extension, at a limit', () => {
   );
 
   it(
-    'ends with its terminal, and offers to keep waiting',
+    'keeps its work when its terminal is closed, and offers to go on',
     inEditor(async (workbench) => {
       const resetAt = await meetLimit(workbench);
       await workbench.run('Terminal: Kill the Active Terminal Instance');
-      await workbench.told(/closing the terminal ended the session/);
-      assert.deepEqual(
-        [workbench.records(), workbench.processes().filter(({ command }) => /bin\/claude /.test(command))],
-        [[], []],
-      );
-      await workbench.answer(/closing the terminal/, 'Keep Waiting');
+      await workbench.told(/nothing more is sent/);
+      await until(() => !workbench.processes().some(({ command }) => /bin\/claude /.test(command)));
+      assert.equal(workbench.records()[0].recovery.phase.name, 'waiting');
+      await workbench.answer(/nothing more is sent/, 'Go On');
       await workbench.statusShows(/resumes in/);
       workbench.jumpTo(resetAt);
       await assertResumedOnce(workbench);

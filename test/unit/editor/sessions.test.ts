@@ -1,11 +1,13 @@
-import { newTask } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
+import { IDLE } from '../../../src/core/recovery/status';
+import { newTask } from '../../../src/core/tasks/task';
 import { CAN } from '../../../src/editor/sessions/abilities';
 import { choose, isOffered, withinFolder } from '../../../src/editor/sessions/choice';
 import { stateLabel, statusLabel } from '../../../src/editor/sessions/labels';
-import { distinctName, lossesAtEnd, whereItRuns } from '../../../src/editor/sessions/sessionWording';
-import { IDLE } from '../../../src/core/recovery/status';
+import { whereItRuns } from '../../../src/editor/sessions/sessionWording';
 import { restingView } from '../../../src/sessions/atRest';
+import { lossesAtEnd } from '../../../src/sessions/ending';
+import { distinctName } from '../../../src/sessions/record';
 import { viewOf } from '../../../src/sessions/view';
 import { someRecord } from '../../support/stateFolder';
 

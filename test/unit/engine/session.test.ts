@@ -149,6 +149,8 @@ describe('a session', () => {
     session.command(enqueue('later'));
     left.exit(0);
     assert.deepEqual([(await left.over)[0].exitCode, left.started.length], [0, 1]);
+    const { life, recovery } = readRecord(session.record.id).value;
+    assert.deepEqual([life, recovery.hold, queueOf(recovery).length], ['closed', 'left', 1]);
   });
 
   it('starts no second claude where another process has the conversation, nor on a guess once that is gone', async () => {
@@ -177,6 +179,28 @@ describe('a session', () => {
 
 describe('the journal', () => {
   useStateFolder();
+
+  it('leaves a post that waits to the next host, which names its session apart from a namesake', async () => {
+    const { url, posts } = await startWebhook();
+    const journalOf = (record) => {
+      const settings = new Settings(assert.fail);
+      settings.apply({ webhookUrl: url });
+      return new Journal(record, { settings, env: {} });
+    };
+    const first = journalOf(someRecord({ id: 'abcd0123', name: 'app' }));
+    first.webhook.post = () => new Promise(() => {});
+    first.warn('Something is wrong.');
+    first.save();
+    journalOf(someRecord({ name: 'app' })).save();
+    const next = journalOf(readRecord('abcd0123').value);
+    next.postWhatIsLeft();
+    next.close();
+    await next.flushed();
+    assert.deepEqual(
+      [posts.map(({ text }) => text), readRecord('abcd0123').value.unposted],
+      [['app #abcd: Something is wrong.'], []],
+    );
+  });
 
   it('stores the failure of a post that outlasts its session', async () => {
     const settings = new Settings(assert.fail);

@@ -46,7 +46,7 @@ describe('last words reach a side that writes before it has read them', () => {
     client.on('output', (text) => (output += text));
     const readOn = stopReading(clientEnd);
     clients.joined[0].sendOutput('Goodbye');
-    clients.broadcast({ type: 'ended', exitCode: 3, problem: null, record: someRecord() });
+    clients.broadcast({ type: 'ended', exitCode: 3, problem: null });
     const closing = clients.close();
     await finishes(hostEnd);
     const closed = once(client, 'close');

@@ -16,6 +16,8 @@ describe('a session with no host', () => {
     ['sending', resume],
     ['unconfirmed', resume],
     ['confirming', resume],
+    ['sending', prompt],
+    ['unconfirmed', prompt],
     ['confirming', prompt],
   ])
     it(`is not brought back after a cancel, though it was ${name} a ${job.type}`, async () => {

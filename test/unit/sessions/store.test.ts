@@ -61,7 +61,7 @@ describe('records', () => {
       problems.join('\n'),
       /01\.json is damaged \(not JSON\).*\n.*02\.json is from a newer version.*\n.*03\.json is damaged \(bad field "cwd"\).*\n.*04\.json is damaged.*resetAt/,
     );
-    await sweep(Date.now() + 30 * DAY);
+    await sweep(assert.fail, Date.now() + 30 * DAY);
     assert.deepEqual(recordIds(), Object.keys(bad));
   });
 
@@ -102,7 +102,7 @@ describe('records', () => {
       fs.writeFileSync(state(file), '');
       fs.utimesSync(state(file), old / 1000, old / 1000);
     }
-    await sweep();
+    await sweep(assert.fail);
     assert.deepEqual(recordIds(), ['aaaaaaaa', 'bbbbbbbb', 'cccccccc']);
     assert.deepEqual(
       files.filter((file) => fs.existsSync(state(file))),

@@ -3,7 +3,6 @@ import fs from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { Recovery } from '../core/recovery/state';
 import { messageOf } from '../core/result';
-import { DAY } from '../core/time/durations';
 import {
   entryAfter,
   notice,
@@ -16,7 +15,7 @@ import type { Environment } from '../platform/environment';
 import { isHeldByReader } from '../platform/files';
 import { logPath, writablePath } from '../platform/stateFolder';
 import { amendRecord, withNotices } from '../sessions/atRest';
-import type { SessionRecord } from '../sessions/record';
+import { stillToPost, type SessionRecord } from '../sessions/record';
 import { recordPath, removeRecord, whyNotStored, writeRecord } from '../sessions/store';
 import { Webhook } from './notify/webhook';
 import type { Settings } from './settings';
@@ -106,9 +105,9 @@ export class Journal extends EventEmitter<{ log: [line: string]; change: [] }> {
     this.post(entry);
   }
 
-  /** Posts what a crash or a reboot has kept an earlier host from posting, while that is still news. */
+  /** Posts what a crash or a reboot has kept an earlier host from posting. */
   postWhatIsLeft(): void {
-    this.update({ unposted: this.record.unposted.filter(({ at }) => Date.now() - at < DAY) });
+    this.update({ unposted: stillToPost(this.record) });
     for (const entry of this.record.unposted) this.post(entry);
   }
 

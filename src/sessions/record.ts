@@ -6,6 +6,7 @@ import { Quota } from '../core/quota';
 import { hasPendingWork, initialRecovery, Recovery } from '../core/recovery/state';
 import { RawSettings, readPolicy, type Policy } from '../core/settings/policy';
 import { Instant } from '../core/time/clockTime';
+import { DAY } from '../core/time/durations';
 import { TimelineEntry } from '../core/wording/notices';
 import { machineName, type Environment } from '../platform/environment';
 import { Night } from '../platform/git/worktree';
@@ -124,6 +125,10 @@ export function needsRevival(record: SessionRecord): boolean {
 /** The settings of the session's folder, with the flags and variables that the session was given. */
 export const policyOf = ({ cwd, settings, overrides }: SessionRecord, env: Environment = {}): Policy =>
   readPolicy(storedSettings(cwd, env, settings ?? {}).raw, overrides).policy;
+
+/** The posts that wait, as far as they are still news. */
+export const stillToPost = ({ unposted }: SessionRecord): TimelineEntry[] =>
+  unposted.filter(({ at }) => Date.now() - at < DAY);
 
 export const openConversationOf = ({ opened, conversation }: SessionRecord): Conversation | null =>
   opened ?? conversation;

@@ -1,10 +1,11 @@
 import { hasPendingWork } from '../../core/recovery/state';
 import { formatMinutes } from '../../core/time/durations';
-import { entryAfter, notice } from '../../core/wording/notices';
+import { entryAfter, notice, TimelineEntry } from '../../core/wording/notices';
 import { Webhook } from '../../engine/notify/webhook';
 import { Settings } from '../../engine/settings';
-import { hostOf } from '../../sessions/probe';
-import { needsRevival, type SessionRecord } from '../../sessions/record';
+import { amendRecord } from '../../sessions/atRest';
+import { hasNoHost, hostOf } from '../../sessions/probe';
+import { isOfThisMachine, needsRevival, stillToPost, type SessionRecord } from '../../sessions/record';
 import { barOnRevival, type RevivalBar } from '../../sessions/revival';
 import { managerOf, type Invocation } from '../invocation';
 import { EXIT, print, refuse, say } from '../output';
@@ -17,6 +18,8 @@ export async function reviveAll(invocation: Invocation): Promise<number> {
     ({ life, recovery, working }) => life !== 'finished' && hasPendingWork(recovery, working),
   );
   const revived = await Promise.all(pending.map((record) => revive(record, invocation)));
+  const resting = records.filter((record) => !revived[pending.indexOf(record)]);
+  await Promise.all(resting.map((record) => postWhatIsLeft(record, invocation)));
   if (revived.includes(true)) return 0;
   return refuse(pending.length > 0 ? 'No session was brought back.' : 'No session has work pending.', EXIT.failed);
 }
@@ -30,7 +33,12 @@ async function revive(record: SessionRecord, invocation: Invocation): Promise<bo
   const client = await managerOf(invocation).open(record);
   if (!client.ok) {
     say(`${labelOf(record)} was not brought back. ${client.problem}`);
-    await post(record, client.problem, invocation);
+    // At login no one reads our output, so the session's webhook is told too.
+    await post(
+      record,
+      entryAfter(record.timeline, notice('needs-user', 'problem', client.problem), Date.now()),
+      invocation,
+    );
     return false;
   }
   client.value.close();
@@ -61,11 +69,23 @@ function wordsFor(bar: RevivalBar, record: SessionRecord): string {
   }
 }
 
-/** At login no one reads our output, so the session's webhook is told too. */
-async function post(record: SessionRecord, problem: string, { env }: Invocation): Promise<void> {
+/** A reboot may have come between the end of the work and the post that tells of it. */
+async function postWhatIsLeft(record: SessionRecord, invocation: Invocation): Promise<void> {
+  const left = stillToPost(record);
+  if (left.length === 0 || !isOfThisMachine(record) || !(await hasNoHost(record))) return;
+  let posted = 0;
+  for (const entry of left) {
+    if (await post(record, entry, invocation)) break;
+    posted++;
+  }
+  await amendRecord(record, (stored) => ({ ...stored, unposted: left.slice(posted) })).catch(() => {});
+}
+
+/** Gives the reason if it fails. */
+function post(record: SessionRecord, entry: TimelineEntry, { env }: Invocation): Promise<string | undefined> {
   const settings = new Settings(say);
   settings.follow(record, env);
   const webhook = new Webhook(settings, env, say);
   webhook.leave();
-  await webhook.post(record, entryAfter(record.timeline, notice('needs-user', 'problem', problem), Date.now()));
+  return webhook.post(record, entry);
 }

@@ -10,8 +10,9 @@ import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, inOrder, limitUntil, slowAnswer, useTool } from '../../support/mockApi';
 import { hostsOf, linksOf, openPanel, protect, toldOf, waitingRecord } from '../../support/outside';
 import { signal } from '../../support/processes';
-import { claudeProgram, DIST, writeScript } from '../../support/profile';
+import { claudeProgram, DIST, writeJson, writeScript } from '../../support/profile';
 import { until } from '../../support/wait';
+import { startWebhook } from '../../support/webhook';
 
 const allGone = (world) => until(() => world.processes().length === 0);
 const argsOf = (pid) => fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').split('\0').slice(1, -1);
@@ -250,6 +251,22 @@ describe('living and ending', () => {
         ending.type(key);
         assert.deepEqual([(await ending.exited).exitCode, world.records().length], [left, left]);
       }
+    }),
+  );
+
+  it(
+    'posts at login, once, what a reboot had cut off',
+    inWorld(async (world) => {
+      const { url, posts } = await startWebhook();
+      const unposted = [{ type: 'queue-finished', level: 'info', text: 'Done.', seq: 1, at: Date.now() }];
+      const conversation = { id: 'c', cwd: world.project };
+      const record = world.record({ unposted, conversation, overrides: { webhookUrl: url } });
+      writeJson(world.state('sessions', `${record.id}.json`), record);
+      for (let logins = 0; logins < 2; logins++) await world.cli(['session', 'revive', '--all']).done;
+      assert.deepEqual(
+        posts.map(({ text }) => text),
+        ['project: Done.'],
+      );
     }),
   );
 

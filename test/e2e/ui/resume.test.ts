@@ -164,6 +164,12 @@ describe('the installed extension, at a limit', () => {
       await until(() => workbench.records().length === 0);
       await workbench.auto('Continue Last Conversation');
       await workbench.shows(/❯ continue[^]*Finished/);
+
+      await workbench.type('half a thought');
+      await until(() => workbench.records()[0].draft === 'half a thought');
+      await workbench.run('Terminal: Kill the Active Terminal Instance');
+      await workbench.answer(/typed and not sent is kept/, 'Copy Unsent Prompt');
+      await workbench.page.getByText('Your unsent prompt is on the clipboard').waitFor();
     }),
   );
 

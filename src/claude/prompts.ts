@@ -1,8 +1,5 @@
 import { oneLine } from '../core/text';
 
-/** Whether Claude Code would bring a file into this prompt if it were typed. It does not for a plugin's. */
-export const mentionsFile = (text: string): boolean => /(?:^|[\s。、？！])@[^\s@]/.test(text);
-
 /** The whole name counts: `/update-docs` is a command of the user's. */
 const runs = (text: string, ...commands: string[]): boolean => commands.includes(text.split(/\s/, 1)[0] ?? '');
 

@@ -1,11 +1,10 @@
-import fs from 'node:fs';
-import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { asksForPermissions } from '../../claude/args';
-import { mentionsFile } from '../../claude/prompts';
+import { mentionsFile } from '../../claude/mentions';
 import type { SettingKey } from '../../core/settings/policy';
 import { REASONS } from '../../core/wording/reasons';
 import type { Listed } from '../../sessions/atRest';
+import { storedSettings } from '../../sessions/folderSettings';
 import { MODES } from '../../sessions/modes';
 import { policyOf } from '../../sessions/record';
 import { isRunning, type SessionView } from '../../sessions/view';
@@ -77,7 +76,7 @@ export function adviceOnQueue({ session, view, prompts, isFirst, invocation }: Q
     advice.push(`The session was running already, so this shell's variables do not set its ${ignored.join(', ')}.`);
   if (isOfOtherAccount(session.record, invocation.env))
     advice.push("The session keeps its own account, and does not use this shell's CLAUDE_CONFIG_DIR.");
-  if (isOutside(session) && prompts.some(({ text }) => mentionsFile(text)))
+  if (isOutside(session) && prompts.some(({ text }) => mentionsFile(text, session.record.cwd)))
     advice.push('An @file mention is not expanded in an outside session. Claude gets the text as it is written.');
   if (lacksQuotaForReserve(session, view)) {
     const why = view.linked
@@ -85,13 +84,16 @@ export function adviceOnQueue({ session, view, prompts, isFirst, invocation }: Q
       : 'while the session cannot see its weekly quota, which it does only through the plugin';
     advice.push(`weeklyReserve is not in force ${why}.`);
   }
+  for (const key of storedSettings(session.record.cwd, invocation.env).unconfirmed)
+    advice.push(
+      `This workspace's claudeAuto.${key} is left out until you confirm it in the editor, as New Session asks.`,
+    );
   const { launch, night } = session.record;
   const asks = asksForPermissions(view.permissionMode ?? launch.permissionMode, launch.args);
   if (isFirst && !night && asks !== 'no') {
-    const page = path.resolve(invocation.dist, '..', 'docs', 'permissions.md');
     const lead = asks === 'yes' ? 'This session asks for permissions, so' : 'If this session asks for a permission,';
     advice.push(
-      `${lead} the queue stops at the first such dialog until you answer it. See ${fs.existsSync(page) ? page : 'docs/permissions.md in the manual'}.`,
+      `${lead} the queue stops at the first such dialog until you answer it. In Claude, /permissions allows what the tasks need, and --permission-mode gives a new session another mode.`,
     );
   }
   return advice;

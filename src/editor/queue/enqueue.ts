@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { asksForPermissions } from '../../claude/args';
-import { mentionsFile } from '../../claude/prompts';
+import { mentionsFile } from '../../claude/mentions';
 import type { NewPrompt } from '../../core/tasks/task';
 import { counted } from '../../core/text';
 import { usualCheck, wordOnCheck } from '../../sessions/night';
@@ -38,6 +38,8 @@ export async function enqueue(
 ): Promise<void> {
   const texts = given.map(({ text }) => text);
   const { cwd, night } = session.reread();
+  if (chosen === undefined && !(await settings.confirmCheck(cwd)))
+    return tell('info', `${session.name}: nothing was queued.`, copyButton(texts));
   const check = chosen === undefined ? usualCheck(session.record, settings.policy(cwd)) : (chosen ?? undefined);
   const onCheck = wordOnCheck(check, cwd);
   const prompts = given.map(({ text, title }) => ({
@@ -59,7 +61,7 @@ export async function enqueue(
     });
   const hold = holdOnTasks(view);
   if (hold) tell('warning', `${name}: ${hold}`, { 'Resume Now': run('claudeAuto.resumeNow', session) });
-  if (!traits.ownsClaude && texts.some(mentionsFile)) {
+  if (!traits.ownsClaude && texts.some((text) => mentionsFile(text, record.cwd))) {
     const text = 'an @file goes to this session as plain text, and the file is not attached. Claude can still read it.';
     tell('info', `${name}: ${text}`);
   }

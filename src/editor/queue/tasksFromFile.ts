@@ -72,6 +72,7 @@ async function queueFile(
   const earlier = (folder ? [folder] : folderPaths()).flatMap(tasksOfFolder);
   const repeats = split.tasks.map((task) => repeatOf(task, earlier, Date.now()));
   const skipped = split.skipped.length > 0 ? ` Skipped: ${countSkipped(split.skipped)}.` : '';
+  if (!(await workbench.settings.confirmCheck(folder))) return;
   const choices = lastChoices(workbench, folder);
   const otherRows = [...optionRows(split), ...taskRows(split, repeats)].map(asText);
   const rowsNow = (): SplitRow[] => [...nightRows(choices).map(asText), ...otherRows];

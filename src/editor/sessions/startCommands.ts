@@ -8,7 +8,6 @@ import { latestConversation } from '../../claude/files/conversations';
 import { newLaunch } from '../../claude/launch';
 import type { Conversation } from '../../core/observation';
 import { newTask } from '../../core/tasks/task';
-import { asPlainText } from '../../core/text';
 import type { Environment } from '../../platform/environment';
 import { realPath } from '../../platform/files';
 import { undoNight } from '../../platform/git/night';
@@ -18,17 +17,17 @@ import { installRuntime } from '../../platform/runtime/runtimeFolder';
 import { beginNight, isPendingNight, warningsOnNight, type Warning } from '../../sessions/night';
 import { newRecord, type SessionRecord } from '../../sessions/record';
 import { folderPaths } from '../folders';
+import { enqueue } from '../queue/enqueue';
 import { askPrompt } from '../queue/promptInput';
 import { openSetting, pickFolderPath, run, tell, type Buttons } from '../ui';
 import type { Workbench } from '../workbench';
 import { withoutMarkup } from './labels';
 import type { Session } from './session';
-import { steer } from './sessionCommands';
 
 /** The folder in which to start Claude, once the user has agreed to its arguments. */
 async function chooseFolder({ settings }: Workbench, given?: string): Promise<string | undefined> {
   const cwd = given ?? (await pickFolderPath());
-  return cwd !== undefined && (await settings.confirmArgs(cwd)) ? cwd : undefined;
+  return cwd !== undefined && (await settings.confirm(cwd)) ? cwd : undefined;
 }
 
 function addSession({ sessions, settings }: Workbench, cwd: string, particulars: Partial<SessionRecord> = {}): Session {
@@ -161,12 +160,8 @@ export async function runPromptInBackground(workbench: Workbench): Promise<void>
     ? await vscode.window.showQuickPick(choices, { placeHolder: 'Where should the prompt go?' })
     : choices[0];
   if (!choice) return;
-  const prompt = { id: randomUUID(), text: asPlainText(asked.text) };
-  if (choice.conversation && holder?.isOpen) {
-    const copy = { 'Copy Prompt': () => vscode.env.clipboard.writeText(asked.text) };
-    await steer(holder, { type: 'enqueue', prompts: [prompt] }, copy);
-    return;
-  }
+  if (choice.conversation && holder?.isOpen) return enqueue(workbench, holder, { prompts: [{ text: asked.text }] });
+  const prompt = { id: randomUUID(), text: asked.text };
   const args = ['-p', ...lastingArgs(workbench.settings.policy(cwd).claudeArgs)];
   const name = workbench.sessions.nameFor(cwd, ' (background)');
   const launch = newLaunch(cwd, args);

@@ -12,6 +12,7 @@ const TYPING_MS = 1000;
 /** Validates the settings, and takes up with the user what is bad or unconfirmed in them. */
 export class EditorSettings implements vscode.Disposable {
   private readonly reported = new Set<string>();
+  private readonly declined = new Set<unknown>();
   private readonly subscription: vscode.Disposable;
   private reportTimer?: NodeJS.Timeout;
 
@@ -68,7 +69,7 @@ export class EditorSettings implements vscode.Disposable {
   }
 
   /** Asks about a workspace's values that count only once confirmed. False if the user backs out of what they began. */
-  async confirmArgs(cwd: string): Promise<boolean> {
+  async confirm(cwd: string): Promise<boolean> {
     const keys = this.read(cwd).unconfirmed;
     if (keys.length === 0) return true;
     const values = this.written.ofFolder(cwd)?.unconfirmed ?? {};
@@ -80,14 +81,21 @@ export class EditorSettings implements vscode.Disposable {
       'Go On Without Them',
     );
     if (answer === use) await this.written.confirm(keys.map((key) => values[key]));
+    else if (answer) this.declined.add(values.check);
     return answer !== undefined;
+  }
+
+  /** Tasks must not go unchecked for want of a question. A "no" holds while this window is open. */
+  async confirmCheck(cwd: string | undefined): Promise<boolean> {
+    const isDeclined = this.declined.has(this.written.ofFolder(cwd)?.unconfirmed.check);
+    return cwd === undefined || isDeclined || !this.read(cwd).unconfirmed.includes('check') || this.confirm(cwd);
   }
 
   /** Whoever has just set such a value should not believe that it counts. */
   private offerConfirmation(folder: string): void {
     for (const key of this.read(folder).unconfirmed) {
       const message = `This workspace's claudeAuto.${key} counts only once you confirm it.`;
-      if (!this.reported.has(message)) tell('info', message, { 'Review…': () => this.confirmArgs(folder) });
+      if (!this.reported.has(message)) tell('info', message, { 'Review…': () => this.confirm(folder) });
       this.reported.add(message);
     }
   }

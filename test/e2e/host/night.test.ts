@@ -49,7 +49,7 @@ describe("a night's work from a shell", () => {
           queued.stdout,
           /^8 tasks in tasks.md[^]* 8\. Task 8\n.*1 done[^]*goes with each.*\n.*3: Never push\.\nStarted/,
         );
-        assert.match(queued.stderr, /asks for .*docs\/permissions\.md/);
+        assert.match(queued.stderr, /asks for .*\/permissions allows/);
         const waitsFor = (reset) => until(async () => (await status())[0].resumeAt === new Date(reset).toISOString());
         await waitsFor(resets[0]);
         assert.equal((await status())[0].linked, linked);

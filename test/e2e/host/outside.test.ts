@@ -84,6 +84,7 @@ describe('the chat panel', () => {
       assert.deepEqual([mode, hostsOf(world), world.records()], ['outside', [], []]);
       const resetAt = world.in(3600);
       world.api.reply = limitUntil(resetAt);
+      fs.writeFileSync(`${world.project}/notes.txt`, '');
       const { code, stdout, stderr } = await session(world, 'queue', 'look at @notes.txt', '--session', id);
       assert.equal(code, 0, stderr);
       assert.match(stdout + stderr, /@/);

@@ -271,6 +271,7 @@ describe('the session verbs', () => {
       assert.match(await refused('session', 'cancel'), /no resume is pending/);
       assert.deepEqual(world.records(), []);
 
+      fs.writeFileSync(`${world.project}/notes.md`, '');
       const { stderr } = await run('session', 'queue', 'Read @notes.md', '--session', 'project (terminal)');
       assert.match(stderr, /@file mention is not expanded/);
       const task = await until(async () => (await report()).tasks.find((each) => each.answer && each.endedAt));

@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 import { HostClient } from '../../../src/sessions/client';
 import { TASK } from '../../support/hostWorld';
 import { answer, apiError, limit } from '../../support/mockApi';
+import { writeJson } from '../../support/profile';
 import { configure, meetLimit, newSession, PROMPT, QUICK_SETTINGS, shareWorkbench } from '../../support/uiSuite';
 import { until } from '../../support/wait';
 
@@ -99,6 +100,37 @@ describe('the installed extension, steered by hand', () => {
       await workbench.rowsShow(/project ?the start of the queue is cancelled[^]*held/);
       client.close();
       assert.deepEqual(workbench.api.texts, ['another']);
+    }),
+  );
+
+  it(
+    "runs a workspace's check only once it is confirmed, and keeps the user's value under a bad one",
+    inEditor(async (workbench) => {
+      const queue = async (text) => {
+        await workbench.auto('Queue Prompt');
+        await workbench.fillInput('Queue Prompt', text);
+      };
+      await configure(workbench, 'maxResumes', 3);
+      await newSession(workbench);
+      const ran = `${workbench.home}/ran`;
+      writeJson(`${workbench.project}/.vscode/settings.json`, {
+        'claudeAuto.check': `touch ${ran}`,
+        'claudeAuto.maxResumes': -1,
+      });
+      await workbench.told(/maxResumes must be .* The next good value, 3, is used/);
+      await workbench.told(/check counts only once you confirm/);
+      await queue('one');
+      await workbench.confirm('Go On Without Them');
+      await workbench.told(/finished the queued/);
+      assert.deepEqual([fs.existsSync(ran), workbench.records()[0].settings.maxResumes], [false, 3]);
+
+      await workbench.answer(/check counts only once/, 'Review');
+      await workbench.confirm('Use These Settings');
+      await until(() => workbench.records()[0].settings.check);
+      await queue('two');
+      await until(() => workbench.records()[0].recovery.tasks[1].check === 'passed');
+      assert.ok(fs.existsSync(ran));
+      fs.rmSync(`${workbench.project}/.vscode`, { recursive: true });
     }),
   );
 

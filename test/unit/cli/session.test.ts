@@ -151,7 +151,7 @@ describe('what queueing tells the user', () => {
     adviceOnQueue({
       session: listed('aa11', particulars),
       view: viewWith(changes),
-      prompts: [{ text: 'Read @notes.md' }],
+      prompts: [{ text: 'Ask @agent-reviewer' }],
       isFirst,
       invocation: { dist: '/nowhere/dist', env: {}, overrides: {} },
     }).join('\n');
@@ -167,7 +167,7 @@ describe('what queueing tells the user', () => {
   });
 
   it('speaks of permissions once, and only if Claude may ask', () => {
-    assert.match(advice({}, { permissionMode: 'acceptEdits' }), /^This session asks.*docs\/permissions\.md/);
+    assert.match(advice({}, { permissionMode: 'acceptEdits' }), /^This session asks.*\/permissions allows/);
     assert.match(advice({}, { permissionMode: null }), /^If this session asks/);
     assert.equal(advice({}, { permissionMode: 'default' }, false), '');
     assert.equal(asksForPermissions(null, ['--permission-mode=dontAsk']), 'no');

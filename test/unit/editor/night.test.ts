@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { mentionsFile } from '../../../src/claude/prompts';
 
 import { splitTasks } from '../../../src/core/tasks/taskFile';
 import { notice } from '../../../src/core/wording/notices';
@@ -56,15 +55,6 @@ describe('the split of a task file', () => {
     assert.deepEqual(options(split), ['context', 'fresh', 'later']);
     assert.deepEqual(options(splitTasks('- One\n- Two').value), ['fresh', 'later']);
   });
-
-  it('tells an @file from an address', () =>
-    assert.deepEqual(['@a.md', 'see\n@"a b.md"', 'me@x.org', '3 @ 4', '先看。@a.ts'].map(mentionsFile), [
-      true,
-      true,
-      false,
-      false,
-      true,
-    ]));
 });
 
 describe('a timeline', () => {

@@ -61,10 +61,7 @@ describe("Claude Code's own wait", () => {
       world.jumpTo(resetAt);
       await tab.told('needs-user');
       world.jumpTo(resetAt + LONG_AFTER);
-      await until(
-        () =>
-          !/Continuing (?:automatically|shortly)/.test(tab.text()) && /Automatic continue|Claude Auto/.test(tab.text()),
-      );
+      await tab.sees(/Automatic continue did not run/);
       assert.deepEqual(world.api.texts, [TASK, 'continue']);
     }),
   );

@@ -164,7 +164,7 @@ describe('the link', () => {
     'types a prompt with @file, sends a path as text, and is not fooled by a claude that a tool starts',
     inWorld(ALLOW_BASH, async (world) => {
       fs.writeFileSync(`${world.project}/notes.txt`, 'the secret word is quince');
-      const tab = await world.start();
+      const tab = await world.start({ settings: { backgroundWait: '0' } });
       const inner = `script -qec '${claudeProgram()} inner' /dev/null`;
       world.api.reply = (call) =>
         (call.text === 'start one'

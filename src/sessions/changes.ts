@@ -1,3 +1,4 @@
+import type { Range } from '../core/tasks/task';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -93,5 +94,18 @@ export async function changesBetween(
     paths: firstOf(files),
     ...(earlier.length > 0 && { earlier: { count: earlier.length, paths: firstOf(earlier) } }),
     ...(left.length > 0 && { uncommitted: { count: left.length, paths: firstOf(left) } }),
+  };
+}
+
+/** What some ranges of commits have changed together. */
+export async function changesOfRanges(root: string, ranges: readonly Range[]): Promise<Changes> {
+  const all = await Promise.all(ranges.map(({ from, to }) => commitsBetween(root, from, to, LISTED)));
+  const files = [...new Set(all.flatMap((each) => each.files))].sort();
+  const shown = (texts: string[]): string[] => texts.slice(0, LISTED).map((text) => oneLine(text, 120));
+  return {
+    commits: all.reduce((sum, { count }) => sum + count, 0),
+    files: files.length,
+    subjects: shown(all.flatMap(({ subjects }) => subjects)),
+    paths: shown(files),
   };
 }

@@ -11,7 +11,7 @@ import { formatTime, wordingOf } from '../core/wording/notices';
 import { REASONS } from '../core/wording/reasons';
 import { isOnBranch, repositoryOf } from '../platform/git/git';
 import type { Listed } from './atRest';
-import { changesBetween, treeStateOf } from './changes';
+import { changesBetween, changesOfRanges, treeStateOf } from './changes';
 import { currentView } from './listing';
 import { policyOf, type SessionRecord } from './record';
 import { readRecord } from './store';
@@ -174,15 +174,18 @@ async function reportedTask(task: Task, record: SessionRecord, answer: string | 
     startedAt !== null &&
     (await changesBetween(baseline, startedAt, await treeStateOf(folder, baseline)));
   const ranges = await rangesOf(task, record);
-  return { ...task, number: numberOf(task, record), answer, changes: soFar || changes, ranges };
+  // The stored changes are those of its last run alone.
+  const hasEarlierRun = ranges.length > (changes?.commits ? 1 : 0);
+  const ofAllRuns =
+    record.night && changes && hasEarlierRun && (await changesOfRanges(record.night.root, ranges).catch(() => null));
+  return { ...task, number: numberOf(task, record), answer, changes: soFar || ofAllRuns || changes, ranges };
 }
 
 /** The commits that hold a task's work now. An earlier run of it may have been set aside. */
 async function rangesOf({ ranges, aside }: Task, { night }: SessionRecord): Promise<Range[]> {
   if (!night) return ranges;
-  if (aside) return ranges.slice(-1);
   const isKept = await Promise.all(ranges.map(({ to }) => isOnBranch(night.root, to, night.branch).catch(() => true)));
-  return ranges.filter((_, index) => isKept[index]);
+  return ranges.filter((_, index) => isKept[index] || (aside !== null && index === ranges.length - 1));
 }
 
 /** A task's diff, as `read` gives it for each range of commits, and what is to be said with it. A problem is a clause. */
@@ -199,7 +202,7 @@ export async function diffOf<Part>(
   const notes = [
     ...(ranges.length > 0 ? [] : [changes?.files === 0 ? 'The task changed nothing.' : 'The task made no commit.']),
     ...(changes ? caveatsOn(changes) : []),
-    ...(aside ? [`This work is set aside, on the branch ${aside}.`] : []),
+    ...(aside ? [`The work of its last run is set aside, on the branch ${aside}.`] : []),
   ];
   try {
     return succeed({ parts: await Promise.all(ranges.map(({ from, to }) => read(root, from, to))), notes });

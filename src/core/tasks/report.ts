@@ -1,7 +1,7 @@
 import { asPlainText, counted, oneLine } from '../text';
 import { formatDuration } from '../time/durations';
 import { formatTime } from '../wording/notices';
-import type { Changes, Problem, Task } from './task';
+import type { Changes, Problem, Range, Task } from './task';
 import { gravestOf, standingOf, verdictOf, wordFor, type Standing } from './verdict';
 
 /** Of its `ranges`, those are left that hold its work now. */
@@ -109,16 +109,18 @@ export function pageOf(report: Report, options: PageOptions): Page {
 export const byUrgency = (rows: readonly Row[]): Row[] =>
   rows.toSorted((a, b) => Number(b.standing === 'needs-you') - Number(a.standing === 'needs-you'));
 
-const isTaken = ({ aside, ranges }: Task): boolean => aside === null && ranges.length > 0;
+/** Its commits on the night's branch. */
+const takenOf = ({ aside, ranges }: Task): Range[] => (aside === null ? ranges : ranges.slice(0, -1));
 
 /** The command that undoes a task of a night, once the branch is merged. */
-function revertOf(task: Task): string | undefined {
-  const ranges = task.ranges.toReversed().map(({ from, to }) => `${from?.slice(0, 10)}..${to.slice(0, 10)}`);
-  return isTaken(task) ? ranges.map((range) => `git revert --no-edit ${range}`).join(' && ') : undefined;
-}
+const revertOf = (task: Task): string =>
+  takenOf(task)
+    .toReversed()
+    .map(({ from, to }) => `git revert --no-edit ${from?.slice(0, 10)}..${to.slice(0, 10)}`)
+    .join(' && ');
 
 function stepsOf(branch: string, tasks: readonly Task[], rows: readonly Row[]): Step[] {
-  if (!tasks.some(isTaken)) return [{ text: `No task has left work on ${branch}.` }];
+  if (tasks.flatMap(takenOf).length === 0) return [{ text: `No task has left work on ${branch}.` }];
   const reverts = rows.flatMap(({ task }) => {
     const code = revertOf(task);
     return code ? [{ text: `Then, to leave out task ${task.number}:`, code }] : [];

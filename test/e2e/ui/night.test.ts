@@ -7,6 +7,7 @@ import { killHost } from '../../support/command';
 import { TASK } from '../../support/hostWorld';
 import { answer, apiError, inOrder, limit, limitUntil, slowAnswer, useTool } from '../../support/mockApi';
 import { openPanel } from '../../support/outside';
+import { writeJson } from '../../support/profile';
 import { withQuota } from '../../support/quota';
 import { signal } from '../../support/processes';
 import { configure, meetLimit, newSession, PROMPT, QUICK_SETTINGS, reset, shareWorkbench } from '../../support/uiSuite';
@@ -165,9 +166,12 @@ describe('the installed extension, over a night', () => {
     inEditor(async (workbench) => {
       for (const name of fs.readdirSync(workbench.project))
         fs.rmSync(`${workbench.project}/${name}`, { recursive: true });
+      // The suite allows every command, and one must be refused.
+      writeJson(`${workbench.project}/.claude/settings.local.json`, { permissions: { ask: ['Bash(node scripts/*)'] } });
       const { user, night, replies, write, ...course } = badNight(workbench);
       const openList = async () => {
         await workbench.run('View: Show Explorer');
+        await workbench.run('File: Refresh Explorer');
         await workbench.pickInMenuOf('TODO.md', 'Queue Tasks from File…');
       };
       await openList();

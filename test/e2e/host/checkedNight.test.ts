@@ -1,0 +1,153 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { identify, livenessOf } from '../../../src/platform/processes/processes';
+import { badNight, CHECK, checkedProject } from '../../support/checkedNight';
+import { commandOf, killHost } from '../../support/command';
+import { inWorld } from '../../support/hostWorld';
+import { answer, inOrder, useTool } from '../../support/mockApi';
+import { until } from '../../support/wait';
+
+describe('a checked night, from a shell', () => {
+  it(
+    'loses one task to each bad one, through a reboot in a check, and takes an answer in the morning',
+    inWorld(async (world) => {
+      const { run, refused, status, report } = commandOf(world);
+      const { user, night, replies, write, ...course } = badNight(world);
+      const flags = ['--night', '--check', CHECK, '--permission-mode', 'acceptEdits'];
+      const { stdout, stderr } = await run('session', 'queue', '--file', 'TODO.md', ...flags);
+      const { branch, worktree } = night();
+      assert.match(stdout, /Queued 7 prompts to project \(night\)[^]*on the branch night\/\d{4}-\d\d-\d\d/);
+      assert.match(
+        stderr,
+        /outside Claude's permissions[^]*uncommitted changes in notes\.txt, TODO\.md[^]*goes to sleep/,
+      );
+      assert.doesNotMatch(stderr, /refused|dialog/);
+      assert.deepEqual(
+        (await status()).map((each) => [each.cwd, each.branch]),
+        [[world.project, branch]],
+      );
+
+      const leftover = await identify(await course.hangingCheck());
+      await killHost(world);
+      await run('session', 'revive', '--all');
+      await course.passLimit();
+      assert.equal(await livenessOf(leftover), 'dead');
+      course.assertOutcome();
+
+      const outcomes = async () =>
+        (await report()).tasks.map(({ number, outcome, check, problems }) =>
+          [number, outcome, check, ...problems.map(({ type }) => type)].join(' '),
+        );
+      assert.deepEqual(await outcomes(), [
+        '1 finished passed',
+        '2 stopped failed check-failed',
+        '3 finished passed',
+        '4 finished passed refused',
+        '5 finished passed asked',
+        '6 stopped  error',
+        '7 finished passed',
+      ]);
+      const page = (await run('session', 'report')).stdout;
+      assert.match(
+        page,
+        /^7 tasks: 3 passed, 4 need you +on branch night\/.*\n2  failed +Round the tax half-even +node check.js: 1 failing; set aside\n/,
+      );
+      assert.match(page, /"Bash\(node scripts\/gen-fixtures\.js\)"/);
+      assert.match((await run('session', 'diff', '2')).stdout, /^diff --git a\/tax\.js[^]*\+\/\/ BUG\n$/);
+      assert.match((await run('session', 'diff', '4')).stderr, /changed nothing/);
+      assert.match(await refused('session', 'diff', '8'), /no task 8/);
+      assert.match(await refused('session', 'skip'), /Nothing was done/);
+
+      replies['Round the tax half-even'] = inOrder(write('tax.js', '// Half-even\n'), answer());
+      await run('session', 'retry', '2', 'Use Math.round');
+      await until(async () => (await outcomes())[1] === '2 finished passed');
+      assert.match(world.api.prompts.at(-1).history.join(), /Round the tax[^]*Use Math\.round/);
+      await until(() => user.git('show', `${branch}:tax.js`) === '// Half-even\n');
+
+      const morning = await until(
+        async () => /git merge [^]*task 2:[^]*/.exec((await run('session', 'report')).stdout)?.[0],
+      );
+      await run('session', 'end');
+      assert.equal(fs.existsSync(worktree), false);
+      for (const command of [/git (merge .*)/, /task 3: +git (.*)/]) user.git(...command.exec(morning)[1].split(' '));
+      assert.equal(user.git('ls-files'), 'api.md\ncheck.js\ncurrency.js\nnotes.txt\ntax.js\ntotals.js\n');
+    }),
+  );
+
+  it(
+    'says what would cost the night before the user leaves, and is joined only when asked',
+    inWorld(async (world) => {
+      const { run, refused, status } = commandOf(world, { CLAUDE_AUTO_KEEP_AWAKE: 'false' });
+      assert.match(await refused('session', 'queue', 'One', '--night'), /not in a git repository/);
+      assert.deepEqual([world.records(), fs.readdirSync(world.project)], [[], []]);
+      checkedProject(world);
+      const later = ['--at', '2h'];
+      const { stdout, stderr } = await run(
+        'session',
+        'queue',
+        'One',
+        '--night',
+        '--check',
+        'echo 3 failing; exit 1',
+        ...later,
+      );
+      assert.match(stdout, /The queue starts at/);
+      assert.match(stderr, /check fails already[^]*3 failing/);
+      assert.match(stderr, /mode "default", Claude's edits will be refused/);
+      await run('session', 'queue', 'Two', '--night');
+      assert.match(
+        await refused('session', 'queue', 'Three', '--night', '--permission-mode', 'auto'),
+        /its own permission mode/,
+      );
+      assert.match((await run('session', 'queue')).stdout, /2 prompts in the queue of project \(night\)/);
+      await run('session', 'queue', 'By day', ...later);
+      assert.deepEqual(
+        (await status()).map(({ name, queued }) => [name, queued]),
+        [
+          ['project (night)', 2],
+          ['project (shell)', 1],
+        ],
+      );
+      assert.deepEqual(world.api.texts, []);
+    }),
+  );
+
+  it(
+    'names rules that do allow what was refused',
+    inWorld(async (world) => {
+      const { run, report } = commandOf(world);
+      const user = checkedProject(world);
+      const turn = () =>
+        inOrder(
+          (call) => useTool('Write', { file_path: `${world.records()[0].night.folder}/src/a.js`, content: 'a' })(call),
+          useTool('Bash', { command: "node check.js && node -e \"fs.writeFileSync('b.js', 'b')\"" }),
+          answer(),
+        );
+      const ended = () => until(async () => (await report()).tasks.find(({ outcome }) => outcome === 'finished'));
+      world.api.reply = turn();
+      await run('session', 'queue', 'Write both', '--night');
+      assert.equal((await ended()).problems.length, 2);
+      const rules = (await run('session', 'report')).stdout.match(/(?<=^ {6})".*/gm);
+      user.write('.claude/settings.local.json', `{ "permissions": { "allow": [${rules.join()}] } }`);
+      world.api.reply = turn();
+      await run('session', 'retry', '1');
+      const { problems, changes } = await ended();
+      assert.deepEqual([problems, changes], [[], { commits: 1, files: 2 }], rules.join());
+      // A run that changes nothing leaves the task with what it had.
+      await run('session', 'retry', '1');
+      assert.deepEqual((await ended()).changes, changes);
+    }),
+  );
+
+  it(
+    'says that Claude asks about trust, also where the queue starts later',
+    inWorld(async (world) => {
+      fs.mkdirSync((world.project = `${world.home}/untrusted`));
+      checkedProject(world);
+      for (const flags of [['--night'], []]) {
+        const { stdout } = await commandOf(world).run('session', 'queue', 'One', '--at', '2h', ...flags);
+        assert.match(stdout, /needs you.*trust the folder.*session attach/);
+      }
+    }),
+  );
+});

@@ -5,12 +5,28 @@ import { Task } from '../core/tasks/task';
 import { isWithin, replaceFile } from '../platform/files';
 import { recordIds, removeSocket, resultPath, stateHome, statePath, writablePath } from '../platform/stateFolder';
 import { removeLinksOf } from './link/files';
-import { parseWithLongTexts, withLongTextsAside } from './longTexts';
+import { parseWithLongTexts, withLongTextsAside, withoutLostPrompts } from './longTexts';
 import { AnyRecord } from './migration';
 import { isOfThisMachine, RECORD_VERSION, type SessionRecord } from './record';
 
 /** Far more than a full queue of format 1, which held its prompts itself. */
 const LARGEST_RECORD = 64 * 1024 * 1024;
+
+/** Several times what a full record has. To parse and check a list or an object takes up to some kilobytes. */
+const MOST = { containers: 50_000, commas: 300_000 };
+
+function isCrowded(json: string): boolean {
+  let [containers, commas, inString] = [0, 0, false];
+  for (let index = 0; index < json.length; index++) {
+    const character = json[index];
+    if (character === '"') inString = !inString;
+    else if (inString) index += character === '\\' ? 1 : 0;
+    else if (character === '{' || character === '[') containers++;
+    else if (character === ',') commas++;
+    if (containers > MOST.containers || commas > MOST.commas) return true;
+  }
+  return false;
+}
 
 export const recordPath = (id: string): string => statePath('sessions', `${id}.json`);
 
@@ -18,20 +34,21 @@ export const recordPath = (id: string): string => statePath('sessions', `${id}.j
 export function readRecord(id: string): Result<SessionRecord> | undefined {
   const file = recordPath(id);
   const unusable = (why: string): Result<never> => fail(`The stored session ${file} ${why}. It is left as it is.`);
-  let data: unknown;
   try {
     const stats = fs.statSync(file);
     if (!stats.isFile() || stats.size > LARGEST_RECORD) return unusable('is not a file of up to 64 MB');
-    data = parseWithLongTexts(id, fs.readFileSync(file, 'utf8'));
+    const json = fs.readFileSync(file, 'utf8');
+    if (isCrowded(json)) return unusable('is damaged (far too many values)');
+    const data = parseWithLongTexts(id, json);
+    const version = z.object({ version: z.number() }).safeParse(data).data?.version ?? 0;
+    if (version > RECORD_VERSION) return unusable(`is from a newer version of Claude Auto (format ${version})`);
+    const parsed = AnyRecord.safeParse(data);
+    if (parsed.data?.id === id) return succeed(withoutLostPrompts(parsed.data));
+    return unusable(`is damaged (bad field "${parsed.error?.issues[0]?.path.join('.') ?? 'id'}")`);
   } catch (error) {
     if (error instanceof SyntaxError) return unusable('is damaged (not JSON)');
     return fs.existsSync(file) ? unusable(`cannot be read (${messageOf(error)})`) : undefined;
   }
-  const version = z.object({ version: z.number() }).safeParse(data).data?.version ?? 0;
-  if (version > RECORD_VERSION) return unusable(`is from a newer version of Claude Auto (format ${version})`);
-  const parsed = AnyRecord.safeParse(data);
-  if (parsed.data?.id === id) return succeed(parsed.data);
-  return unusable(`is damaged (bad field "${parsed.error?.issues[0]?.path.join('.') ?? 'id'}")`);
 }
 
 export function readRecords(): { records: SessionRecord[]; problems: string[] } {

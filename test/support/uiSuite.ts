@@ -39,7 +39,7 @@ export function shareWorkbench(options = {}) {
 export async function configure(workbench, key, value) {
   workbench.configure({ [`claudeAuto.${key}`]: value });
   const stored = () => JSON.parse(fs.readFileSync(workbench.state('workspaces', 'user.json'), 'utf8')).user[key];
-  await until(() => JSON.stringify(stored()) === JSON.stringify(value));
+  await until(() => JSON.stringify(stored() ?? null) === JSON.stringify(value));
 }
 
 export async function reset(workbench) {

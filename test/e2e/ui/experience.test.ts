@@ -202,9 +202,10 @@ describe('the installed extension, in use', () => {
       const report = await workbench.editorShows(/PROBLEM/);
       assert.match(
         report,
-        /claude: ~\/\.local\/bin\/claude, 2\.1\.\d+ \(Claude Code\)[^]*Sessions run on: .*node[^]*Pty: starts[^]*PROBLEM: claudeAuto\.defaultWait/,
+        /claude: ~\/\.local\/bin\/claude, 2\.1\.\d+ \(Claude Code\)[^]*Sessions run on: .*node[^]*Pty: starts[^]*A new session: the plugin, which Claude Code loads[^]*for ~\/project[^]*PROBLEM: claudeAuto\.defaultWait/,
       );
-      await workbench.run('View: Revert and Close Editor');
+      await workbench.run('View: Close Editor');
+      await until(async () => !(await workbench.editorText()).includes('PROBLEM'));
     }),
   );
 

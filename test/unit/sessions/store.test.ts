@@ -30,6 +30,47 @@ describe('records', () => {
     assert.equal(files().length, 1);
   });
 
+  it("stops the one task whose text's file is missing, and keeps the rest", () => {
+    const record = someRecord();
+    const tasks = [
+      { id: 'a', text: `Long\n${'a'.repeat(3000)}` },
+      { id: 'b', text: 'short' },
+    ].map((each) => newTask(each, 1));
+    const phase = { name: 'sending', job: { type: 'prompt', taskId: 'a', text: tasks[0].text }, since: 5 };
+    writeRecord({ ...record, recovery: { ...record.recovery, tasks, phase } });
+    fs.rmSync(state('prompts', record.id), { recursive: true });
+    const opened = readRecord(record.id).value;
+    const [lost, kept] = opened.recovery.tasks;
+    assert.deepEqual(
+      [lost.title, lost.outcome, kept, opened.recovery.phase],
+      ['Long', 'stopped', tasks[1], { name: 'watching' }],
+    );
+    assert.match(lost.problems[0].detail, /text is missing/);
+    writeRecord(opened);
+    assert.deepEqual(
+      readRecord(record.id).value.timeline.map(({ level }) => level),
+      ['problem'],
+    );
+  });
+
+  it('refuses a record of too many values unparsed, and counts none in a text', () => {
+    const good = someRecord({ draft: '\\"[{},'.repeat(400_000) });
+    writeRecord(good);
+    fs.writeFileSync(state('sessions', '00000001.json'), `[${'{},'.repeat(20_000_000)}`);
+    fs.writeFileSync(state('sessions', '00000002.json'), `[${'0,'.repeat(1_000_000)}`);
+    const { records, problems } = readRecords();
+    assert.deepEqual([records, problems.map((problem) => /too many values/.test(problem))], [[good], [true, true]]);
+  });
+
+  it('reads the rest beside a record with more faults than can be listed', () => {
+    const good = someRecord();
+    writeRecord(good);
+    const bad = { ...good, id: '00000001', recovery: { ...good.recovery, tasks: Array(200_000).fill(0) } };
+    fs.writeFileSync(state('sessions', '00000001.json'), JSON.stringify(bad));
+    const { records, problems } = readRecords();
+    assert.deepEqual([records, problems.length], [[good], 1]);
+  });
+
   onPosix('refuses a state folder that belongs to another user, by name', async () => {
     const { getuid } = process;
     writeRecord(someRecord());

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { configDirOf } from '../../claude/environment';
 import { ClaudeFiles } from '../../claude/files/claudeFiles';
 import { KeybindingsFile } from '../../claude/files/keybindingsFile';
+import type { Transcript } from '../../claude/files/transcript';
 import { isReport, KeyClassifier, withoutSuspend } from '../../claude/keys';
 import type { Surface } from '../../claude/screen/screen';
 import type { Reading } from '../../claude/stops/stopFrom';
@@ -23,6 +24,7 @@ import { Watcher } from './screen/watcher';
 
 interface Options extends Program {
   reading: Reading;
+  transcript: Transcript;
   display: DisplayPort;
   onChange: () => void;
   onExit(exit: Exit): void;
@@ -55,8 +57,13 @@ export class TerminalDriver implements ClaudeProcess, Source {
   private hasDrawn = false;
 
   constructor(private readonly options: Options) {
-    const { display, reading, args, env } = options;
-    this.detector = new Detector(display.mirror, { reading, now: Date.now, answer: (data) => this.pty.write(data) });
+    const { display, reading, transcript, args, env } = options;
+    this.detector = new Detector(display.mirror, {
+      reading,
+      transcript,
+      now: Date.now,
+      answer: (data) => this.pty.write(data),
+    });
     this.files = new ClaudeFiles(configDirOf(env), () => this.pty.pid);
     this.watcher = new Watcher(this.detector, this.files, options.onChange);
     this.watcher.screenReader = args.includes('--ax-screen-reader');

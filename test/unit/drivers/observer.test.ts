@@ -60,6 +60,16 @@ describe('the observer', () => {
     });
   }
 
+  it('takes no turn of an earlier claude for its own, though the clock has been set back since', () => {
+    const transcript = { promptAt: START + 4000, last: { type: 'under-way', at: START + 4000 } };
+    const turnsSeen = (inherited) => {
+      const watched = new Watched();
+      watched.observer = new Observer(readingIn('UTC'), START, inherited);
+      return watched.look(['❯ go'], transcript).turn;
+    };
+    assert.deepEqual([turnsSeen(transcript), turnsSeen({})], [0, 1]);
+  });
+
   it('reads a refusal from the screen where the transcript stays silent', () => {
     const watched = new Watched().enter('/nosuchword').report('done');
     const shown = ['● Unknown command: /nosuchword', '● Args from unknown skill: now'];

@@ -1,5 +1,6 @@
 import type { IDisposable } from '@xterm/headless';
 import type { Files } from '../../../claude/files/claudeFiles';
+import type { Transcript } from '../../../claude/files/transcript';
 import type { Key } from '../../../claude/keys';
 import { readProgramStatus } from '../../../claude/screen/programStatus';
 import { readScreen, type Screen } from '../../../claude/screen/screen';
@@ -18,6 +19,8 @@ export const LONGEST_UNREAD_MS = 1000;
 
 interface Options {
   reading: Reading;
+  /** What the conversation held before. */
+  transcript?: Transcript;
   now(): number;
   /** Writes to `claude`. */
   answer(data: string): void;
@@ -33,7 +36,7 @@ export class Detector {
     private readonly options: Options,
   ) {
     const { terminal } = mirror;
-    this.observer = new Observer(options.reading, options.now());
+    this.observer = new Observer(options.reading, options.now(), options.transcript);
     this.hooks = [
       terminal.onTitleChange((title) => this.observer.onTitle(title)),
       terminal.parser.registerOscHandler(PROGRAM_STATUS, (payload) => {

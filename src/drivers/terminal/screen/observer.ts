@@ -36,9 +36,11 @@ export class Observer {
   /** The conversation's prompts as the Rewind dialog was opened over them. */
   private promptsBefore = { shown: '', mayRewind: false };
 
+  /** `inherited` is what the conversation held before this `claude`. None of that is its turn, whatever the clock says. */
   constructor(
     private readonly reading: Reading,
     startedAt: number,
+    private readonly inherited: Transcript = {},
   ) {
     this.turns = new Turns(reading, startedAt);
   }
@@ -137,7 +139,7 @@ export class Observer {
   }
 
   private beginTurn(now: number): void {
-    this.turns.begin(this.starter.claim(now), this.files?.transcript ?? {}, now);
+    this.turns.begin(this.starter.claim(now), this.files?.transcript ?? this.inherited, now);
   }
 
   private readFiles(files: Files): void {
@@ -145,7 +147,8 @@ export class Observer {
     if (!turns.busy) {
       if (before && files.conversationId !== before.conversationId) turns.replace(NO_RESULT);
       const began = turnWrittenAt(files.transcript);
-      if (began > turns.idleSince && began !== turnWrittenAt(before?.transcript ?? {})) this.beginTurn(began);
+      if (began > turns.idleSince && began !== turnWrittenAt(before?.transcript ?? this.inherited))
+        this.beginTurn(began);
     }
     this.files = files;
   }

@@ -83,7 +83,7 @@ function readInput(file: string): Result<string> {
 const MOST_VALUES = 1_000_000;
 
 /** Whether some line holds a list or an object with too many values to parse. */
-export function hasCrowdedJson(text: string): boolean {
+function hasCrowdedJson(text: string): boolean {
   let [depth, values, inString] = [0, 0, false];
   for (let index = 0; index < text.length; index++) {
     const character = text[index];

@@ -99,7 +99,7 @@ export function oneShotCommand(program: string, args: string[], invocation: Invo
 }
 
 /** Shows the time left on standard error. On a terminal it rewrites one line; elsewhere it prints once for each wait. */
-export class Countdown {
+class Countdown {
   private shownFor: number | null = null;
 
   show({ resumeAt }: Status): void {
@@ -126,7 +126,7 @@ export class Countdown {
 const LARGEST_INPUT = 64 * 1024 * 1024;
 
 /** Passes `source` on as it comes, and keeps it. Each call of the result gives all of it again. */
-export function keepInput(source: Readable, onTooLarge: () => void): () => Readable {
+function keepInput(source: Readable, onTooLarge: () => void): () => Readable {
   const chunks: Buffer[] = [];
   let size = 0;
   let reader: PassThrough | undefined;

@@ -155,9 +155,6 @@ export const hasReceived = (received: readonly Received[], text: string, since: 
 export const isSaid = ({ head, ending, wokenBy }: Received): boolean =>
   wokenBy === undefined && (ending !== undefined || !head.startsWith('/'));
 
-/** When the last prompt came that is not a slash command, or 0. */
-export const lastPromptAt = (received: readonly Received[]): number => received.findLast(isSaid)?.at ?? 0;
-
 /** Claude is in a turn, or takes no prompt since an agent of its own is at work. */
 export const isAtWork = ({ busy, background, input }: Observation): boolean =>
   busy || (input.state !== 'ready' && background.some(({ kind }) => kind === 'agent'));

@@ -26,7 +26,7 @@ async function nameIfValid(session: string, conversationId: string): Promise<str
 }
 
 /** Takes the lease if it is free. Gives the name of the session that has it otherwise. */
-export async function claimLease(conversationId: string, session: string): Promise<string | undefined> {
+async function claimLease(conversationId: string, session: string): Promise<string | undefined> {
   if (sessionWithLease(conversationId) === session) return undefined;
   return withLock(`lease-${conversationId}`, async () => {
     const owner = sessionWithLease(conversationId);
@@ -36,7 +36,7 @@ export async function claimLease(conversationId: string, session: string): Promi
   });
 }
 
-export function releaseLease(conversationId: string, session: string): void {
+function releaseLease(conversationId: string, session: string): void {
   if (sessionWithLease(conversationId) === session) fs.rmSync(statePath('leases', conversationId), { force: true });
 }
 

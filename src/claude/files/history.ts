@@ -4,7 +4,7 @@ import { stopFrom, type Reading } from '../stops/stopFrom';
 import { writtenOf, type Transcript } from './transcript';
 
 /** The stop with which a turn has ended, by the transcript's last word on it. */
-export function stopWritten(id: string, last: Transcript['last'], seenAt: number, reading: Reading): Stop | undefined {
+function stopWritten(id: string, last: Transcript['last'], seenAt: number, reading: Reading): Stop | undefined {
   if (last?.type === 'error') return stopFrom(id, last, seenAt, reading);
   return last?.type === 'answer' && last.wrapUp ? stopFrom(id, { message: last.wrapUp }, seenAt, reading) : undefined;
 }

@@ -13,7 +13,7 @@ import { MINUTE, SECOND } from '../../core/time/durations';
 import type { Environment } from '../../platform/environment';
 import { realPath } from '../../platform/files';
 import { undoNight } from '../../platform/git/night';
-import { takeLock, waitFor } from '../../platform/locks';
+import { waitFor, withLock } from '../../platform/locks';
 import type { Listed } from '../../sessions/atRest';
 import { launchSettings } from '../../sessions/folderSettings';
 import { currentView, listSessions } from '../../sessions/listing';
@@ -186,13 +186,8 @@ async function onQueue(
 
 async function enqueue(order: Order, invocation: Invocation): Promise<number> {
   // Of two commands at once in a folder, the second must find the session that the first has started.
-  const release = await takeLock(`queue-${createHash('sha1').update(realPath(process.cwd())).digest('hex')}`);
-  let stored: Stored | Refused;
-  try {
-    stored = await store(order, invocation);
-  } finally {
-    await release().catch(() => {});
-  }
+  const lock = `queue-${createHash('sha1').update(realPath(process.cwd())).digest('hex')}`;
+  const stored = await withLock(lock, () => store(order, invocation));
   if (stored.type === 'refused') return refuse(stored.problem, stored.exitCode);
   const { session, before, command, onCheck, unseen = [] } = stored;
   const { record } = session;

@@ -29,32 +29,19 @@ export async function reportCommand(session: Listed, { switches }: Arguments): P
 }
 
 export function jsonOf({ id, name, night, waitedMs, blockedMs, tasks, lastPrompt }: Report): unknown {
-  const ofTask = ({
-    batch,
-    number,
-    title,
-    text,
-    outcome,
-    check,
-    problems,
-    startedAt,
-    endedAt,
-    conversation,
-    answer,
-    changes,
-  }: ReportedTask): unknown => ({
-    batch,
-    number,
-    title,
-    text,
-    outcome,
-    check,
-    problems: problems.map(({ type, detail }) => ({ type, detail })),
-    startedAt: isoOf(startedAt),
-    endedAt: isoOf(endedAt),
-    conversationId: conversation?.id ?? null,
-    answer,
-    changes: changes && { commits: changes.commits, files: changes.files },
+  const ofTask = (task: ReportedTask): unknown => ({
+    batch: task.batch,
+    number: task.number,
+    title: task.title,
+    text: task.text,
+    outcome: task.outcome,
+    check: task.check,
+    problems: task.problems.map(({ type, detail }) => ({ type, detail })),
+    startedAt: isoOf(task.startedAt),
+    endedAt: isoOf(task.endedAt),
+    conversationId: task.conversation?.id ?? null,
+    answer: task.answer,
+    changes: task.changes && { commits: task.changes.commits, files: task.changes.files },
   });
   const branch = night?.branch ?? null;
   return {

@@ -94,7 +94,7 @@ function isLastTaskWritten({ inHand, handled, tasks }: Recovery, { startedBy }: 
 }
 
 /** The work that the task at work has begun, and that still goes on. */
-export function backgroundOf(state: Recovery, { background }: Written): Background[] {
+function backgroundOf(state: Recovery, { background }: Written): Background[] {
   const promptIds = taskAtWork(state)?.promptIds ?? [];
   return background.filter(
     ({ id, promptId }) => promptIds.includes(promptId ?? '') && state.inHand?.waitedSince[id] !== null,

@@ -8,7 +8,7 @@ export type Standing = 'passed' | 'finished' | 'needs-you' | 'skipped' | 'runnin
 type Judged = Pick<Task, 'outcome' | 'check'> & { problems: readonly (Problem | Problem['type'])[] };
 
 /** The word for each problem, the gravest first. */
-export const PROBLEM_WORDS: Readonly<Record<Problem['type'], string>> = {
+const PROBLEM_WORDS: Readonly<Record<Problem['type'], string>> = {
   skipped: 'skipped',
   error: 'stopped',
   halted: 'halted',

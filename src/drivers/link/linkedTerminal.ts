@@ -199,7 +199,7 @@ export class LinkedTerminal implements ClaudeProcess {
 const SAME_STOP_WITHIN = 20 * SECOND;
 
 /** Keeps turns and stops the same when the source changes, as each source counts and names them for itself. */
-export class Continuity {
+class Continuity {
   private source?: object;
   private last?: Observation;
   private turnOffset = 0;

@@ -30,11 +30,7 @@ export async function showSession(workbench: Workbench, session: Session): Promi
 }
 
 /** Shows a conversation of the session `from`, in whichever session has it, or else in a new one. */
-export async function showConversation(
-  workbench: Workbench,
-  conversation: Conversation,
-  from?: SessionRecord,
-): Promise<void> {
+async function showConversation(workbench: Workbench, conversation: Conversation, from?: SessionRecord): Promise<void> {
   const holder = workbench.sessions.holderOf(conversation.id);
   if (holder?.traits.hasResult) return tell('info', `${holder.name} is still at work on that conversation.`);
   if (holder) return showSession(workbench, holder);

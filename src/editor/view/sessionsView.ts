@@ -105,7 +105,7 @@ export class SessionsView implements vscode.TreeDataProvider<Node>, vscode.Dispo
 }
 
 /** The sessions of other folders that wait or need the user. Asking means connecting, so only a visible view asks. */
-export async function waitingElsewhere({ elsewhere }: Sessions): Promise<ElsewhereNode[]> {
+async function waitingElsewhere({ elsewhere }: Sessions): Promise<ElsewhereNode[]> {
   const nodes = await Promise.all(
     elsewhere.map(async (listed): Promise<ElsewhereNode> => {
       const { id, cwd } = listed.record;

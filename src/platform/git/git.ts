@@ -64,7 +64,7 @@ export function runGit(
 }
 
 /** A partial clone would fetch what it lacks, by a helper of its own choice. */
-export const ONLY_READING = { GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' };
+const ONLY_READING = { GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: 'none' };
 
 export async function readGit(root: string, args: readonly string[], options: GitOptions = {}): Promise<string> {
   return (await runGit(root, args, { ...options, env: ONLY_READING })).output.toString();

@@ -9,7 +9,7 @@ import { statePath, writablePath } from '../stateFolder';
 import { batchFile } from './batchFile';
 
 /** Runs the latest build's command from a path that no update changes. On Windows there is a `.cmd` file beside it. */
-export const launcherPath = (): string => statePath('bin', 'claude-auto');
+const launcherPath = (): string => statePath('bin', 'claude-auto');
 
 export function installLauncher(dist: string): string {
   const scripts = launcherScripts(process.platform, hostRuntime(), path.join(installRuntime(dist), 'cli.js'));

@@ -92,7 +92,7 @@ export function loginItemText(platform: string, paths: LoginPaths, env: Environm
  * Runs the launcher with the variables that the user's start-up files set, since a session needs its account's. A file
  * that is meant for a terminal may fail or start another shell, so the log shows whether the launcher was reached.
  */
-export function loginScript({ home, launcher, script, log }: LoginPaths, shell: string): string {
+function loginScript({ home, launcher, script, log }: LoginPaths, shell: string): string {
   return `#!/bin/sh
 log=${quoteForShell(log)}
 if [ "$1" = --now ]; then

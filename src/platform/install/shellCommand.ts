@@ -9,7 +9,7 @@ import { forwardingScripts, installLauncher } from './launcher';
 import { isAnothersFile, removeOurFile, writeOurFile } from './ourFiles';
 
 /** Folders that need no administrator, best first. Claude Code's installer uses the first on every system. */
-export function commandFolders(platform: string, env: Environment): [string, ...string[]] {
+function commandFolders(platform: string, env: Environment): [string, ...string[]] {
   const paths = platform === 'win32' ? path.win32 : path.posix;
   const home = homeOf(env, platform);
   const usual = paths.join(home, '.local', 'bin');

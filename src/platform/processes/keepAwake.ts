@@ -81,12 +81,12 @@ export class KeepAwake {
 }
 
 /** Docker on Windows runs on WSL's kernel too, and can no more keep Windows awake. */
-export const isWsl = (env: Environment): boolean =>
+const isWsl = (env: Environment): boolean =>
   process.platform === 'linux' &&
   (env.WSL_DISTRO_NAME !== undefined || /microsoft/i.test(readText('/proc/sys/kernel/osrelease') ?? ''));
 
 /** False also where the system does not say. */
-export async function isOnBattery(): Promise<boolean> {
+async function isOnBattery(): Promise<boolean> {
   if (process.platform === 'linux') return hasDrainingBattery('/sys/class/power_supply');
   if (process.platform === 'darwin')
     return (await askSystem(['/usr/bin/pmset', ['-g', 'batt']]))?.includes("'Battery Power'") ?? false;

@@ -5,7 +5,6 @@ import { jobIdOf } from '../../claude/files/jobs';
 import { movedTo } from '../../claude/files/moved';
 import { newLaunch } from '../../claude/launch';
 import { currentQuota, type Quota } from '../../core/quota';
-import type { Environment } from '../../platform/environment';
 import { newRecord, openConversationOf, type SessionRecord } from '../record';
 import { readLinks } from './files';
 import type { LinkState } from './messages';
@@ -81,10 +80,6 @@ export function recordOfLink(state: LinkState, pid: number | null): SessionRecor
     createdAt: startedAt,
   });
 }
-
-/** The account's variables that the link's `claude` has, and that a host with this environment was not given. */
-export const withheldVariables = ({ secretVariables = [] }: LinkState, env: Environment): string[] =>
-  secretVariables.filter((name) => !env[name]);
 
 export function quotaOfLink({ rateLimits, rateLimitsAt }: LinkState, now: number): Quota | null {
   const window = (name: string): Quota['weekly'] => {

@@ -11,10 +11,12 @@ import type { Listed } from '../sessions/atRest';
 import { HostClient } from '../sessions/client';
 import { readLink } from '../sessions/link/files';
 import { LinkState } from '../sessions/link/messages';
-import { isSessionOf } from '../sessions/link/outside';
+import { isSessionOf, recordOfLink } from '../sessions/link/outside';
 import { currentView, listSessions } from '../sessions/listing';
 import { SessionManager } from '../sessions/manager';
+import { usualCheck } from '../sessions/night';
 import { probeHost } from '../sessions/probe';
+import { policyOf } from '../sessions/record';
 import { SessionView } from '../sessions/view';
 import { readVariables } from './options';
 import { promptOfText } from './session/prompts';
@@ -67,7 +69,9 @@ async function enqueue(state: LinkState, prompt: NewPrompt): Promise<Result<Sess
 async function add(state: LinkState, task: string): Promise<Result<string[]>> {
   const checked = promptOfText(task);
   if (!checked.ok) return checked;
-  const prompt = { id: randomUUID(), text: task };
+  const { record } = (await sessionOf(state)) ?? { record: recordOfLink(state, null) };
+  const policy = policyOf({ ...record, overrides: { ...record.overrides, ...overrides } }, env);
+  const prompt = { id: randomUUID(), text: task, check: usualCheck(record, policy) };
   let queued = await enqueue(state, prompt);
   // A host with nothing to do may have been leaving just then.
   if (!queued.ok) queued = await sleep(LEAVING_MS).then(() => enqueue(state, prompt));

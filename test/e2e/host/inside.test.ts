@@ -36,6 +36,7 @@ describe('inside Claude', () => {
       `/queue takes tasks while Claude works and while it waits, and lists them, in ${name}`,
       inWorld(async (world) => {
         const terminal = await open(world);
+        world.configure({ check: 'exit 0' });
         const resetAt = world.in(3600);
         const finish = holdAnswer(world, limitUntil(resetAt));
         await terminal.submit(TASK);
@@ -52,6 +53,10 @@ describe('inside Claude', () => {
         await toldOf(world, 'queue-finished');
         assert.deepEqual(world.api.texts, [TASK, 'first "$task"', 'continue', 'second task']);
         assert.doesNotMatch(JSON.stringify(world.api.prompts[2].history), /second task/);
+        assert.deepEqual(
+          world.records()[0].recovery.tasks.map(({ check }) => check),
+          ['passed', 'passed'],
+        );
         assert.deepEqual([conversationsOf(world).size, world.records().length], [1, 1]);
       }),
     );

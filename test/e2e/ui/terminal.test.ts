@@ -45,6 +45,7 @@ describe("the installed extension's terminals", () => {
       await workbench.shows(/❯ before and after\n[^]*Finished/);
       assert.deepEqual([workbench.api.texts, workbench.records()[0].claude], [['before and after'], claude]);
 
+      await until(() => workbench.records().every(({ working, draft }) => !working && draft === null));
       await workbench.run('Terminal: Kill the Active Terminal Instance');
       await until(() => workbench.records().length === 0);
     }),

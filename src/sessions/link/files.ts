@@ -16,6 +16,15 @@ const REREAD_AFTER_MS = 5;
 const SPARE_BYTES = 128 * 1024;
 const sparePath = (link: string): string => statePath('links', `${link}.spare`);
 
+/** Room for the orders and handovers of two links whose hosts start when the disk is full already. */
+const COMMON_SPARES = ['common-1', 'common-2', 'common-3', 'common-4'];
+
+function keepSpare(name: string): void {
+  if (!fs.existsSync(sparePath(name))) replaceFile(sparePath(name), ' '.repeat(SPARE_BYTES), { fsync: false });
+}
+
+export const keepCommonSpares = (): void => COMMON_SPARES.forEach(keepSpare);
+
 function read<T>(name: string, schema: z.ZodMiniType<T>): T | undefined {
   try {
     for (let tries = 0; ; tries++) {
@@ -54,8 +63,7 @@ export function writeOrders(link: string, changes: Partial<Orders>, heard = 0): 
   try {
     replaceFile(file, JSON.stringify(orders), { fsync: false });
     if (orders.host === 'left') fs.rmSync(sparePath(link), { force: true });
-    if (orders.host === 'present' && !fs.existsSync(sparePath(link)))
-      replaceFile(sparePath(link), ' '.repeat(SPARE_BYTES), { fsync: false });
+    if (orders.host === 'present') keepSpare(link);
   } catch {
     overwrite(file, JSON.stringify(orders));
   }
@@ -73,8 +81,10 @@ export function offerHandover(link: string, handover: Handover): void {
   }
 }
 
-/** Writes JSON into the room that a file has already, which works on a full disk too. */
+/** Writes JSON into room that has been taken before, which works on a full disk too. */
 function overwrite(file: string, json: string): void {
+  const room = [file, ...COMMON_SPARES.map(sparePath)].find((each) => fs.existsSync(each));
+  if (room && room !== file) fs.renameSync(room, file);
   const padding = ' '.repeat(Math.max(0, fs.statSync(file).size - Buffer.byteLength(json)));
   fs.writeFileSync(file, json + padding, { flag: 'r+' });
 }

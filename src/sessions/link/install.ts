@@ -8,6 +8,7 @@ import { namesIn, readJson, replaceFile } from '../../platform/files';
 import { hostRuntime } from '../../platform/runtime/hostRuntime';
 import { installRuntime } from '../../platform/runtime/runtimeFolder';
 import { stateHome, statePath, writablePath } from '../../platform/stateFolder';
+import { keepCommonSpares } from './files';
 import type { HostCommand } from './messages';
 
 /** Marks a folder as our installed copy, and tells the plugin where our state folder is. */
@@ -50,6 +51,7 @@ function write(dist: string, folders: readonly string[]): void {
     statePath('links', 'installed.json'),
     JSON.stringify([...new Set([...installedFolders(), ...folders])]),
   );
+  keepCommonSpares();
 }
 
 /** Gives the folder that was written. */

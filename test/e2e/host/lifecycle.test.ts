@@ -423,7 +423,7 @@ describe('living and ending', () => {
   );
 
   it(
-    'resumes a waiting panel on a full disk, and goes on with its queue',
+    'resumes a panel that was waiting as the disk filled up, with its queue, and one that stops afterwards',
     onSmallDisk(async (world) => {
       protect(world);
       const resetAt = world.in(3600);
@@ -431,10 +431,14 @@ describe('living and ending', () => {
       (await openPanel(world)).say(TASK);
       const { id } = await waitingRecord(world);
       await commandOf(world).run('session', 'queue', 'later', '--session', id);
+      const second = await openPanel(world);
+      await until(() => linksOf(world).length === 2);
       fillDisk(world);
+      second.say('another task');
+      await until(() => linksOf(world).filter(({ heard }) => heard > 0).length === 2);
       world.jumpTo(resetAt);
-      await until(() => world.api.texts.length === 3);
-      assert.deepEqual(world.api.texts, [TASK, 'continue', 'later']);
+      await until(() => world.api.texts.length === 5);
+      assert.deepEqual(world.api.texts.toSorted(), [TASK, 'another task', 'continue', 'continue', 'later']);
     }),
   );
 

@@ -24,7 +24,7 @@ import { hasPendingWork, jobOf, stopOf, taskInHand, type Recovery } from '../cor
 import { IDLE, type Status } from '../core/recovery/status';
 import { messageOf } from '../core/result';
 import { queueOf } from '../core/tasks/task';
-import { MINUTE, SECOND } from '../core/time/durations';
+import { MINUTE } from '../core/time/durations';
 import { notice } from '../core/wording/notices';
 import { keptWords, reasonOf } from '../core/wording/reasons';
 import type { ClaudeProcess, Exit } from '../drivers/driver';
@@ -32,11 +32,12 @@ import { LinkDriver } from '../drivers/link/linkDriver';
 import { lostAccessTo } from '../platform/files';
 import { KeepAwake } from '../platform/processes/keepAwake';
 import { endProcessTree, identify, pidExists } from '../platform/processes/processes';
+import { onPulse } from '../platform/pulse';
 import { resultPath, writablePath } from '../platform/stateFolder';
 import { readLink, removeLink, removeLinksOf, writeOrders } from '../sessions/link/files';
 import type { LinkState } from '../sessions/link/messages';
 import { MODES } from '../sessions/modes';
-import type { SessionRecord } from '../sessions/record';
+import { openConversationOf, type SessionRecord } from '../sessions/record';
 import { keepLaunchSettings } from '../sessions/store';
 import { viewOf, type SessionView } from '../sessions/view';
 import { Chores } from './chores';
@@ -51,8 +52,6 @@ import { launchLike, readPast, survey, watchHolders, type Found } from './wherea
 const STEADY_AFTER_MS = MINUTE;
 /** Watching a folder can fail without a word, as on a network drive. */
 const SURVEY_EVERY_MS = MINUTE;
-/** A `claude` that is killed changes no file. Asking whether its pid exists costs next to nothing. */
-const PULSE_MS = 2 * SECOND;
 const NOTHING_FOUND: Found = { holder: null, fate: null };
 
 export interface Ending {
@@ -275,10 +274,15 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
   }
 
   private watchOut(): void {
-    const isRoutine = (link: string): boolean => link === this.record.outside?.link && !readLink(link)?.ended;
+    const isRoutine = (link: string): boolean => {
+      const report = readLink(link);
+      if (link === this.record.outside?.link) return !report?.ended;
+      return report !== undefined && report.conversation.id !== openConversationOf(this.record)?.id;
+    };
     if (this.surveyedAt === undefined) {
       watchHolders(this.configDir, isRoutine, () => this.surveySoon());
-      setInterval(() => this.needsSurvey() && this.surveySoon(), PULSE_MS).unref();
+      // A `claude` that is killed changes no file. Asking whether its pid exists costs next to nothing.
+      onPulse(() => this.needsSurvey() && this.surveySoon());
     }
     this.surveyedAt = performance.now();
   }

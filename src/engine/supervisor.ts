@@ -12,11 +12,12 @@ import type { Policy } from '../core/settings/policy';
 import type { Notice } from '../core/wording/notices';
 import { UNKNOWN, type Driver } from '../drivers/driver';
 import { withStagger } from '../platform/locks';
+import { PULSE_MS, untilPulse } from '../platform/pulse';
 import { Chores } from './chores';
 import { LOCAL_ZONE } from './settings';
 
 /** Timers do not count sleep, so the clock is compared at least this often. */
-const CLOCK_CHECK_MS = 2000;
+const CLOCK_CHECK_MS = PULSE_MS;
 const ACTIVE_CHECK_MS = 500;
 /** The transcript trails the end of a turn by about a tenth of a second, and the next task waits for it. */
 const WRITING_CHECK_MS = 20;
@@ -186,7 +187,7 @@ export class Supervisor {
 
   /** Looks after `ms` by the wall clock, and also as soon as that is found to have jumped. */
   private lookAgain(now: number, ms: number): void {
-    const sleep = Math.min(ms, CLOCK_CHECK_MS);
+    const sleep = ms > CLOCK_CHECK_MS ? Math.min(ms, untilPulse(this.clock.steady())) : ms;
     this.cancelTimer?.();
     this.cancelTimer = this.clock.after(sleep, () => {
       const slept = this.clock.now() - now;

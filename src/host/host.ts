@@ -9,6 +9,7 @@ import { Session, type Ending } from '../engine/session';
 import { Settings } from '../engine/settings';
 import { machineName } from '../platform/environment';
 import { endProcessTree, identify } from '../platform/processes/processes';
+import { onPulse } from '../platform/pulse';
 import { MODES } from '../sessions/modes';
 import type { HostStart, Request } from '../sessions/protocol';
 import type { Endpoint, SessionRecord } from '../sessions/record';
@@ -20,7 +21,7 @@ import type { Display } from './display';
 const IDLE_EXIT = { own: 10 * MINUTE, outside: 3 * SECOND };
 /** How long `claude` is kept waiting for the client that has asked for it. */
 const FIRST_CLIENT_MS = 5000;
-const REPAIR_MS = 2000;
+const PULSES_TO_A_REPAIR = 3;
 
 /** One session as its clients meet it, from its start to its end. */
 export class Host {
@@ -82,7 +83,7 @@ export class Host {
       this.journal.save();
     });
     setTimeout(() => void this.begin(), FIRST_CLIENT_MS);
-    setInterval(() => this.repair(), REPAIR_MS).unref();
+    onPulse(() => this.repair(), PULSES_TO_A_REPAIR);
   }
 
   /** The system is going down, or the host has failed. The session stays as it is, for the next host. False if it was over. */

@@ -11,7 +11,7 @@ import { mayHaveStopped } from './turns';
  */
 const POLL_MS = { hosted: 500, eager: 10, alone: 1000, longAlone: 10_000 };
 const EAGER_FOR_MS = 2000;
-/** A host repeats its orders every 5 s unless we wait at its bell. Polls are counted, since the clock runs on through sleep. */
+/** A host repeats its orders every 6 s unless we wait at its bell. Polls are counted, since the clock runs on through sleep. */
 const SILENT_AFTER_MS = 20_000;
 /** Claude Code gives a hook ten seconds. */
 const ANSWER_TIMEOUT_MS = 7000;

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { MINUTE, SECOND } from '../../core/time/durations';
+import { onPulse } from '../../platform/pulse';
 import { Bell } from '../../sessions/link/bell';
 import {
   hasReport,
@@ -14,7 +15,8 @@ import {
 import { hostCommand } from '../../sessions/link/install';
 import type { Handover, LinkState, Orders } from '../../sessions/link/messages';
 
-const PING_MS = 5 * SECOND;
+/** Six seconds. */
+const PULSES_TO_A_BEAT = 3;
 const PING_AT_BELL_MS = 2 * MINUTE;
 /** A plugin that has not read its orders, or taken a handover, in this time does not answer. */
 const PATIENCE_MS = 6 * SECOND;
@@ -30,7 +32,7 @@ export class LinkEnd {
   private pingedAt = -Infinity;
   private unheard?: { serial: number; since: number };
   private wires: { bell: Bell; unwatch: () => void };
-  private readonly heartbeat = setInterval(() => this.beat(), PING_MS).unref();
+  private readonly stopBeating = onPulse(() => this.beat(), PULSES_TO_A_BEAT);
 
   constructor(
     private latest: LinkState,
@@ -94,7 +96,7 @@ export class LinkEnd {
 
   /** Takes back what the plugin has not taken, and tells it that the host has left. */
   close(): void {
-    clearInterval(this.heartbeat);
+    this.stopBeating();
     withdrawHandover(this.latest.link);
     this.order({ host: 'left', statusLine: null, expectAt: null });
     this.disconnect();

@@ -1,16 +1,17 @@
-import { newTask } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import http from 'node:http';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
+import { accountOf } from '../../../src/claude/account';
+import { newLaunch } from '../../../src/claude/launch';
+import { newTask } from '../../../src/core/tasks/task';
 import { commandOf, killHost } from '../../support/command';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, inOrder, limitUntil, slowAnswer } from '../../support/mockApi';
 import { openPanel, openTerminal, protect, toldOf, waitingRecord } from '../../support/outside';
 import { ROOT, writeJson } from '../../support/profile';
 import { withQuota } from '../../support/quota';
-
 import { until } from '../../support/wait';
 
 const DAY = 86_400_000;
@@ -47,7 +48,8 @@ describe('the session verbs', () => {
       store('idle', { conversation: { id: 'c1', cwd: world.project } }, []);
       const failed = store('failed', { mode: 'print', life: 'finished', failure: 'the balance is empty' }, []);
       const webhookUrl = `http://127.0.0.1:${hook.address().port}/`;
-      store('bedrock', { providerVariables: ['CLAUDE_CODE_USE_BEDROCK'], settings: { webhookUrl } });
+      const launch = newLaunch(world.project, [], { program, account: accountOf({ CLAUDE_CODE_USE_BEDROCK: '1' }) });
+      store('bedrock', { launch, settings: { webhookUrl } });
       const bad = store('bad', { createdAt: 1e18 });
 
       const { stdout, stderr } = await run('session', 'revive', '--all');
@@ -178,7 +180,12 @@ describe('the session verbs', () => {
   it(
     "end says that another machine's session may still run there",
     inWorld(async (world) => {
-      const host = { socket: world.state('none.sock'), token: 't', runtime: '', process: null };
+      const host = {
+        socket: world.state('none.sock'),
+        token: 't',
+        runtime: '',
+        process: { pid: 4242, started: 'there' },
+      };
       const record = world.record({ machine: 'laptop', host });
       writeJson(world.state('sessions', `${record.id}.json`), record);
       assert.match((await commandOf(world).run('session', 'end')).stdout, /still running on laptop/);

@@ -139,15 +139,11 @@ export function withoutPrompts(args: readonly string[], received: readonly Finge
 }
 
 /**
- * The arguments for a restart. An unknown flag keeps its word if the transcript has prompts and that is not one.
- * With no prompt to go by both are left out, since the flag alone might take the next argument for its value.
+ * The arguments for a restart. An unknown flag may narrow what Claude can do, so it keeps its word unless Claude has
+ * received that as a prompt. A prompt that the conversation lacks goes out again, as a task would.
  */
-export function restartArgs(args: readonly string[], received: readonly Fingerprint[]): string[] {
-  // An earlier version may have stored a prompt after a switch that it did not know.
-  const lasting = lastingArgs(args);
-  if (received.length > 0) return withoutPrompts(lasting, received);
-  return parseArgs(lasting).flatMap((argument) => (doubtfulWord(argument) === undefined ? argument.words : []));
-}
+export const restartArgs = (args: readonly string[], received: readonly Fingerprint[]): string[] =>
+  withoutPrompts(lastingArgs(args), received);
 
 /** The same arguments, prompt and all, on the conversation `id` in place of the one that they choose. */
 export function onConversation(args: readonly string[], id: string): string[] {

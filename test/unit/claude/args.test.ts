@@ -35,12 +35,7 @@ describe('claudeArgs', () => {
     ['keeps it where the prompt was typed later', '--new high', ['task'], '--new high'],
     ['drops the first word of a prompt with no quotes', '--new fix the bug', ['fix'], '--new'],
     ['keeps a known value that was also a prompt', '--model opus', ['opus'], '--model opus'],
-    [
-      'leaves out both where nothing tells',
-      '--new task --new=x --model opus --other',
-      [],
-      '--new=x --model opus --other',
-    ],
+    ['keeps it where no prompt has been sent yet', '--new Write --other', [], '--new Write --other'],
   ];
   for (const [name, given, prompts, kept] of restarts) {
     it(`a restart ${name}`, () => assert.deepEqual(restartArgs(split(given), prompts.map(fingerprintOf)), split(kept)));

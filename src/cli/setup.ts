@@ -1,13 +1,10 @@
-import { hasPendingWork } from '../core/recovery/state';
 import type { Result } from '../core/result';
 import { installLoginItem, uninstallLoginItem } from '../platform/install/loginItem';
-import { installPlugin, pluginFolder, uninstallPlugin } from '../sessions/link/install';
+import { installPlugin, pluginFolder } from '../sessions/link/install';
 import { outcomeOfInstall, tryPlugin } from '../sessions/link/trial';
-import { MODES } from '../sessions/modes';
-import { readRecords } from '../sessions/store';
+import { stopProtecting } from '../sessions/link/unprotect';
 import type { Invocation } from './invocation';
 import { EXIT, print, refuse } from './output';
-import { labelOf } from './session/choose';
 
 function installed(result: Result<string>): number {
   if (!result.ok) return refuse(result.problem, EXIT.failed);
@@ -39,24 +36,18 @@ async function protectAllSessions({ dist, env, policy }: Invocation): Promise<nu
   return 0;
 }
 
-function stopProtecting({ env }: Invocation): number {
-  const stranded = readRecords().records.filter(
-    ({ mode, recovery, working }) => !MODES[mode].ownsClaude && hasPendingWork(recovery, working),
-  );
-  return removed(
-    uninstallPlugin(env),
-    [
-      `Removed the plugin from ${pluginFolder(env)}. Only sessions that Claude Auto starts are protected now.`,
-      ...stranded.map((record) => `${labelOf(record)} has work pending, which goes on only once you close its window.`),
-    ].join('\n'),
-    `The plugin is not installed in ${pluginFolder(env)}.`,
-  );
+async function removePlugin({ env }: Invocation): Promise<number> {
+  const said = await stopProtecting(env);
+  if (!said.ok) return refuse(said.problem, EXIT.failed);
+  if (!said.value) return refuse(`The plugin is not installed in ${pluginFolder(env)}.`, EXIT.failed);
+  print(said.value);
+  return 0;
 }
 
 /** The flags that change this user's setup, and run no `claude`. */
 export const SETUP_FLAGS = new Map<string, (invocation: Invocation) => number | Promise<number>>([
   ['--install-plugin', protectAllSessions],
-  ['--uninstall-plugin', stopProtecting],
+  ['--uninstall-plugin', removePlugin],
   ['--install-login-item', ({ dist, env }) => installed(installLoginItem(dist, env))],
   [
     '--uninstall-login-item',

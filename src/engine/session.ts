@@ -158,13 +158,19 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     const { mode, recovery, working, draft, night } = this.record;
     if (!MODES[mode].lasting) return void this.finish('ended', reason);
     const isPending = hasPendingWork(recovery, working);
-    if (isPending) {
+    if (isPending && recovery.hold !== 'unprotected') {
       this.supervisor.dispatch({ type: 'hold', why: 'left' });
       journal.notify(notice('left', 'problem', keptWords(recovery)));
     } else if (draft !== null) {
       journal.notify({ ...notice('draft', 'problem', 'What you had typed and not sent is kept.'), only: 'timeline' });
     }
     void this.finish(isPending || recovery.tasks.length > 0 || draft !== null || night ? 'closed' : 'ended', reason);
+  }
+
+  /** Puts a command into Claude's empty prompt, for the user to send. Gives the reason if it cannot. */
+  async offer(command: string): Promise<string | undefined> {
+    const isFree = this.status.why === 'gave-up' && this.record.draft === null;
+    return isFree && (await this.using?.claude.restoreDraft?.(command)) ? undefined : "Claude's prompt is not free";
   }
 
   look(): void {
@@ -481,7 +487,8 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     journal.update({ failure });
     try {
       writablePath('results');
-      fs.writeFileSync(resultPath(this.record.id), result, { mode: 0o600 });
+      const unsent = queueOf(this.record.recovery).map(({ text }) => `\n---\n\nThis prompt was not sent:\n\n${text}\n`);
+      fs.writeFileSync(resultPath(this.record.id), result + unsent.join(''), { mode: 0o600 });
       const text = `The background run has ${failure ? 'failed' : 'finished'}.`;
       journal.notify(
         failure ? { ...notice('result', 'quiet', text), code: 'failure' } : notice('result', 'info', text),

@@ -31,6 +31,7 @@ export class Host {
   private readonly session: Session;
   private view?: SessionView;
   private neededAt = Date.now();
+  private hasBeenShown = false;
   private begun?: Promise<void>;
 
   constructor(
@@ -46,6 +47,7 @@ export class Host {
       onInput: (client, data) => display.input(client, data),
       onRequest: async (client, request) => {
         if (request.type === 'command') return this.onCommand(request.command);
+        if (request.type === 'offer') return this.session.offer(request.command);
         this.onRequest(client, request);
         return undefined;
       },
@@ -128,9 +130,12 @@ export class Host {
   private onChange(): void {
     const { pending, attached, why } = this.publish();
     const { ownsClaude } = MODES[this.record.mode];
+    this.hasBeenShown ||= attached;
+    // The chat panel does not open a conversation while a `claude` of ours has it.
+    const lingers = ownsClaude && (this.hasBeenShown || this.record.outside?.place !== 'panel');
     // A dialog is posted once it has stood for a while.
     if (pending || why === 'dialog' || (attached && ownsClaude) || this.journal.isPosting) this.neededAt = Date.now();
-    else if (Date.now() - this.neededAt >= (ownsClaude ? IDLE_EXIT.own : IDLE_EXIT.outside))
+    else if (Date.now() - this.neededAt >= (lingers ? IDLE_EXIT.own : IDLE_EXIT.outside))
       void this.session.finish('closed', 'it has nothing to do');
   }
 
@@ -176,7 +181,7 @@ export class Host {
     return this.session.command(command);
   }
 
-  private onRequest(client: Client, request: Exclude<Request, { type: 'command' }>): void {
+  private onRequest(client: Client, request: Exclude<Request, { type: 'command' | 'offer' }>): void {
     const { display } = this;
     switch (request.type) {
       case 'attach':

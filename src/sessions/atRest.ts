@@ -102,6 +102,7 @@ function meantAtRest(command: Command, { recovery: { phase } }: SessionRecord): 
 
 function holdsWorkBack(command: Command): boolean {
   if (command.type === 'pause') return command.paused;
+  if (command.type === 'hold') return command.why !== null;
   if (command.type === 'enqueue') return command.restores === 'cancelled';
   return command.type === 'cancel' || command.type === 'clearQueue' || command.type === 'editQueue';
 }

@@ -66,9 +66,13 @@ export class HostClient extends EventEmitter<Events> {
   }
 
   /** Resolves once the host has stored the command's effect, and `view` shows it. A problem is a clause. */
-  async command(command: Command): Promise<Result<void>> {
+  command(command: Command): Promise<Result<void>> {
+    return this.request({ type: 'command', command });
+  }
+
+  async request(request: Extract<Request, { type: 'command' | 'offer' }>): Promise<Result<void>> {
     const requestId = ++this.requests;
-    this.channel.send({ type: 'command', command, requestId });
+    this.channel.send({ ...request, requestId });
     const options = { close: ['close'], signal: AbortSignal.timeout(3 * ANSWER_TIMEOUT_MS) };
     try {
       for await (const [report] of this.closed ? [] : EventEmitter.on(this, 'report', options))

@@ -17,6 +17,8 @@ export const Request = z.discriminatedUnion('type', [
   /** Output up to this mark has been drawn. */
   z.object({ type: z.literal('drawn'), mark: z.number() }),
   z.object({ type: z.literal('command'), command: Command }),
+  /** Types the command that mends a stop, and leaves it to the user to send. */
+  z.object({ type: z.literal('offer'), command: z.enum(['/compact', '/login']) }),
   z.object({ type: z.literal('saveScreen') }),
   /** Ends `claude`, and keeps whatever the session holds. */
   z.object({ type: z.literal('close') }),

@@ -88,7 +88,7 @@ export const Topic = z.enum([
 export type Topic = z.infer<typeof Topic>;
 
 /** Why all work stands as it is, wherever it had got to, until the user goes on. */
-export const Hold = z.enum(['left', 'cancelled']);
+export const Hold = z.enum(['left', 'cancelled', 'unprotected']);
 
 export const Recovery = z.object({
   phase: Phase,

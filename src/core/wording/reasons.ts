@@ -15,7 +15,7 @@ export type Waiting =
 export type Block =
   | QueueBlock
   | Bound
-  | { type: 'dialog' | 'stalled' | 'unconfirmed' | 'cancelled' | 'left' }
+  | { type: 'dialog' | 'stalled' | 'unconfirmed' | 'cancelled' | 'left' | 'unprotected' }
   | { type: 'gave-up' | 'mended' | 'obstacle'; detail: string };
 
 export type Why = Waiting | Block;
@@ -45,6 +45,7 @@ export const REASONS: Readonly<Record<Why['type'], Wording>> = {
   restart: { state: 'waiting', says: 'Claude is being restarted' },
   cancelled: { state: 'held', says: 'the resume is cancelled', remedy: 'resume' },
   left: { state: 'held', says: 'you left Claude while work was pending', remedy: 'resume' },
+  unprotected: { state: 'held', says: 'you have stopped protecting it', remedy: 'resume' },
   'start-cancelled': { state: 'held', says: 'the start of the queue is cancelled', remedy: 'resume' },
   mended: { state: 'held', remedy: 'resume' },
   paused: { state: 'held', says: 'auto-resume is paused', remedy: 'unpause' },

@@ -4,6 +4,7 @@ import { resultPath } from '../../platform/stateFolder';
 import { CAN } from '../sessions/abilities';
 import type { Session } from '../sessions/session';
 import { steer } from '../sessions/sessionCommands';
+import { refusalWords } from '../sessions/sessionWording';
 import { run, tell, type Buttons } from '../ui';
 
 export const SHOW_SESSIONS: Buttons = { 'Show Sessions': run('claudeAuto.sessions.focus') };
@@ -25,7 +26,7 @@ export const draftButton = (session: Session): Buttons =>
   CAN.copyDraft(session) ? { 'Copy Unsent Prompt': run('claudeAuto.copyUnsentPrompt', session) } : {};
 
 /** What the user can do about a notice. */
-export function buttonsFor(session: Session, { type, time }: TimelineEntry): Buttons {
+export function buttonsFor(session: Session, { type, time, code }: TimelineEntry): Buttons {
   const show = showButton(session);
   switch (type) {
     case 'reset':
@@ -38,6 +39,12 @@ export function buttonsFor(session: Session, { type, time }: TimelineEntry): But
     case 'error':
       if (session.view.why === 'paused') return { ...show, Unpause: run('claudeAuto.unpauseAutoResume', session) };
       return { ...show, 'Cancel Resume': run('claudeAuto.cancelResume', session) };
+    case 'needs-user':
+      if (code !== '/compact' && code !== '/login') return show;
+      return {
+        ...(session.traits.hasTerminal ? { [`Type ${code}`]: () => offer(session, code) } : show),
+        'Resume Now': run('claudeAuto.resumeNow', session),
+      };
     case 'cancelled':
       return time === undefined ? show : { 'Resume After All': () => resumeAfterAll(session, time), ...show };
     case 'left':
@@ -75,4 +82,12 @@ async function resumeAfterAll(session: Session, at: number): Promise<unknown> {
 
 async function goOn(session: Session): Promise<void> {
   if ((await steer(session, { type: 'hold', why: null })) && session.traits.hasTerminal) await session.show();
+}
+
+async function offer(session: Session, command: '/compact' | '/login'): Promise<void> {
+  if (session.view.state !== 'needs-user' && session.isLive)
+    return tell('info', `${session.name} no longer needs that.`);
+  await session.show();
+  const typed = await session.offer(command);
+  if (!typed.ok) tell('info', refusalWords(session.name, `${command} was not typed`, typed.problem));
 }

@@ -175,6 +175,10 @@ export class Session {
     return done;
   }
 
+  async offer(command: '/compact' | '/login'): Promise<Result<unknown>> {
+    return this.client?.request({ type: 'offer', command }) ?? fail('the session is not running');
+  }
+
   /** Undefined if the session stops first. */
   async saveScreen(): Promise<string | undefined> {
     await this.connecting;

@@ -1,8 +1,9 @@
 import os from 'node:os';
 import * as vscode from 'vscode';
 import { chooseRuntime } from '../../platform/runtime/hostRuntime';
-import { installPlugin, isPluginInstalled, pluginFolder, uninstallPlugin } from '../../sessions/link/install';
+import { installPlugin, isPluginInstalled, pluginFolder } from '../../sessions/link/install';
 import { outcomeOfInstall, tryPlugin } from '../../sessions/link/trial';
+import { stopProtecting } from '../../sessions/link/unprotect';
 import { folderPaths } from '../folders';
 import { tell } from '../ui';
 import type { Workbench } from '../workbench';
@@ -33,13 +34,8 @@ export async function protectAllSessions(workbench: Workbench): Promise<void> {
 
 export async function stopProtectingAllSessions(workbench: Workbench): Promise<void> {
   const env = await terminalEnvironmentOf(workbench);
-  const removed = uninstallPlugin(env);
+  const said = await stopProtecting(env);
   noteProtection();
-  if (!removed.ok) return tell('error', removed.problem);
-  if (!removed.value) return tell('info', `Nothing was removed: there is no plugin in ${pluginFolder(env)}.`);
-  const pending = workbench.sessions.all.filter(({ traits, view }) => !traits.ownsClaude && view.pending);
-  const names = new Intl.ListFormat('en').format(pending.map(({ name }) => name));
-  const rest =
-    names && ` Work that is pending in ${names} goes on only once you close Claude there. End Session drops it.`;
-  tell('info', `The plugin is removed. From now on, only sessions that Claude Auto starts are resumed.${rest}`);
+  if (said.ok) tell('info', said.value ?? `Nothing was removed: there is no plugin in ${pluginFolder(env)}.`);
+  else tell('error', said.problem);
 }

@@ -4,7 +4,7 @@ import { newTask } from '../../../src/core/tasks/task';
 import { underBothDrivers } from '../../support/drivers';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, apiError, inOrder, limitUntil } from '../../support/mockApi';
-import { hostsOf, openTerminal, protect, statusOf } from '../../support/outside';
+import { hostsOf, openPanel, openTerminal, protect, statusOf, toldOf, waitingRecord } from '../../support/outside';
 import { until } from '../../support/wait';
 
 const TOO_LONG = apiError(400, 'invalid_request_error', 'prompt is too long: 1000001 tokens > 1000000 maximum');
@@ -23,7 +23,11 @@ describe('a conversation that is too long', () => {
     const tab = await start();
     await overflow(world, tab);
     assert.equal((await tab.told('needs-user')).code, '/compact');
-    await tab.submit('/compact');
+    const asked = world.api.texts.length;
+    assert.ok((await tab.client.request({ type: 'offer', command: '/compact' })).ok);
+    await tab.sees(/─\n❯.\/compact/);
+    assert.equal(world.api.texts.length, asked);
+    tab.client.input('\r');
     await until(() => tab.view.why === 'mended');
     tab.command('resumeNow');
     await tab.told('resumed');
@@ -40,6 +44,54 @@ describe('a conversation that is too long', () => {
       assert.equal((await statusOf(world))[0].state, 'needs-user');
       await terminal.submit('/compact');
       await until(async () => (await statusOf(world))[0].state === 'idle');
+    }),
+  );
+});
+
+describe('an outside session', () => {
+  it(
+    'is let go, with its queue kept, when the plugin is removed during its wait',
+    inWorld(async (world) => {
+      protect(world);
+      const terminal = await openTerminal(world);
+      world.api.reply = limitUntil(world.in(3600));
+      await terminal.submit(TASK);
+      const { id } = await waitingRecord(world);
+      await world.cli(['session', 'queue', 'next', '--session', id]).done;
+      assert.match(
+        (await world.cli(['--uninstall-plugin']).done).stdout,
+        /Nothing more is sent to project \(terminal\)/,
+      );
+      await terminal.sees(/unloaded[^]*Continuing automatically/);
+      const [{ reason }] = await statusOf(world);
+      const { recovery, timeline } = world.stored(id);
+      assert.match(reason, /you have stopped protecting it/);
+      assert.deepEqual(
+        [
+          hostsOf(world),
+          recovery.tasks.map(({ outcome }) => outcome),
+          timeline.filter(({ level }) => level === 'problem'),
+        ],
+        [[], ['queued'], []],
+      );
+    }),
+  );
+
+  it(
+    'is left to the chat panel again once the work that we took over is done',
+    inWorld(async (world) => {
+      protect(world);
+      const resetAt = world.in(3600);
+      world.api.reply = limitUntil(resetAt);
+      const panel = await openPanel(world);
+      panel.say(TASK);
+      await waitingRecord(world);
+      await panel.close();
+      await toldOf(world, 'takeover', /Open here anyway/);
+      world.jumpTo(resetAt);
+      await toldOf(world, 'resumed');
+      await until(() => world.processes().length === 0);
+      assert.deepEqual([world.api.texts, world.records()[0].life], [[TASK, 'continue'], 'closed']);
     }),
   );
 });

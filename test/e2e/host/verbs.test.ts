@@ -285,7 +285,7 @@ describe('the session verbs', () => {
       assert.deepEqual([task.answer, task.conversationId], ['Finished.', world.api.prompts[0].conversation]);
       assert.deepEqual(world.api.texts, ['Read @notes.md']);
       await run('session', 'queue', 'later', '--at', '1h', '--session', id);
-      assert.match((await run('--uninstall-plugin')).stdout, /project \(terminal\) .* has work pending/);
+      assert.match((await run('--uninstall-plugin')).stdout, /Nothing more is sent to project \(terminal\)/);
       assert.match((await run('status')).stdout, /named "project \(terminal\)"/);
       assert.match((await run('session', 'end', id)).stdout, /Its Claude is left running/);
       assert.match(await refused('--uninstall-plugin'), /not installed/);

@@ -135,6 +135,28 @@ describe('the installed extension, steered by hand', () => {
   );
 
   it(
+    'types /compact for a conversation that is too long, and says that a paused session keeps a background prompt',
+    inEditor(async (workbench) => {
+      await newSession(workbench);
+      await workbench.submit('hello');
+      await workbench.shows(/Finished[^]*done/);
+      workbench.api.reply = apiError(400, 'invalid_request_error', 'prompt is too long: 2 tokens > 1 maximum');
+      await workbench.submit(TASK);
+      await workbench.answer(/too long\. Run \/compact/, 'Type /compact');
+      await workbench.shows(/─\n❯ \/compact/);
+      workbench.api.reply = answer();
+      await workbench.press('Enter');
+      await workbench.statusShows(/Claude can be resumed/);
+
+      await workbench.auto('Pause Auto-Resume');
+      await workbench.auto('Run Prompt in Background');
+      await workbench.fillInput('Run Prompt in Background', 'later');
+      await workbench.pick('Last Conversation');
+      await workbench.told(/paused, so nothing goes out/);
+    }),
+  );
+
+  it(
     'holds a queue until its time, lets it be edited, and brings back what was removed',
     inEditor(async (workbench) => {
       const long = `Long ${'word '.repeat(100)}end`;

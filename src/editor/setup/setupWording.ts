@@ -10,7 +10,7 @@ export function protectionTerms(folder: string): string {
   return [
     'This covers the chat panel, claude in any terminal, and claude --bg. It leaves claude -p alone.',
     `Claude Auto writes one folder, its plugin, and changes nothing else of Claude Code's:\n${folder}`,
-    'If a resume or a queued prompt is pending, the conversation goes on after you close its panel or terminal, with the same account and no wider permissions. You are told, and can cancel. Leaving with /exit drops the work.',
+    'If a resume or a queued prompt is pending, the conversation goes on after you close its panel or terminal, with the same account and no wider permissions. You are told, and can cancel. After /exit nothing is sent, and the work is kept.',
     'Sessions that are running now need /reload-plugins.',
     'Stop Protecting All Sessions removes the folder.',
   ].join('\n\n');

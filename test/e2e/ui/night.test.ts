@@ -171,7 +171,7 @@ describe('the installed extension, over a night', () => {
       const { user, night, replies, write, ...course } = badNight(workbench);
       const openList = async () => {
         await workbench.run('View: Show Explorer');
-        await workbench.page.locator('[aria-label="Refresh Explorer"]').dispatchEvent('click');
+        await workbench.run('Refresh Explorer');
         await workbench.pickInMenuOf('TODO.md', 'Queue Tasks from File…');
       };
       await openList();

@@ -85,7 +85,8 @@ export class Chores {
         : output.trim()
           ? ''
           : `The check exited with code ${exitCode}.`;
-    const passed = ending === 'aborted' ? null : ending === 'passed';
+    // A shutdown signals the check too, which may die a moment before we hear of it.
+    const passed = signal.aborted ? null : ending === 'passed';
     return { type: 'checked', taskId, command, passed, output: `${output.trimEnd()}\n${ended}`.trim() };
   }
 

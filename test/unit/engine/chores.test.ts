@@ -69,6 +69,14 @@ describe("a task's chores", function () {
     );
   });
 
+  onPosix('blame no task for a check that a shutdown has killed just before the host', async () => {
+    const calledOff = new AbortController();
+    const update = ({ checkProcess }) => checkProcess ?? calledOff.abort();
+    const chores = new Chores({ record: someRecord({ cwd }), update, save() {} }, process.env);
+    const chore = { type: 'check', taskId: 'a', command: 'kill -TERM $$', timeoutMs: 30_000 };
+    assert.equal((await chores.run(chore, calledOff.signal).next()).value.passed, null);
+  });
+
   onPosix('go on from the stored state after a crash', async () => {
     const { write } = repositoryAt(cwd);
     write('dirty');

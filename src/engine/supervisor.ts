@@ -127,7 +127,7 @@ export class Supervisor {
       chance: this.clock.chance(),
       policy: this.options.policy(),
       quietMs: this.quietFor(seen),
-      conversation: this.driver?.conversation ?? null,
+      conversation: this.driver?.conversation,
       isNight: this.options.chores?.isNight ?? false,
       driverBusy: this.driverBusy || !this.driver,
       choreBusy: this.chore !== undefined,

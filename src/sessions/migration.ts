@@ -122,6 +122,7 @@ function fromFormat2(old: z.infer<typeof Format2>): unknown {
             awaited: null,
             isResumable: last.outcome === 'stopped',
             mends: 0,
+            checkOutput: '',
             waitedSince: {},
           }
         : null,

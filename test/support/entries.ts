@@ -42,3 +42,4 @@ export const wokenAsSet = () => ({
 export const halted = (message) => attachment({ type: 'hook_stopped_continuation', message });
 export const goal = (met) => attachment({ type: 'goal_status', met, condition: 'tests pass' });
 export const wrapUp = user('[Usage limit reached]', { isMeta: true, usageLimitNote: 'wrap_up' });
+export const interrupted = user('[Request interrupted by user]');

@@ -8,19 +8,21 @@ import { textOf } from './ending';
 import type { Context } from './events';
 import { nextOf } from './next';
 import { boundOnWait, quotaWait } from './schedule';
-import { jobOf, taskAtWork, type Job, type Recovery } from './state';
+import { hasPendingWork, isWithClaude, jobOf, taskAtWork, type Job, type Recovery } from './state';
 import type { Step } from './step';
-import { abandonTask, choreOf } from './tasks';
+import { choreOf, passOver, stopTask } from './tasks';
 
 /** Does whatever has fallen due, and says why if something cannot be done. Nothing else in the reducer asks for work. */
 export function act(step: Step): void {
   const { state, context } = step;
-  if (context.isNight && taskAtWork(state)) stopIfStalled(step);
+  if (context.isNight && !state.isPassed && hasPendingWork(state, isWithClaude(state))) stopIfStalled(step);
   if (!context.seen.busy && state.phase.name === 'watching') tendQueue(step);
   const chore = choreOf(state, context);
   if (chore && !context.choreBusy) step.effects.push({ type: 'run', chore });
   const next = nextOf(state, context);
   announce(step, next);
+  // Until the user acts they may change the conversation, and going to the task's twice does no harm.
+  if (next.type === 'blocked') state.clearedFor = null;
   if (context.seen.busy) return;
   if (context.seen.waitArmed && mustStopBuiltInWait(state, context)) stopBuiltInWait(step);
   else if (next.type === 'send' && !context.driverBusy && !context.choreBusy) send(step, next.job);
@@ -32,11 +34,13 @@ function stopIfStalled(step: Step): void {
   if (next.type !== 'blocked' || next.why.type !== 'stalled') return;
   const { tool, detail } = context.seen.activity;
   const span = formatMinutes(context.quietMs - SECOND);
-  step.tell(notice('error', 'problem', `Claude has made no progress for ${span}, so its task is stopped.`));
-  abandonTask(step, {
+  const what = isWithClaude(state) ? 'task' : 'turn';
+  step.tell(notice('error', 'problem', `Claude has made no progress for ${span}, so its ${what} is stopped.`));
+  stopTask(step, {
     type: 'stalled',
     detail: `It made no progress for ${span}${tool ? `, in ${[tool, detail].filter(Boolean).join(': ')}` : ''}.`,
   });
+  passOver(step);
 }
 
 function tendQueue(step: Step): void {

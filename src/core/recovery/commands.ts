@@ -9,7 +9,7 @@ import { quotaWait } from './schedule';
 import { jobOf, phaseBefore, QuotaBound, Recovery, stopOf, taskAtWork, taskInHand, waitOf, type Wait } from './state';
 import { Status } from './status';
 import type { Step } from './step';
-import { abandonTask } from './tasks';
+import { dropTask, endTask, noteProblems, passOver, reopenTask } from './tasks';
 
 /** The commands that a view lists where they apply. The time of one that takes a time makes no difference. */
 export const STEERING = {
@@ -21,6 +21,14 @@ export const STEERING = {
   clearQueue: { type: 'clearQueue' },
   skip: { type: 'skip' },
 } satisfies Record<string, Command>;
+
+const ON_ITS_WAY = 'a prompt is on its way to Claude';
+
+/** Until its turn has begun, there is nothing that could be ended. */
+const isOnItsWay = ({ phase, handled }: Recovery): boolean =>
+  phase.name === 'confirming' ? phase.turn === handled.turn : jobOf(phase) !== undefined;
+
+const isResumable = ({ inHand }: Recovery, { id }: Task): boolean => inHand?.taskId === id && inHand.isResumable;
 
 /** Why a command would do nothing, as a clause. */
 export function refusalOf(command: Command, state: Recovery, { why, kind, resumeAt }: Status): string | undefined {
@@ -62,12 +70,13 @@ export function refusalOf(command: Command, state: Recovery, { why, kind, resume
     case 'clearQueue':
       return queued > 0 ? undefined : 'the queue is empty';
     case 'skip':
-      if (jobOf(state.phase) && state.phase.name !== 'confirming') return 'a prompt is on its way to Claude';
+      if (isOnItsWay(state)) return ON_ITS_WAY;
       return taskToSkip(state) ? undefined : 'no task is in hand';
     case 'retry': {
       const task = state.tasks.find(({ id }) => id === command.taskId);
       if (!task) return 'that task is no longer kept';
       if (task.outcome === 'queued' || task.outcome === 'running') return `that task is still ${task.outcome}`;
+      if (isResumable(state, task) && isOnItsWay(state)) return ON_ITS_WAY;
       return command.text !== undefined && !task.conversation
         ? 'that task has no conversation to go on in'
         : unlessRoomFor(1);
@@ -79,7 +88,7 @@ const GO_ON: ReadonlyArray<Command['type']> = ['resumeNow', 'resumeAt', 'startQu
 
 export function applyCommand(step: Step, command: Command): void {
   const { state, context } = step;
-  if (GO_ON.includes(command.type)) state.hold = null;
+  if (GO_ON.includes(command.type)) state.hold = state.gitFailure = null;
   switch (command.type) {
     case 'hold':
       state.hold = command.why;
@@ -136,7 +145,8 @@ function waive({ state, context }: Step): void {
 /** The task at work, or the one that holds the others up. */
 function taskToSkip(state: Recovery): Task | undefined {
   const { inHand, queueBlock } = state;
-  if (taskAtWork(state) || inHand?.isResumable || queueBlock?.type === 'check-failed') return taskInHand(state);
+  const holdsUp = queueBlock?.type === 'check-failed' || queueBlock?.type === 'not-begun';
+  if (taskAtWork(state) || inHand?.isResumable || holdsUp) return taskInHand(state);
   return queueBlock?.type === 'not-taken' ? queueOf(state)[0] : undefined;
 }
 
@@ -145,16 +155,14 @@ function skip(step: Step): void {
   const task = taskToSkip(state);
   if (!task) return;
   const cause = { type: 'skipped' as const, detail: 'You skipped it.' };
-  const [startedAt, endedAt] = [task.startedAt ?? context.now, task.endedAt ?? context.now];
-  if (taskAtWork(state) || state.inHand?.isResumable) abandonTask(step, cause);
-  else
-    step.changeTask(task.id, {
-      outcome: 'stopped',
-      startedAt,
-      endedAt,
-      retry: null,
-      problems: [...task.problems, cause],
-    });
+  reopenTask(step);
+  // The user may have begun a turn of their own since the task's last one ended.
+  const { startedBy, busy, stop } = context.seen;
+  const stage = state.inHand?.stage.name;
+  if (stage === 'turn' || (stage === 'ending' && !(startedBy === 'user' && (busy || stop)))) passOver(step);
+  if (taskAtWork(state)) endTask(step, cause);
+  else if (isQueued(task)) dropTask(step, task.id, cause);
+  else noteProblems(step, [cause]);
   state.queueBlock = null;
   state.endIsUntold = true;
   step.beginRun();
@@ -165,14 +173,11 @@ function retry(step: Step, { taskId, text }: Extract<Command, { type: 'retry' }>
   const { state, context } = step;
   const task = state.tasks.find(({ id }) => id === taskId);
   if (!task || task.outcome === 'queued' || task.outcome === 'running') return;
-  if (state.inHand?.taskId === taskId && state.inHand.isResumable) {
-    state.phase = { name: 'watching' };
-    state.isPassed = true;
+  if (isResumable(state, task)) {
+    if (!context.seen.busy) passOver(step);
     step.changeHand({ isResumable: false });
   }
-  // The check that it broke is still the task's to mend.
-  if (task.checkCommand && task.check === 'failed' && task.outcome === 'stopped')
-    state.gate = { command: task.checkCommand, hasPassed: true, output: '' };
+  if (state.clearedFor === taskId) state.clearedFor = null;
   const isClosing = state.inHand?.taskId === taskId && state.inHand.stage.name === 'closing';
   const again = { text: text === undefined ? null : asPlainText(text).trim(), after: task.outcome };
   step.changeTask(taskId, { outcome: 'queued', retry: again, ...(!isClosing && { baseline: null }) });
@@ -209,8 +214,8 @@ function replaceQueue({ state }: Step, queue: readonly Task[]): void {
   if (doubted && !state.tasks.some(({ id }) => id === doubted)) state.phase = { name: 'watching' };
 }
 
-function batchOfNew({ tasks }: Recovery): number {
-  const isPending = tasks.some(({ outcome }) => outcome === 'queued' || outcome === 'running');
+function batchOfNew({ tasks, inHand }: Recovery): number {
+  const isPending = inHand?.isResumable || tasks.some(({ outcome }) => outcome === 'queued' || outcome === 'running');
   return (tasks.at(-1)?.batch ?? 0) + (isPending ? 0 : 1);
 }
 
@@ -221,6 +226,7 @@ function choose(step: Step, chosen: Wait['chosen']): boolean {
     state.phase = phaseBefore(state.phase.job);
     step.forget('unconfirmed');
   }
+  if (state.phase.name === 'sending' && state.phase.withdrawn) state.phase = { ...state.phase, withdrawn: false };
   const { name } = state.phase;
   const stop = stopOf(state.phase);
   // The driver gives way to a later time, unless the resume is past recall.

@@ -8,6 +8,7 @@ import type { Delivery } from './events';
 import { giveUp } from './onStop';
 import { dueAt } from './schedule';
 import {
+  hasMoreToSend,
   isWithClaude,
   LONGEST_SETBACK,
   phaseBefore,
@@ -18,7 +19,7 @@ import {
   type Wait,
 } from './state';
 import type { Step } from './step';
-import { beginTask, endTask, reopenTask } from './tasks';
+import { beginTask, dropTask, failCheck, noteProblems, numberOf, reopenTask, stopTask } from './tasks';
 
 /** The waits before each further try of a prompt that Claude has turned down. */
 const REFUSAL_DELAYS = [5 * SECOND, 15 * SECOND, 30 * SECOND];
@@ -63,8 +64,10 @@ export function onAccepted(step: Step, job: Job, since: number): void {
     beginTask(step, job.taskId, since);
     const text = `Sent a queued prompt; ${queueOf(state).length} left.`;
     step.tell({ ...notice('prompt-sent', 'quiet', text), taskId: job.taskId });
-  } else {
+  } else if (job.taskId === taskAtWork(state)?.id) {
     step.tell(notice('error', 'quiet', 'The check fails, and Claude has been given its output.'));
+  } else {
+    step.tell(notice('problem', 'problem', 'A prompt that you took out of the queue had already gone to Claude.'));
   }
   // A stop in a turn of the user's, while the task is being checked, is not the task's.
   if (job.type === 'prompt' ? taskAtWork(state) : isWithClaude(state))
@@ -123,7 +126,7 @@ export function countResume({ state, context }: Step, wait: Wait): void {
 export function cancelResume(step: Step, stop: Stop, level: Notice['level'], text: string, dueWas?: number): void {
   step.state.phase = { name: 'cancelled', stop };
   step.state.builtInWaitStopped = false;
-  endTask(step, { type: 'interrupted', detail: text }, true);
+  stopTask(step, { type: 'interrupted', detail: text }, true);
   step.state.endIsUntold = false;
   step.tell(notice('cancelled', level, text, dueWas));
 }
@@ -133,7 +136,7 @@ export function cancelWait(step: Step): void {
   const { state } = step;
   if (state.phase.name === 'waiting') {
     cancelResume(step, state.phase.wait.stop, 'quiet', 'You cancelled the resume.');
-  } else if ((state.phase.name === 'watching' || state.queueStart !== null) && queueOf(state).length > 0) {
+  } else if ((state.phase.name === 'watching' || state.queueStart !== null) && hasMoreToSend(state)) {
     state.queueBlock = { type: 'start-cancelled' };
     state.queueStart = null;
     step.tell(notice('cancelled', 'quiet', 'You cancelled the start of the queue. Its prompts are kept.'));
@@ -152,8 +155,17 @@ function onRefused(step: Step, job: Job, { reason, words, final }: Extract<Deliv
   }
   state.setback = null;
   if (job.type === 'resume') return giveUp(step, job.wait.stop, reason, detail);
+  if (taskAtWork(state)) {
+    noteProblems(step, [{ type: 'error', detail: `It could not be given the check's output: ${detail}` }]);
+    return failCheck(step);
+  }
+  const task = queueOf(state).find(({ id }) => id === job.taskId);
+  if (task && job.type === 'prompt' && context.isNight) {
+    const text = `Task ${numberOf(state, task)} was not sent: ${reason}.`;
+    step.tell({ ...notice('error', 'problem', text), taskId: task.id });
+    return dropTask(step, task.id, { type: 'error', detail: `It was not sent: ${detail}` });
+  }
   step.blockQueue({ type: 'not-taken', detail });
-  endTask(step, { type: 'error', detail: `It could not be given the check's output: ${detail}` });
   const text = `The next queued prompt was not sent: ${reason}. It is still in the queue, and Resume Now tries again.`;
   step.tell(notice('needs-user', 'problem', text));
 }

@@ -1,12 +1,12 @@
 // When Claude is really done with a task, and how that went. The transcript decides, by its ids and their order.
-import type { Step } from './step';
 import { isPrompt, isSaid, type Background, type Observation, type Received } from '../observation';
 import { usedUpUntil } from '../quota';
 import { Stop } from '../stop';
-import { Problem, queueOf, Task } from '../tasks/task';
+import { Problem, queueOf, Task, withProblems } from '../tasks/task';
 import { SECOND } from '../time/durations';
 import type { Context, History } from './events';
 import { jobOf, promptsAfter, Recovery, taskAtWork, taskInHand, type Job } from './state';
+import type { Step } from './step';
 import { endTask, noteProblems, onWorkDone } from './tasks';
 
 /** The transcript trails the end of a turn. The first is how long it usually may, and the last when it is not waited for. */
@@ -49,19 +49,24 @@ export function followPrompts(
     promptIds.push(ours.id);
     step.changeHand({ awaited: null });
   }
-  for (const { id, wokenBy } of later) if (wokenBy && promptIds.includes(wokenBy)) promptIds.push(id);
-  if (task) {
-    step.changeTask(task.id, { promptIds: [...new Set(promptIds)] });
-    noteProblems(
-      step,
-      turnsOf(promptIds, received).flatMap(({ problems = [] }) => problems),
-    );
-  }
+  if (task) step.changeTask(task.id, withTurns({ ...task, promptIds }, later, received));
   state.mark = { id: last.id, ...(last.ending && { ending: last.ending }) };
   const turn = received.findLast(({ ending }) => ending !== undefined);
   if (!turn?.question) state.question = null;
   else if (turn.id !== state.question?.promptId)
     state.question = { promptId: turn.id, before: queueOf(state).map(({ id }) => id) };
+}
+
+/** A task's turns, with those of `later` that follow from them, and the problems that they show. */
+export function withTurns(
+  task: Task,
+  later: readonly Received[],
+  received: readonly Received[],
+): Pick<Task, 'promptIds' | 'problems'> {
+  const ids = new Set(task.promptIds);
+  for (const { id, wokenBy } of later) if (wokenBy && ids.has(wokenBy)) ids.add(id);
+  const shown = turnsOf([...ids], received).flatMap(({ problems = [] }) => problems);
+  return { promptIds: [...ids], problems: withProblems(task.problems, shown) };
 }
 
 /** What a job hands to Claude. */

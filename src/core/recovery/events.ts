@@ -114,7 +114,8 @@ export interface Context extends RetryRules {
   seen: Observation;
   /** How long the turn has not moved, with sleep left out. */
   quietMs: number;
-  conversation: Conversation | null;
+  /** Undefined while unknown, null while it holds nothing. */
+  conversation: Conversation | null | undefined;
   /** The session works in a worktree of its own, and never waits for the user where it can go on. */
   isNight: boolean;
   driverBusy: boolean;

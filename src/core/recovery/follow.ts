@@ -8,9 +8,9 @@ import { cancelResume, countResume, settleDoubt } from './delivery';
 import { followConversation, followEnding, followPrompts, INTERRUPTED, lastTurnOf, OVERTAKEN } from './ending';
 import { giveUp, onStop, reportDroppedTime } from './onStop';
 import { boundOnWait, dueAt } from './schedule';
-import { isWithClaude, promptsAfter, stopOf, taskAtWork, type PhaseOf } from './state';
+import { hasMoreToSend, isWithClaude, promptsAfter, stopOf, taskAtWork, type PhaseOf } from './state';
 import type { Step } from './step';
-import { endTask, letGoOfTask } from './tasks';
+import { endTask, failCheck, letGoOfTask, stopTask } from './tasks';
 
 /** A prompt that has begun no turn after this long never will. A slash command need not begin one. */
 const TURN_TIMEOUT = 30 * SECOND;
@@ -54,7 +54,21 @@ export function follow(step: Step): void {
   if (state.phase.name !== 'watching' || seen.busy) return;
   // No word has come of how its turn ended, as where Claude was left in the middle of it.
   if (state.inHand?.stage.name === 'turn') endTurnOfTask(step, seen);
+  onTaskLeft(step);
   followEnding(step);
+}
+
+/** Between its turns a task still needs its conversation: for what its background work comes to, or for the check's output. */
+function onTaskLeft(step: Step): void {
+  const { state } = step;
+  const { conversation, seen } = step.context;
+  const own = taskAtWork(state)?.conversation;
+  if (!state.inHand || !own || conversation === undefined || conversation?.id === own.id) return;
+  const { stage, waitedSince } = state.inHand;
+  // A `claude` that is starting may not have opened it yet.
+  if (stage.name === 'mend' && seen.input.state === 'ready') failCheck(step);
+  if (stage.name !== 'ending' || Object.values(waitedSince).every((since) => since === null)) return;
+  leaveConversation(step, 'You have left the conversation of a task that waited for its background work.');
 }
 
 function endTurnOfTask(step: Step, written: Pick<Observation, 'received' | 'background'>): void {
@@ -72,15 +86,19 @@ function watch(step: Step): void {
 /** The stop has gone with no turn, as by /clear or /resume. The queue was meant for the conversation that was left. */
 function onConversationLeft(step: Step): void {
   const { state } = step;
-  const hasQueue = queueOf(state).length > 0;
-  if (state.phase.name !== 'waiting' && !(state.phase.name === 'cancelled' && hasQueue)) return;
+  if (state.phase.name !== 'waiting' && !(state.phase.name === 'cancelled' && queueOf(state).length > 0)) return;
   state.phase = { name: 'watching' };
-  endTask(step, { type: 'interrupted', detail: 'You left its conversation.' });
+  leaveConversation(step, 'You have left the conversation that had stopped, so it is not resumed.');
+}
+
+function leaveConversation(step: Step, text: string): void {
+  const { state } = step;
+  const hasQueue = queueOf(state).length > 0;
+  stopTask(step, { type: 'interrupted', detail: 'You left its conversation.' });
   state.endIsUntold = false;
   if (hasQueue) step.blockQueue();
   const queue = hasQueue ? ' The queue waits for your next prompt, or for Resume Now.' : '';
-  const text = `You have left the conversation that had stopped, so it is not resumed.${queue}`;
-  step.tell(notice('cancelled', hasQueue ? 'problem' : 'info', text));
+  step.tell(notice('cancelled', hasQueue ? 'problem' : 'info', `${text}${queue}`));
 }
 
 function onTurnBegun(step: Step): void {
@@ -119,8 +137,8 @@ function awaitsTurn(step: Step, { job, sentAt }: PhaseOf<'confirming'>): boolean
   if (isCommand) return false;
   const reason = 'the prompt was sent, but Claude did not start on it';
   if (job.type === 'resume') state.phase = { name: 'needs-user', stop: job.wait.stop, reason };
-  step.blockQueue({ type: 'not-taken', detail: reason });
-  endTask(step, { type: 'error', detail: reason }, job.type === 'resume');
+  step.blockQueue({ type: 'not-begun', detail: reason });
+  stopTask(step, { type: 'error', detail: reason }, job.type === 'resume');
   step.tell(notice('needs-user', 'problem', `Claude is waiting for you: ${reason}.`));
   return false;
 }
@@ -153,7 +171,7 @@ export function onTurnEnded(step: Step, outcome: Observation['outcome'], endedAt
   state.endIsUntold = false;
   // A queue that is set for later was not what the user meant to stop.
   const isForLater = (state.queueStart ?? 0) > step.context.now;
-  if (queueOf(state).length === 0 || isForLater || state.queueBlock?.type === 'start-cancelled') return;
+  if (!hasMoreToSend(state) || isForLater || state.queueBlock?.type === 'start-cancelled') return;
   step.blockQueue();
   step.tell(notice('paused', 'quiet', 'The queue is paused, as the turn was interrupted.'));
 }

@@ -8,7 +8,7 @@ import { awaitedBackground, isWritten } from './ending';
 import type { Context } from './events';
 import { boundOnQueue, boundOnWait, dueAt, quotaWait, retryAt } from './schedule';
 import { phaseBefore, Recovery, stopOf, taskInHand, waitOf, type Job, type PhaseOf, type Wait } from './state';
-import { choreOf, firstPromptOf } from './tasks';
+import { choreOf, firstPromptOf, handBackOf } from './tasks';
 
 /** `until` is when a resume, or the start of the queue, is due. */
 export type Next =
@@ -73,6 +73,7 @@ const BACKGROUND_WORDS = {
 
 function nextOfQueue(state: Recovery, context: Context): Next {
   const { inHand, queueBlock } = state;
+  if (state.gitFailure !== null) return blocked({ type: 'git-failed', detail: `git has failed (${state.gitFailure})` });
   const chore = choreOf(state, context);
   if (inHand?.stage.name === 'ending') {
     const [work] = awaitedBackground(state, context);
@@ -83,10 +84,11 @@ function nextOfQueue(state: Recovery, context: Context): Next {
     );
   }
   if (inHand?.stage.name === 'mend')
-    return whenAllowed({ type: 'prompt', taskId: inHand.taskId, text: inHand.stage.text }, state, context);
+    return queueBlock
+      ? blocked(queueBlock)
+      : whenAllowed({ type: 'prompt', taskId: inHand.taskId, text: handBackOf(state) }, state, context);
   if (chore?.type === 'check') return wait({ type: 'check' });
-  if (taskInHand(state)?.outcome === 'running')
-    return queueBlock?.type === 'git-failed' ? blocked(queueBlock) : wait({ type: 'handing-over' });
+  if (taskInHand(state)?.outcome === 'running') return wait({ type: 'handing-over' });
 
   const [task] = queueOf(state);
   if (!task) return { type: 'idle' };

@@ -3,9 +3,9 @@ import { queueOf } from '../tasks/task';
 import { SECOND } from '../time/durations';
 import { notice, type Notice } from '../wording/notices';
 import { boundOnWait, dueAt, spentBound } from './schedule';
-import { stopOf, taskAtWork, waitOf, type Phase, type Wait } from './state';
+import { isWithClaude, stopOf, taskAtWork, waitOf, type Phase, type Wait } from './state';
 import type { Step } from './step';
-import { abandonTask, endTask, numberOf } from './tasks';
+import { endTask, numberOf, passOver, stopTask } from './tasks';
 
 /** Decides what a new stop leads to: a wait, or the user. */
 export function onStop(step: Step, stop: Stop): void {
@@ -20,7 +20,7 @@ export function onStop(step: Step, stop: Stop): void {
   // A flagged prompt is dropped, so the resume that follows does not take its task up again.
   if (stop.kind === 'safeguard') {
     step.blockQueue();
-    endTask(step, { type: 'error', detail: `${stop.cause}. ${DROPPED}` });
+    stopTask(step, { type: 'error', detail: `${stop.cause}. ${DROPPED}` });
   }
   if (stop.kind === 'needs-user') {
     reportDroppedTime(step, 'waiting no longer helps');
@@ -61,18 +61,23 @@ function passesOver(step: Step, stop: Stop, reason: string, detail = reason): bo
   const { state, context } = step;
   const task = taskAtWork(state);
   if (!task || !isOfOneTask(stop) || !(context.isNight || queueOf(state)[0]?.fresh)) return false;
-  step.tell({
-    ...notice('error', 'problem', `Task ${numberOf(state, task)} has stopped: ${reason}.`),
-    taskId: task.id,
-  });
-  abandonTask(step, { type: 'error', detail });
+  if (isWithClaude(state)) {
+    step.tell({
+      ...notice('error', 'problem', `Task ${numberOf(state, task)} has stopped: ${reason}.`),
+      taskId: task.id,
+    });
+    endTask(step, { type: 'error', detail });
+  } else if (context.seen.startedBy === 'user') {
+    return false;
+  }
+  passOver(step);
   return true;
 }
 
 function leaveToUser(step: Step, stop: Stop, reason: string): void {
   step.state.phase = { name: 'needs-user', stop, reason };
   step.blockQueue();
-  endTask(step, { type: 'error', detail: reason }, true);
+  stopTask(step, { type: 'error', detail: reason }, true);
 }
 
 /** `detail` is the reason with words that may be the conversation's. */

@@ -1,9 +1,18 @@
 import { isPrompt, isSaid, type Received } from '../observation';
-import { queueOf, Task } from '../tasks/task';
+import { queueOf, Task, withProblems } from '../tasks/task';
 import { isSlashCommand } from '../text';
 import { notice } from '../wording/notices';
 import { cancelWait, onAccepted } from './delivery';
-import { concludeAfterRestart, continueTurn, followPrompts, isJob, lastTurnOf, OVERTAKEN } from './ending';
+import {
+  concludeAfterRestart,
+  continueTurn,
+  followPrompts,
+  INTERRUPTED,
+  isJob,
+  lastTurnOf,
+  OVERTAKEN,
+  withTurns,
+} from './ending';
 import type { History, Revived } from './events';
 import { onTurnEnded } from './follow';
 import { giveUp, onStop, reportDroppedTime } from './onStop';
@@ -47,8 +56,10 @@ export function onRevived(step: Step, { history, savedAt, working, afresh }: Rev
   const turnHasMoved = marked?.ending !== mark?.ending && !(stop && ending.type === 'stopped');
   const wentOn = marked ? turnHasMoved || later.some((each) => each.ending !== undefined) : history.activeAt >= since;
   const hasArrived = job !== undefined && settle(step, job, since, later, wentOn);
-  const lastIsOurs = accountFor(step, later, hasArrived ? job : undefined);
+  const lastIsOurs = accountFor(step, history, later, hasArrived ? job : undefined);
   const lastSaid = later.findLast(isSaid);
+  // The turn that was given up is no longer the last.
+  if (hasArrived || lastIsOurs) state.isPassed = false;
 
   // A prompt from before the state was saved began the very turn that was under way then.
   if (wentOn && lastSaid && !lastIsOurs && (!working || lastSaid.at > savedAt)) {
@@ -99,13 +110,13 @@ function settle(step: Step, job: Job, since: number, later: readonly Received[],
   if (phase.name === 'sending' && phase.withdrawn) cancelWait(step);
   step.changeHand({ awaited: null });
   if (job.type !== 'prompt' || !wasAccepted) return false;
-  if (state.inHand?.mends) step.changeHand({ stage: { name: 'mend', text: job.text } });
+  if (state.inHand?.mends) step.changeHand({ stage: { name: 'mend' } });
   else takeBackTask(step, job.taskId);
   return false;
 }
 
 /** Gives each later prompt of ours to its task, also one that went out after the state was saved. True if the last is ours. */
-function accountFor(step: Step, later: readonly Received[], arrived: Job | undefined): boolean {
+function accountFor(step: Step, history: History, later: readonly Received[], arrived: Job | undefined): boolean {
   const { state, context } = step;
   const said = later.filter(({ wokenBy }) => wokenBy === undefined);
   const sent = arrived && (said.find((prompt) => isJob(prompt, arrived, context)) ?? said.find(isSaid));
@@ -118,14 +129,28 @@ function accountFor(step: Step, later: readonly Received[], arrived: Job | undef
     const place = queue.findIndex((task) => isTask(task) || !isSlashCommand(task.text));
     const next = queue[place];
     const beginsTask = prompt !== sent && next !== undefined && isTask(next);
-    if (beginsTask) for (const { id } of queue.slice(0, place + 1)) beginTask(step, id, prompt.at);
-    else if (!isSaid(prompt) && prompt !== sent) continue;
+    if (!beginsTask && !isSaid(prompt) && prompt !== sent) continue;
+    for (const { id } of beginsTask ? queue.slice(0, place + 1) : []) {
+      endUnwatchedTask(step, history, prompt);
+      beginTask(step, id, prompt.at);
+    }
     isOurs = beginsTask || prompt === sent || isPrompt(prompt, context.policy.continueText);
     const task = isOurs ? taskAtWork(state) : undefined;
     if (task) step.changeTask(task.id, { promptIds: [...task.promptIds, prompt.id] });
     if (task) step.changeHand({ awaited: null });
   }
   return isOurs;
+}
+
+/** The record was behind, and still has a task open that came before the prompt `next`. */
+function endUnwatchedTask(step: Step, history: History, next: Received): void {
+  const open = taskInHand(step.state);
+  if (open?.outcome !== 'running') return;
+  const task = { ...open, ...withTurns(open, history.received, history.received) };
+  const wasCut = (lastTurnOf(task, history)?.ending ?? 'answer') !== 'answer';
+  const problems = wasCut ? withProblems(task.problems, [INTERRUPTED]) : task.problems;
+  const hasStopped = wasCut || problems.some(({ type }) => type === 'halted');
+  step.changeTask(task.id, { ...task, problems, outcome: hasStopped ? 'stopped' : 'finished', endedAt: next.at });
 }
 
 function reportLostTurn(step: Step): void {

@@ -40,14 +40,13 @@ export type PhaseOf<Name extends Phase['name']> = Extract<Phase, { name: Name }>
 /** Why the queue goes on only when the user says so. Their next prompt lifts any but a cancel. */
 export const QueueBlock = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['start-cancelled', 'queue-paused', 'check-failed', 'three-stopped']) }),
-  z.object({ type: z.enum(['not-taken', 'git-failed']), detail: z.string() }),
+  z.object({ type: z.enum(['not-taken', 'not-begun']), detail: z.string() }),
 ]);
 export type QueueBlock = z.infer<typeof QueueBlock>;
 
 const Stage = z.discriminatedUnion('name', [
   /** `ending` lasts from the end of a turn until the transcript has it, and its background work is over. */
-  z.object({ name: z.enum(['turn', 'ending', 'check', 'closed']) }),
-  z.object({ name: z.literal('mend'), text: z.string() }),
+  z.object({ name: z.enum(['turn', 'ending', 'check', 'mend', 'closed']) }),
   z.object({ name: z.literal('closing'), outcome: z.enum(['finished', 'stopped']) }),
 ]);
 export type Stage = z.infer<typeof Stage>;
@@ -60,8 +59,9 @@ const InHand = z.object({
   awaited: z.nullable(Job),
   /** It has stopped, and runs again if that stop is resumed after all. */
   isResumable: z.boolean(),
-  /** How often a failing check has been handed back. */
+  /** How often a failing check has been handed back, and the end of its last output. */
   mends: z.number(),
+  checkOutput: z.string(),
   /** Since when each piece of its background work has been waited for. Null for one that has died with its `claude`. */
   waitedSince: z.record(z.string(), z.nullable(Instant)),
 });
@@ -109,6 +109,8 @@ export const Recovery = z.object({
   /** The queued task whose new conversation has been begun. */
   clearedFor: z.nullable(z.string()),
   queueBlock: z.nullable(QueueBlock),
+  /** Why a chore has failed. None is tried again until the user goes on. */
+  gitFailure: z.nullable(z.string()),
   /** A task has been sent since the end of the queue was last announced. */
   endIsUntold: z.boolean(),
   /** No queued prompt goes out before this. */
@@ -159,6 +161,7 @@ export function initialRecovery(now: number): Recovery {
     isPassed: false,
     clearedFor: null,
     queueBlock: null,
+    gitFailure: null,
     endIsUntold: false,
     queueStart: null,
     waived: [],
@@ -206,6 +209,10 @@ export const taskAtWork = (state: Recovery): Task | undefined =>
 /** Claude is not yet done with the task in hand. */
 export const isWithClaude = ({ inHand }: Recovery): boolean =>
   inHand?.stage.name === 'turn' || inHand?.stage.name === 'ending';
+
+/** Whether the queue may yet send a prompt: a task, or a check's output. */
+export const hasMoreToSend = ({ tasks, inHand }: Recovery): boolean =>
+  tasks.some(isQueued) || inHand?.stage.name === 'check' || inHand?.stage.name === 'mend';
 
 /** Whether anything would be lost if the session ended now. */
 export function hasPendingWork(state: Recovery, working: boolean): boolean {

@@ -1,7 +1,7 @@
-import { queueOf, Task } from '../tasks/task';
+import { Task } from '../tasks/task';
 import type { Notice } from '../wording/notices';
 import type { Context, Effect } from './events';
-import { QueueBlock, withNothingAhead, type InHand, type Recovery, type Topic } from './state';
+import { hasMoreToSend, QueueBlock, withNothingAhead, type InHand, type Recovery, type Topic } from './state';
 
 /** One step of the reducer as it is worked out: a copy of the state, and the effects so far. */
 export class Step {
@@ -44,7 +44,7 @@ export class Step {
 
   /** The user has gone on by hand. That work is resumed like any, but they have not asked for the old queue. */
   holdOnlyQueue(): void {
-    if (this.state.hold && queueOf(this.state).length > 0) this.state.queueBlock = { type: 'start-cancelled' };
+    if (this.state.hold && hasMoreToSend(this.state)) this.state.queueBlock = { type: 'start-cancelled' };
     this.state.hold = null;
   }
 

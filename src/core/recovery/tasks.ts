@@ -2,10 +2,10 @@
 import { isAtWork } from '../observation';
 import { isQueued, Problem, queueOf, Task, withProblems } from '../tasks/task';
 import { isSlashCommand } from '../text';
-import { notice } from '../wording/notices';
+import { notice, Notice } from '../wording/notices';
 import { reasonOf } from '../wording/reasons';
 import type { Chore, ChoreDone, Context } from './events';
-import { QueueBlock, Recovery, stopOf, taskAtWork, taskInHand } from './state';
+import { isWithClaude, QueueBlock, Recovery, stopOf, taskAtWork, taskInHand } from './state';
 import type { Step } from './step';
 
 const TASKS_KEPT = 200;
@@ -22,16 +22,25 @@ export function firstPromptOf(task: Task, { question }: Recovery, isFresh: boole
   return couldPassForReply ? `${NO_REPLY}\n\n${task.text}` : task.text;
 }
 
+/** What Claude is sent to mend a failing check. Typed, an @ could bring a file into the prompt. */
+export const handBackOf = (state: Recovery): string =>
+  `${CHECK_FAILS}\n\n$ ${taskInHand(state)?.checkCommand}\n${state.inHand?.checkOutput}`
+    .replace(/(?<=[\s。、？！])@/g, '\\@')
+    .trim();
+
+/** The check that a task has broken is still its own to mend when it is retried. */
+const brokenCheckOf = (task: Task | undefined): string | null =>
+  task?.retry?.after === 'stopped' && task.check === 'failed' ? task.checkCommand : null;
+
 /** Claude has accepted a queued task. */
 export function beginTask(step: Step, taskId: string, startedAt: number): void {
   const { state } = step;
   const task = state.tasks.find(({ id }) => id === taskId);
-  // Only where the record was behind can an earlier task still be open here.
-  const earlier = taskInHand(state);
-  if (earlier?.outcome === 'running') step.changeTask(earlier.id, { outcome: 'finished', endedAt: startedAt });
-  const ofEarlierRun = task?.retry?.text ? {} : { conversation: null, promptIds: [] };
+  const broken = brokenCheckOf(task);
+  if (broken) state.gate = { command: broken, hasPassed: true, output: '' };
   step.changeTask(taskId, {
-    ...ofEarlierRun,
+    ...(!task?.retry?.text && { conversation: null }),
+    promptIds: [],
     outcome: 'running',
     startedAt,
     endedAt: null,
@@ -40,7 +49,15 @@ export function beginTask(step: Step, taskId: string, startedAt: number): void {
     spans: [],
     changes: null,
   });
-  state.inHand = { taskId, stage: { name: 'turn' }, awaited: null, isResumable: false, mends: 0, waitedSince: {} };
+  state.inHand = {
+    taskId,
+    stage: { name: 'turn' },
+    awaited: null,
+    isResumable: false,
+    mends: 0,
+    checkOutput: '',
+    waitedSince: {},
+  };
   state.clearedFor = null;
   state.endIsUntold = true;
   const dropped = state.tasks.filter((each) => !isQueued(each) && each.id !== taskId).slice(0, 1 - TASKS_KEPT);
@@ -71,6 +88,17 @@ export function endTask(step: Step, cause?: Problem, isResumable = false): void 
   if (!isResumable) moveOn(step, cause);
 }
 
+/** Ends the task for what has become of a turn. One that comes while the task is being checked is not the task's. */
+export function stopTask(step: Step, cause: Problem, isResumable = false): void {
+  if (isWithClaude(step.state)) endTask(step, cause, isResumable);
+}
+
+/** Stops a queued task that Claude has not taken. It is closed like any, since its work may have been brought back. */
+export function dropTask(step: Step, taskId: string, cause: Problem): void {
+  beginTask(step, taskId, step.context.now);
+  endTask(step, cause);
+}
+
 function moveOn(step: Step, cause: Problem | undefined): void {
   const { state, context } = step;
   // What it has left in the user's folder is not the next task's fault.
@@ -82,10 +110,13 @@ function moveOn(step: Step, cause: Problem | undefined): void {
   blockAndTell(step, { type: 'three-stopped' });
 }
 
-function blockAndTell(step: Step, why: QueueBlock, reason = reasonOf(why)): void {
+function blockAndTell(step: Step, why: QueueBlock): void {
   step.blockQueue(why);
-  step.tell(notice('needs-user', 'problem', `The queue waits for you: ${reason}. Resume Now goes on with it.`));
+  step.tell(waitsForUser(reasonOf(why)));
 }
+
+const waitsForUser = (reason: string | null): Notice =>
+  notice('needs-user', 'problem', `The queue waits for you: ${reason}. Resume Now goes on with it.`);
 
 /** The stop that ended the task in hand is behind us, and has not been resumed. */
 export function letGoOfTask(step: Step): void {
@@ -106,11 +137,9 @@ export function reopenTask(step: Step): void {
   step.changeHand({ stage: { name: 'turn' }, isResumable: false });
 }
 
-/** Gives up the task at work, with the turn or the stop that it is in, so that the next can begin. */
-export function abandonTask(step: Step, cause: Problem): void {
+/** Gives up the turn or the stop that Claude is in, so that the queue can go on. */
+export function passOver(step: Step): void {
   const { state, context } = step;
-  reopenTask(step);
-  endTask(step, cause);
   if (isAtWork(context.seen)) step.effects.push({ type: 'abort' });
   state.builtInWaitIsStale ||= stopOf(state.phase)?.kind === 'usage-limit';
   state.phase = { name: 'watching' };
@@ -132,18 +161,20 @@ export function onWorkDone(step: Step): void {
 export function choreOf(state: Recovery, { policy, seen, isNight }: Context): Chore | undefined {
   const { inHand, gate, queueBlock } = state;
   const task = taskInHand(state);
+  if (state.gitFailure !== null) return undefined;
   const check = (taskId: string | null, command: string | null | undefined): Chore | undefined =>
     command && !seen.busy ? { type: 'check', taskId, command, timeoutMs: policy.checkTimeout } : undefined;
   if (task && inHand?.stage.name === 'closing') {
     // A night changes the worktree as it closes a task, so nothing may still be at work there, or come back to it.
-    const mustWait = isNight && (isAtWork(seen) || inHand.isResumable || queueBlock?.type === 'git-failed');
+    const mustWait = isNight && (isAtWork(seen) || inHand.isResumable);
     return mustWait ? undefined : { type: 'close', task, number: numberOf(state, task), outcome: inHand.stage.outcome };
   }
   if (task && inHand?.stage.name === 'check') return check(task.id, task.checkCommand);
-  const command = queueOf(state)[0]?.checkCommand;
-  return taskAtWork(state) || inHand?.isResumable || queueBlock || command === gate?.command
+  const [next] = queueOf(state);
+  const isKnown = next?.checkCommand === gate?.command || brokenCheckOf(next);
+  return taskAtWork(state) || inHand?.isResumable || queueBlock || isKnown
     ? undefined
-    : check(null, command);
+    : check(null, next?.checkCommand);
 }
 
 export function onChoreDone(step: Step, done: ChoreDone): void {
@@ -167,7 +198,8 @@ export function onChoreDone(step: Step, done: ChoreDone): void {
     case 'closed':
       return onClosed(step, done);
     case 'gitFailed':
-      return blockAndTell(step, { type: 'git-failed', detail: `git has failed (${done.problem})` }, 'git has failed');
+      step.state.gitFailure = done.problem;
+      return step.tell(waitsForUser('git has failed'));
   }
 }
 
@@ -184,19 +216,21 @@ function onTaskChecked(step: Step, { taskId, command, passed, output }: Checked)
   const { state, context } = step;
   const { inHand, gate } = state;
   if (passed === null || inHand?.taskId !== taskId || inHand.stage.name !== 'check') return;
-  const failure = { type: 'check-failed' as const, detail: output };
   step.changeTask(inHand.taskId, { check: passed ? 'passed' : 'failed' });
   if (passed) state.gate = { command, hasPassed: true, output: '' };
   if (passed || gate?.hasPassed === false) {
-    if (!passed) noteProblems(step, [failure]);
+    if (!passed) noteProblems(step, [{ type: 'check-failed', detail: output }]);
     return endTask(step);
   }
-  if (inHand.mends < context.policy.checkRetries) {
-    // Typed, an @ could bring a file into the prompt.
-    const text = `${CHECK_FAILS}\n\n$ ${command}\n${output}`.replace(/(?<=[\s。、？！])@/g, '\\@').trim();
-    return step.changeHand({ stage: { name: 'mend', text }, mends: inHand.mends + 1 });
-  }
-  endTask(step, failure);
+  step.changeHand({ checkOutput: output });
+  if (inHand.mends < context.policy.checkRetries) step.changeHand({ stage: { name: 'mend' }, mends: inHand.mends + 1 });
+  else failCheck(step);
+}
+
+/** The check's output is not handed back any more. */
+export function failCheck(step: Step): void {
+  const { state, context } = step;
+  endTask(step, { type: 'check-failed', detail: state.inHand?.checkOutput ?? '' });
   if (!context.isNight && queueOf(state).length > 0 && !state.queueBlock) blockAndTell(step, { type: 'check-failed' });
 }
 

@@ -16,7 +16,7 @@ export type Block =
   | QueueBlock
   | Bound
   | { type: 'dialog' | 'stalled' | 'unconfirmed' | 'cancelled' | 'left' | 'unprotected' }
-  | { type: 'gave-up' | 'mended' | 'obstacle'; detail: string };
+  | { type: 'gave-up' | 'mended' | 'obstacle' | 'git-failed'; detail: string };
 
 export type Why = Waiting | Block;
 
@@ -66,6 +66,7 @@ export const REASONS: Readonly<Record<Why['type'], Wording>> = {
   'three-stopped': { state: 'needs-user', says: 'three tasks in a row have stopped', remedy: 'resume' },
   'git-failed': { state: 'needs-user', remedy: 'resume' },
   'not-taken': { state: 'needs-user', remedy: 'show' },
+  'not-begun': { state: 'needs-user', remedy: 'show' },
   'gave-up': { state: 'needs-user', remedy: 'show' },
   obstacle: { state: 'needs-user', remedy: 'show' },
   dialog: { state: 'needs-user', says: 'it is waiting for an answer', remedy: 'show' },

@@ -454,7 +454,9 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     if (this.isOver || (MODES[mode].hasResult && !signal)) return;
     const how = signal ? `Claude was killed by signal ${signal}` : `Claude exited with code ${code}`;
     if (code === 0) return this.onDone();
-    if (!MODES[mode].lasting || byUser || !hasPendingWork(recovery, working)) return this.fail(`${how}.`, code);
+    // One that was ended to give up its turn has not failed.
+    const isWanted = hasPendingWork(recovery, working) || recovery.isPassed;
+    if (!MODES[mode].lasting || byUser || !isWanted) return this.fail(`${how}.`, code);
     this.use(undefined);
     void this.goOn(how);
   }

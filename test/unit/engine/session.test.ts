@@ -153,6 +153,20 @@ describe('a session', () => {
     assert.deepEqual([life, recovery.hold, queueOf(recovery).length], ['closed', 'left', 1]);
   });
 
+  it('restarts a claude that it has ended to skip the last task', async () => {
+    const seen = { ...NOTHING_SEEN, input: READY };
+    const traits = { seen, submit: () => Promise.resolve({ type: 'accepted' }), abort: () => (seen.busy = false) };
+    const { started, exit } = start({}, { ...traits, look: () => seen });
+    session.command(enqueue('one'));
+    await until(() => session.record.recovery.inHand);
+    Object.assign(seen, { turn: 1, startedBy: 'us', busy: true });
+    session.look();
+    assert.equal(session.command({ type: 'skip' }), undefined);
+    exit(137);
+    await until(() => session.isOver || started.length > 1);
+    assert.deepEqual([session.record.failure, started.length], [null, 2]);
+  });
+
   it('starts no second claude where another process has the conversation, nor on a guess once that is gone', async () => {
     const { started, exit } = start({}, { opened: { id: 'c', cwd: os.tmpdir() } });
     const holder = state('claude', 'sessions', `${process.pid}.json`);

@@ -264,7 +264,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       case 'moved':
         return this.followMove(found);
       case 'forked':
-        return this.updateLaunch({ doubt: { type: 'forked', names: [] } });
+        return this.updateLaunch({ doubt: this.record.launch.doubt ?? { type: 'forked', names: [] } });
       case 'tell-guest':
         // The line shows only while the orders are fresh.
         if (found.report)
@@ -359,6 +359,8 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       const adopted = await launchLike(this.record, { ...found, job: outside.job }, this.parts.env);
       this.updateLaunch(followingTheirs(adopted, launch));
     }
+    // `--resume` opens the branch that was marked last, and a `claude` marks its own as it exits in good order.
+    if (launch.doubt?.type === 'forked' && found.lastWords?.ended) this.updateLaunch({ doubt: null });
     if (outside.link) removeLink(outside.link);
     this.parts.journal.update({ outside: { ...outside, link: null, pid: null, isBehind: false } });
   }

@@ -104,7 +104,9 @@ export async function launchLike(
     folder: (report?.conversation ?? openConversationOf(record))?.cwd ?? cwd,
     secretsApart: report?.secretVariables ? secretsApart(env, report.secretVariables) : known,
   });
-  return isSameProcess && launch.doubt?.type === 'forked' ? { ...adopted, doubt: launch.doubt } : adopted;
+  return isSameProcess && launch.doubt?.type === 'forked'
+    ? { ...adopted, doubt: adopted.doubt ?? launch.doubt }
+    : adopted;
 }
 
 interface Past extends Pick<SessionRecord, 'conversation' | 'opened'> {

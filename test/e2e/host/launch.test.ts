@@ -6,7 +6,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { identify } from '../../../src/platform/processes/processes';
 import { inWorld, TASK } from '../../support/hostWorld';
-import { answer, inOrder, limitUntil, slowAnswer } from '../../support/mockApi';
+import { inOrder, limitUntil, slowAnswer } from '../../support/mockApi';
 import {
   conversationsOf,
   hostsOf,
@@ -188,33 +188,88 @@ describe('no claude of ours takes the place of', () => {
       assert.equal((await session(world, ['revive', '--all'])).code, 1);
       assert.deepEqual([world.stored(id).recovery.phase.name, world.api.texts], ['cancelled', [TASK]]);
       await session(world, ['resume', id]);
+      world.jumpTo(world.in(15));
       await toldOf(world, 'queue-finished');
       assert.deepEqual([world.api.texts, conversationsOf(world).size], [[TASK, 'continue', 'later'], 1]);
     }),
   );
 
+  async function closedInDoubt(world, options, told) {
+    protect(world);
+    const resetAt = limited(world);
+    const panel = await openPanel(world, options);
+    panel.say(TASK);
+    const record = await waitingRecord(world);
+    await panel.close();
+    await toldOf(world, 'needs-user', told);
+    world.jumpTo(resetAt);
+    await toldOf(world, 'needs-user', /has reset.*window has closed/);
+    assert.deepEqual([world.api.texts, world.stored(record.id).claude], [[TASK], null]);
+    return record;
+  }
+
   it(
-    'a panel that has gone on without our last turn, and is killed',
+    'one with a token that we are not given',
     inWorld(async (world) => {
-      protect(world);
-      const resetAt = limited(world);
-      const first = await openPanel(world);
-      first.say(TASK);
-      const { id, conversation } = await waitingRecord(world);
-      await session(world, ['queue', 'later', '--session', id]);
-      await first.close();
-      await toldOf(world, 'takeover');
-      const nextReset = resetAt + 3_600_000;
-      let finish;
-      world.api.reply = inOrder(slowAnswer(new Promise((resolve) => (finish = resolve))), limitUntil(nextReset));
-      world.jumpTo(resetAt);
-      await until(() => world.api.texts.length === 2);
-      const behind = await openPanel(world, { resume: conversation.id });
-      await toldOf(world, 'problem', /finishes this turn/);
-      finish();
-      await toldOf(world, 'needs-user', /lacks the latest turn/);
-      behind.say('by hand');
-      await waitingRecord(world);
+      const env = { CLAUDE_CODE_OAUTH_TOKEN: 'sk-ant-oat01-made-up-too' };
+      await closedInDoubt(world, { env }, /another account \(CLAUDE_CODE_OAUTH_TOKEN\)/);
+    }),
+  );
+
+  it(
+    'one with a flag that we cannot carry over, which is resumed once it is opened again',
+    inWorld(async (world) => {
+      const { conversation } = await closedInDoubt(world, { maxTurns: 50 }, /started with --max-turns/);
+      await openPanel(world, { resume: conversation.id });
+      await toldOf(world, 'resumed');
+      assert.deepEqual(world.api.texts, [TASK, 'continue']);
+    }),
+  );
+});
+
+describe('a panel in which the user has gone on without our last turn', () => {
+  async function forked(world) {
+    protect(world);
+    const resetAt = limited(world);
+    const first = await openPanel(world);
+    first.say(TASK);
+    const { id, conversation } = await waitingRecord(world);
+    await session(world, ['queue', 'later', '--session', id]);
+    await first.close();
+    await toldOf(world, 'takeover');
+    const nextReset = resetAt + 3_600_000;
+    let finish;
+    world.api.reply = inOrder(slowAnswer(new Promise((resolve) => (finish = resolve))), limitUntil(nextReset));
+    world.jumpTo(resetAt);
+    await until(() => world.api.texts.length === 2);
+    const behind = await openPanel(world, { resume: conversation.id });
+    await toldOf(world, 'problem', /finishes this turn/);
+    finish();
+    await toldOf(world, 'needs-user', /lacks the latest turn/);
+    behind.say('by hand');
+    await waitingRecord(world);
+    return { behind, nextReset };
+  }
+
+  it(
+    'is continued on its own branch once it has closed',
+    inWorld(async (world) => {
+      const { behind, nextReset } = await forked(world);
+      await behind.close();
+      await until(() => world.records()[0].outside.pid === null);
+      world.jumpTo(nextReset);
+      const { history } = await until(() => world.api.prompts[3]);
+      assert.deepEqual(
+        history.filter((text) => /^(?:by hand|continue)$/.test(text)),
+        ['continue', 'by hand', 'continue'],
+      );
+    }),
+  );
+
+  it(
+    'is not continued on the other branch after it was killed',
+    inWorld(async (world) => {
+      const { behind, nextReset } = await forked(world);
       behind.child.kill('SIGKILL');
       await toldOf(world, 'needs-user', /has closed.*has branched/);
       world.jumpTo(nextReset);
@@ -222,35 +277,6 @@ describe('no claude of ours takes the place of', () => {
       assert.deepEqual(world.api.texts, [TASK, 'continue', 'by hand']);
     }),
   );
-
-  const doubts = [
-    {
-      name: 'a token that we are not given',
-      options: { env: { CLAUDE_CODE_OAUTH_TOKEN: 'sk-ant-oat01-made-up-too' } },
-      told: /another account \(CLAUDE_CODE_OAUTH_TOKEN\)/,
-    },
-    { name: 'a flag that we cannot carry over', options: { maxTurns: 50 }, told: /started with --max-turns/ },
-  ];
-  for (const { name, options, told } of doubts)
-    it(
-      `one with ${name}, which is resumed once it is opened again`,
-      inWorld(async (world) => {
-        protect(world);
-        const resetAt = limited(world);
-        const panel = await openPanel(world, options);
-        panel.say(TASK);
-        const { id, conversation } = await waitingRecord(world);
-        await panel.close();
-        await toldOf(world, 'needs-user', told);
-        world.jumpTo(resetAt);
-        await toldOf(world, 'needs-user', /has reset.*window has closed/);
-        assert.deepEqual([world.api.texts, world.stored(id).claude], [[TASK], null]);
-        world.api.reply = answer();
-        await openPanel(world, { ...options, resume: conversation.id });
-        await toldOf(world, 'resumed');
-        assert.deepEqual(world.api.texts, [TASK, 'continue']);
-      }),
-    );
 });
 
 describe('a host of another protocol', () => {

@@ -236,6 +236,7 @@ describe('the installed extension, over a night', () => {
       await workbench.statusShows(/resumes in/);
       await workbench.rowsShow(/project \(terminal\) ?waiting, resumes in 1\dm/);
 
+      fs.writeFileSync(`${workbench.project}/notes.md`, '');
       await workbench.auto('Queue Prompt');
       await workbench.fillInput('Then Pick a Session', 'Read @notes.md');
       await workbench.pick('project (terminal)');
@@ -278,6 +279,8 @@ describe('the installed extension, over a night', () => {
       workbench.jumpTo(panelReset);
       await workbench.answer(/\(chat panel\): .*has resumed/, 'Show Terminal');
       await workbench.shows(/Prompt from the .* plugin/);
+      await workbench.answer(/\(chat panel\): .*has closed/, 'Cancel');
+      await workbench.told(/nothing to cancel/);
 
       // Opened again meanwhile, the panel gets it back after the turn, and our terminal goes.
       const again = await openPanel(workbench, { resume: workbench.records()[0].conversation.id });

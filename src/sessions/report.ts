@@ -4,6 +4,7 @@ import { findTranscript } from '../claude/files/conversations';
 import { TranscriptTail } from '../claude/files/transcriptTail';
 import { Conversation } from '../core/observation';
 import { spentUntil } from '../core/recovery/status';
+import { numberOf } from '../core/recovery/tasks';
 import { fail, messageOf, succeed, type Result } from '../core/result';
 import { caveatsOn, type Report, type ReportedTask } from '../core/tasks/report';
 import { newTask, type Problem, type Range, type Task } from '../core/tasks/task';
@@ -76,12 +77,9 @@ async function dialogOf(record: SessionRecord, message: string | null): Promise<
   const task = record.recovery.tasks.find(({ outcome }) => outcome === 'running');
   const last = (await messagesOfConversation(record, record.conversation)).at(-1);
   const what = last?.type === 'tool' ? last.text : message;
-  const who = task ? `Task ${numberOf(task, record)}, "${task.title}",` : 'Claude';
+  const who = task ? `Task ${numberOf(record.recovery, task)}, "${task.title}",` : 'Claude';
   return `${who} is waiting for your answer to a dialog${what ? `, about ${what}` : '.'}`;
 }
-
-const numberOf = (task: Task, { recovery }: SessionRecord): number =>
-  recovery.tasks.filter(({ batch }) => batch === task.batch).indexOf(task) + 1;
 
 const configOf = ({ launch }: SessionRecord): string =>
   launch.account.configDir ?? configDirOf({ HOME: process.env.HOME });
@@ -178,7 +176,7 @@ async function reportedTask(task: Task, record: SessionRecord, answer: string | 
   const hasEarlierRun = ranges.length > (changes?.commits ? 1 : 0);
   const ofAllRuns =
     record.night && changes && hasEarlierRun && (await changesOfRanges(record.night.root, ranges).catch(() => null));
-  return { ...task, number: numberOf(task, record), answer, changes: soFar || ofAllRuns || changes, ranges };
+  return { ...task, number: numberOf(record.recovery, task), answer, changes: soFar || ofAllRuns || changes, ranges };
 }
 
 /** The commits that hold a task's work now. An earlier run of it may have been set aside. */

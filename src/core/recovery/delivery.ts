@@ -65,7 +65,7 @@ export function onAccepted(step: Step, job: Job, since: number): void {
     const text = `Sent a queued prompt; ${queueOf(state).length} left.`;
     step.tell({ ...notice('prompt-sent', 'quiet', text), taskId: job.taskId });
   } else if (job.taskId === taskAtWork(state)?.id) {
-    step.tell(notice('error', 'quiet', 'The check fails, and Claude has been given its output.'));
+    step.tell({ ...notice('error', 'quiet', 'The check fails, and Claude has been given its output.'), code: 'check' });
   } else {
     step.tell(notice('problem', 'problem', 'A prompt that you took out of the queue had already gone to Claude.'));
   }

@@ -35,7 +35,7 @@ export const Notice = z.object({
   text: z.string(),
   time: z.optional(Instant),
   /** Tells apart what one type covers. */
-  code: z.optional(z.enum(['restart', 'failure', '/compact', '/login'])),
+  code: z.optional(z.enum(['restart', 'failure', 'check', '/compact', '/login'])),
   taskId: z.optional(z.string()),
   /** Without this it goes to both. */
   only: z.optional(z.enum(['timeline', 'webhook'])),

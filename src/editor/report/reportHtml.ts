@@ -88,6 +88,24 @@ function card(row: Row, links: Links): string {
   </section>`;
 }
 
+/** Hours of waiting would leave no room for the work, so they get at most this much for each part that it has. */
+const MOST_IDLE = 0.4;
+
+/** Where on the bar an instant lies, in percent. */
+function scaleOf(pieces: readonly { kind: string; from: number; to: number }[]): (instant: number) => number {
+  const instants = [...new Set(pieces.flatMap(({ from, to }) => [from, to]))].sort((a, b) => a - b);
+  const stretches = instants.slice(1).map((to, index) => {
+    const from = instants[index] ?? to;
+    const over = pieces.filter((piece) => piece.from <= from && piece.to >= to);
+    return { to, length: to - from, isIdle: over.length === 0 || over.some(({ kind }) => kind === 'wait') };
+  });
+  const upTo = (instant: number, idle: boolean): number =>
+    stretches.reduce((sum, { to, length, isIdle }) => sum + (to <= instant && isIdle === idle ? length : 0), 0);
+  const shrunk = Math.min(1, (MOST_IDLE * upTo(Infinity, false)) / upTo(Infinity, true)) || 1;
+  const place = (instant: number): number => upTo(instant, false) + shrunk * upTo(instant, true);
+  return (instant) => (100 * place(instant)) / place(Infinity);
+}
+
 /** The batch's time from left to right: each task, with its waits and checks laid over it. */
 function timeBar(rows: readonly Row[], { now, locale }: PageOptions): string {
   const pieces = rows.flatMap((row) => {
@@ -104,7 +122,7 @@ function timeBar(rows: readonly Row[], { now, locale }: PageOptions): string {
       },
       ...spans.map(({ type, from, to }) => ({
         kind: type,
-        label: '',
+        label: type === 'wait' ? `<b>${formatDuration((to ?? end) - from)}</b>` : '',
         about: `Task ${number}: ${type}`,
         from,
         to: to ?? end,
@@ -113,9 +131,9 @@ function timeBar(rows: readonly Row[], { now, locale }: PageOptions): string {
   });
   const [start, end] = [Math.min(...pieces.map(({ from }) => from)), Math.max(...pieces.map(({ to }) => to))];
   if (!(end > start)) return '';
-  const share = (ms: number): string => `${((100 * Math.max(0, ms)) / (end - start)).toFixed(2)}%`;
+  const at = scaleOf(pieces);
   const bar = each(pieces, ({ kind, label, about, from, to }) => {
-    const place = `left:${share(from - start)};width:${share(to - from)}`;
+    const place = `left:${at(from).toFixed(2)}%;width:${Math.max(0, at(to) - at(from)).toFixed(2)}%`;
     return `<span class="${kind}" style="${place}" title="${escaped(`${about} (${formatDuration(to - from)})`)}">${label}</span>`;
   });
   const keys = (['wait', 'check'] as const).filter((type) => pieces.some(({ kind }) => kind === type));

@@ -43,7 +43,9 @@ export const STYLE = `
   .wait { background: repeating-linear-gradient(135deg, var(--vscode-disabledForeground) 0 1px, transparent 1px 5px)
     var(--vscode-editor-background); }
   .check { background: var(--vscode-editor-foreground); opacity: 0.7; }
-  .bar .wait { top: 12%; bottom: 12%; }
+  .bar .wait { top: 12%; bottom: 12%; container-type: inline-size; display: grid; place-items: center; }
+  .bar .wait b { padding: 0 0.4em; line-height: 1.3; font-weight: 400; background: var(--vscode-editor-background); }
+  @container (max-width: 5em) { .bar .wait b { display: none; } }
   .bar .check { top: 78%; }
 
   .rows { display: grid; grid-template-columns: auto auto fit-content(45%) 1fr; margin: 1em 0; padding: 0; }

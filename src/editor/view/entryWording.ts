@@ -39,8 +39,9 @@ export function entryRow(
 ): EntryRow {
   const [heading, icon] =
     HEADINGS[entry.type] ?? (entry.level === 'problem' ? ['Problem', 'warning'] : ['Note', 'info']);
-  const task = tasks.find(({ id }) => id === entry.taskId);
+  const task = entry.type === 'prompt-sent' ? tasks.find(({ id }) => id === entry.taskId) : undefined;
   const text = `${formatTime(entry.at, now, locale)} · ${wordingOf(entry, now, locale)}`;
+  if (entry.code === 'check') return { heading: 'Check failed', icon: 'beaker', text };
   const isReopening = entry.type === 'revived' && entry.level === 'quiet';
   return { heading: task ? `Sent: ${task.title}` : isReopening ? 'Reopened' : heading, icon, text };
 }

@@ -140,6 +140,21 @@ describe('a checked night, from a shell', () => {
   );
 
   it(
+    'says which task asks what where a dialog can open, and skips that task',
+    inWorld(async (world) => {
+      const { run, report } = commandOf(world);
+      world.api.reply = inOrder(useTool('Bash', { command: 'node migrate.js' }), answer());
+      await world.cli(['session', 'queue', '--file', '-'], { input: '- Migrate\n- Tidy up\n' }).done;
+      const asks =
+        /^Needs you: Task 1, "Migrate", is waiting for your answer to a dialog, about Bash: node migrate\.js$/m;
+      await until(async () => asks.test((await run('session', 'report')).stdout));
+      assert.match((await run('session', 'skip')).stdout, /Skipped "Migrate"/);
+      await until(async () => (await report()).tasks[1].outcome === 'finished');
+      assert.match((await run('session', 'report')).stdout, /^2 tasks: 1 finished, 1 skipped[^]*Nothing needs you/);
+    }),
+  );
+
+  it(
     'says that Claude asks about trust, also where the queue starts later',
     inWorld(async (world) => {
       fs.mkdirSync((world.project = `${world.home}/untrusted`));

@@ -99,6 +99,14 @@ describe("a night's report", () => {
     );
   });
 
+  it('leaves room for the work beside hours of waiting', () => {
+    const long = { endedAt: 9_003_000, spans: [{ type: 'wait', from: 2500, to: 9_002_500 }] };
+    const page = pageOf(reportOn(task(1, 'One'), task(2, 'Two', long)), options);
+    const html = reportHtml('app', page, { ofPage: [], ofTask: () => [] }, options);
+    assert.deepEqual(html.match(/(?<=;width:)\d+/g), ['35', '64', '28']);
+    assert.match(html, /<b>2h 30m<\/b>/);
+  });
+
   it("keeps Claude's words text in the editor", () => {
     const words =
       '"><script>x</script> [Quit](command:quit) ![](https://x/y) <command:quit> [a]\n\n[a]: command:quit\x1b';

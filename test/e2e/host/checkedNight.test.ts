@@ -129,6 +129,8 @@ describe('a checked night, from a shell', () => {
       assert.equal((await ended()).problems.length, 2);
       const rules = (await run('session', 'report')).stdout.match(/(?<=^ {6})".*/gm);
       user.write('.claude/settings.local.json', `{ "permissions": { "allow": [${rules.join()}] } }`);
+      // A running Claude reads its settings again only after a moment, and gives no sign of it.
+      await killHost(world);
       world.api.reply = turn();
       await run('session', 'retry', '1');
       const { problems, changes } = await ended();

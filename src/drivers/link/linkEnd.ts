@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { MINUTE, SECOND } from '../../core/time/durations';
 import { onPulse } from '../../platform/pulse';
@@ -22,7 +21,8 @@ const PING_AT_BELL_MS = 2 * MINUTE;
 const PATIENCE_MS = 6 * SECOND;
 /** A hook may think this long about a prompt. */
 const RECEIPT_TIMEOUT_MS = 2 * MINUTE;
-const POLL_MS = 10;
+/** While a prompt is on its way, it is asked this often whether that is still wanted. */
+const RECHECK_MS = 100;
 
 export type Receipt = NonNullable<LinkState['receipt']>;
 
@@ -31,6 +31,7 @@ export class LinkEnd {
   private orders: Partial<Orders> = { host: 'present', expectAt: null, statusLine: null, answer: null };
   private pingedAt = -Infinity;
   private unheard?: { serial: number; since: number };
+  private onReport?: () => void;
   private wires: { bell: Bell; unwatch: () => void };
   private readonly stopBeating = onPulse(() => this.beat(), PULSES_TO_A_BEAT);
 
@@ -77,7 +78,7 @@ export class LinkEnd {
       return 'withdrawn';
     }
     this.ping();
-    for (const offeredAt = performance.now(); ; await sleep(POLL_MS)) {
+    for (const offeredAt = performance.now(); ; await this.nextReport()) {
       const waited = performance.now() - offeredAt;
       const state = this.read();
       const ours = state.receipt?.id === id ? state.receipt : undefined;
@@ -104,7 +105,19 @@ export class LinkEnd {
 
   private connect(): LinkEnd['wires'] {
     const { link } = this.latest;
-    return { bell: new Bell(link), unwatch: watchLinks((reporter) => reporter === link && this.onChange()) };
+    const unwatch = watchLinks((reporter) => {
+      if (reporter !== link) return;
+      this.onReport?.();
+      this.onChange();
+    });
+    return { bell: new Bell(link), unwatch };
+  }
+
+  private nextReport(): Promise<void> {
+    return new Promise((resolve) => {
+      this.onReport = resolve;
+      setTimeout(resolve, RECHECK_MS);
+    });
   }
 
   private disconnect(): void {

@@ -104,13 +104,20 @@ export const isTakingHandover = (link: string): boolean => fs.existsSync(statePa
 
 /** Calls back with the link that has reported, until the result is called. Whoever uses it must also look by a timer. */
 export function watchLinks(onReport: (link: string) => void): () => void {
+  // One write raises several events.
+  const reporters = new Set<string>();
+  const flush = (): void => reporters.forEach((link) => reporters.delete(link) && onReport(link));
   try {
     const watcher = fs.watch(writablePath('links'), (_, name) => {
       const link = REPORT.exec(name ?? '')?.[1];
-      if (link) onReport(link);
+      if (link && reporters.size === 0) setImmediate(flush);
+      if (link) reporters.add(link);
     });
     watcher.on('error', () => {}).unref();
-    return () => watcher.close();
+    return () => {
+      watcher.close();
+      reporters.clear();
+    };
   } catch {
     return () => {};
   }

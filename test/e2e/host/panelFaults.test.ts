@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { limitUntil, slowAnswer } from '../../support/mockApi';
-import { conversationsOf, openPanel, protect, toldOf, waitingRecord } from '../../support/outside';
+import { conversationsOf, openPanel, protect, waitingRecord } from '../../support/outside';
 import { seeded } from '../../support/random';
 import { until } from '../../support/wait';
 
@@ -49,7 +49,14 @@ describe('faults of the chat panel', () => {
           if (round < 2 || random.chance(0.5)) panel = await openPanel(world, { resume: conversation.id });
           assert.equal(world.records().length, 1);
         }
-        await toldOf(world, 'queue-finished');
+        // A panel that was opened during our turn lacks that turn, and the user is asked to open it once more.
+        const isFinished = () => world.records()[0].timeline.some(({ type }) => type === 'queue-finished');
+        const isBehind = () => world.records()[0].outside?.isBehind && world.records()[0].mode === 'outside';
+        while ((await until(() => isFinished() || isBehind())) && !isFinished()) {
+          await panel.close();
+          await until(() => !isBehind());
+          panel = await openPanel(world, { resume: conversation.id });
+        }
         await until(() => requests.open === 0);
         const { prompts } = world.api;
         assert.deepEqual(

@@ -51,7 +51,7 @@ import { launchLike, readPast, survey, watchHolders, type Found } from './wherea
 /** A `claude` that has sat at its prompt this long has not crashed "in a row". */
 const STEADY_AFTER_MS = MINUTE;
 /** Watching a folder can fail without a word, as on a network drive. */
-const SURVEY_EVERY_MS = MINUTE;
+const SURVEY_EVERY_MS = 5 * MINUTE;
 const NOTHING_FOUND: Found = { holder: null, fate: null };
 
 export interface Ending {

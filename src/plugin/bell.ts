@@ -8,15 +8,15 @@ const TIMEOUT_MS = 600_000;
  * answer. Where another plugin holds answers back until they are whole, we soon give up.
  */
 const FIRST_RING_MS = 2000;
-const MOST_FAILURES = 3;
+const MOST_TIMEOUTS = 3;
 
 let stage: 'away' | 'coming' | 'waiting' = 'away';
 let triedSerial = 0;
-let failures = 0;
+let timeouts = 0;
 
 /** Has `onRing` called whenever the host has news, and when the bell is lost. False while we must poll. */
 export function waitAtBell($: Engine, { bell, serial }: Orders, onRing: () => void): boolean {
-  if (bell && stage === 'away' && serial !== triedSerial && failures < MOST_FAILURES) {
+  if (bell && stage === 'away' && serial !== triedSerial && timeouts < MOST_TIMEOUTS) {
     triedSerial = serial;
     void stay($, bell, onRing);
   }
@@ -25,7 +25,6 @@ export function waitAtBell($: Engine, { bell, serial }: Orders, onRing: () => vo
 
 async function stay($: Engine, socketPath: string, onRing: () => void): Promise<void> {
   stage = 'coming';
-  failures++;
   const leave = new AbortController();
   const patience = $.clock.after(FIRST_RING_MS, () => leave.abort());
   try {
@@ -36,13 +35,14 @@ async function stay($: Engine, socketPath: string, onRing: () => void): Promise<
     )) {
       patience.cancel();
       stage = 'waiting';
-      failures = 0;
+      timeouts = 0;
       onRing();
     }
   } catch {
     // The host has gone, or a policy allows no request.
   }
   patience.cancel();
+  if (leave.signal.aborted) timeouts++;
   stage = 'away';
   onRing();
 }

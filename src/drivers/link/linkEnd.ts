@@ -16,7 +16,6 @@ import type { Handover, LinkState, Orders } from '../../sessions/link/messages';
 
 /** Six seconds. */
 const PULSES_TO_A_BEAT = 3;
-const PING_AT_BELL_MS = 2 * MINUTE;
 /** A plugin that has not read its orders, or taken a handover, in this time does not answer. */
 const PATIENCE_MS = 6 * SECOND;
 /** A hook may think this long about a prompt. */
@@ -29,7 +28,6 @@ export type Receipt = NonNullable<LinkState['receipt']>;
 /** The host's end of a link: it reads the plugin's reports, gives it orders, and knows whether it still answers. */
 export class LinkEnd {
   private orders: Partial<Orders> = { host: 'present', expectAt: null, statusLine: null, answer: null };
-  private pingedAt = -Infinity;
   private unheard?: { serial: number; since: number };
   private onReport?: () => void;
   private wires: { bell: Bell; unwatch: () => void };
@@ -125,7 +123,7 @@ export class LinkEnd {
     this.wires.bell.close();
   }
 
-  /** A plugin that waits at the bell is known to be there, and is seldom woken to prove it. */
+  /** A plugin that waits at the bell is there, and is not woken to prove it. */
   private beat(): void {
     if (this.latest.ended !== null) return;
     // The state folder may be deleted at any time, and the watch and the bell with it.
@@ -134,7 +132,7 @@ export class LinkEnd {
       this.wires = this.connect();
     }
     if (this.unheard) this.onChange();
-    if (!this.wires.bell.isWaitedAt || performance.now() - this.pingedAt >= PING_AT_BELL_MS) this.ping();
+    if (!this.wires.bell.isWaitedAt) this.ping();
   }
 
   private markSilent(): void {
@@ -144,14 +142,13 @@ export class LinkEnd {
   private ping(): void {
     if (this.latest.ended !== null) return;
     const { bell } = this.wires;
-    this.pingedAt = performance.now();
     try {
       const serial = writeOrders(this.latest.link, { ...this.orders, bell: bell.address }, this.latest.heard);
       bell.ring();
-      this.unheard ??= { serial, since: this.pingedAt };
+      this.unheard ??= { serial, since: performance.now() };
     } catch {
       // On a full disk no orders arrive, and soon the link counts as broken.
-      this.unheard ??= { serial: this.latest.heard + 1, since: this.pingedAt };
+      this.unheard ??= { serial: this.latest.heard + 1, since: performance.now() };
     }
   }
 }

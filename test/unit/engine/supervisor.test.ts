@@ -43,10 +43,10 @@ function leftAlone({ state, seen }) {
 const waitingUntil = (resetAt) => leftAlone(new Simulation(SETTINGS).begin().stop('usage-limit', { resetAt }));
 
 describe('a session that is left alone', () => {
-  it('is looked at twice a minute while it waits, and resumed at the very instant', () => {
+  it('is looked at once a minute while it waits, and resumed at the very instant', () => {
     const run = waitingUntil(START + HOUR + 777).pass(MINUTE);
     run.looks = 0;
-    assert.equal(run.pass(10 * MINUTE).looks, 20);
+    assert.equal(run.pass(10 * MINUTE).looks, 10);
     assert.deepEqual(run.pass(HOUR).sentAt, [START + HOUR + 777]);
   });
 

@@ -18,7 +18,7 @@ import { StatusBar } from './status/statusBar';
 import { linkRelativePaths } from './terminal/terminalLinks';
 import { SessionsView } from './view/sessionsView';
 
-export function start({ context, dist, log, written }: Basics, slot: TreeSlot): Awake {
+export function start({ context, dist, log, written }: Basics, slot: TreeSlot, earlier: readonly string[]): Awake {
   const settings = new EditorSettings(written, log);
   const hosts = new Hosts(dist, settings, log);
   const sessions = new Sessions({ hosts, settings, log });
@@ -40,7 +40,7 @@ export function start({ context, dist, log, written }: Basics, slot: TreeSlot): 
     provideSetupPage(),
   );
 
-  void sessions.bringBack().then((returned) => notifications.welcomeBack(returned));
+  void sessions.bringBack(earlier).then((returned) => notifications.welcomeBack(returned));
   void offerImport(context);
   // An installed plugin follows our updates.
   if (isProtecting()) void chooseRuntime(dist).then(() => refreshPlugin(dist));

@@ -25,11 +25,15 @@ export class Standby implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable[];
   private clickedAt = -Infinity;
   private awake?: Promise<Awake>;
+  /** The sessions that the window found as it opened. */
+  private earlier?: string[];
   private readonly watchers: fs.FSWatcher[] = [];
 
   constructor(
     private readonly basics: Basics,
-    private readonly load: () => Promise<{ start: (basics: Basics, slot: TreeSlot) => Awake }>,
+    private readonly load: () => Promise<{
+      start: (basics: Basics, slot: TreeSlot, earlier: readonly string[]) => Awake;
+    }>,
   ) {
     const changed = new vscode.EventEmitter<unknown[] | undefined>();
     const treeDataProvider: vscode.TreeDataProvider<unknown> = {
@@ -71,7 +75,8 @@ export class Standby implements vscode.Disposable {
     } catch (error) {
       this.basics.log.warn(`The state folder cannot be watched: ${messageOf(error)}`);
     }
-    if (recordIds().length > 0 || isProtecting() || findPeerFiles(folderPaths()).length > 0) void this.wake();
+    this.earlier = recordIds();
+    if (this.earlier.length > 0 || isProtecting() || findPeerFiles(folderPaths()).length > 0) void this.wake();
   }
 
   /** The first click changes the row, so the second of a double click lands on another button, or on another row. */
@@ -87,6 +92,6 @@ export class Standby implements vscode.Disposable {
 
   private wake(): Promise<Awake> {
     this.stopWatching();
-    return (this.awake ??= this.load().then(({ start }) => start(this.basics, this.slot)));
+    return (this.awake ??= this.load().then(({ start }) => start(this.basics, this.slot, this.earlier ?? recordIds())));
   }
 }

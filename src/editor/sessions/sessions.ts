@@ -83,8 +83,11 @@ export class Sessions implements vscode.Disposable {
     return holders.find(({ isOpen }) => isOpen) ?? holders.find(({ traits }) => traits.ownsClaude);
   }
 
-  /** Finds this workspace's sessions as the window opens. Returns those that have been running without it. */
-  async bringBack(): Promise<Session[]> {
+  /**
+   * Finds this workspace's sessions, and takes back the `earlier` ones. Returns those that have been running without the
+   * window. A later one gets no terminal, which would cover the shell that has just started it.
+   */
+  async bringBack(earlier: readonly string[]): Promise<Session[]> {
     await sweep((words) => tell('info', words)).catch((error: unknown) =>
       this.services.log.warn(`The state folder could not be tidied: ${messageOf(error)}`),
     );
@@ -94,7 +97,9 @@ export class Sessions implements vscode.Disposable {
     await this.watcher.inTurn(async () => {
       found = (await this.list()).filter(({ record }) => !this.byId.has(record.id)).map((listed) => this.add(listed));
     });
-    const running = await Promise.all(found.map((session) => this.takeBack(session)));
+    const running = await Promise.all(
+      found.map((session) => (earlier.includes(session.record.id) ? this.takeBack(session) : session.connect())),
+    );
     this.changed.fire();
     this.scanned.fire();
     return found.filter((_, index) => running[index]);

@@ -98,6 +98,8 @@ export async function launchLike(
   const running = holder ? await commandLineOf(holder.pid) : undefined;
   const flags = job ? readJob(configDirOf(env), job)?.respawnFlags : undefined;
   const isSameProcess = !holder || holder.pid === outside?.pid;
+  // A process that is exiting has no command line any more, and its flags are still those that were read.
+  if (holder && isSameProcess && !job && !running) return launch;
   const known = isSameProcess && launch.doubt?.type === 'account' ? launch.doubt.names : [];
   const adopted = launchAfter(launch, {
     command: job ? flags && { program: running?.program ?? '', args: flags, exact: true } : running,

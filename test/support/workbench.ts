@@ -180,13 +180,17 @@ export class Workbench extends World {
     // An open palette does not learn of a command that has just become available.
     await until(async () => {
       await this.search(title);
-      return row
+      const isOffered = await row
         .first()
-        .click({ timeout: 2000 })
+        .waitFor({ timeout: 2000 })
         .then(
           () => true,
-          () => this.closeQuickInput(),
+          () => false,
         );
+      if (!isOffered) return this.closeQuickInput();
+      // A click that is given up on may still take effect, and the command would run twice.
+      await row.first().click({ timeout: 20_000 });
+      return true;
     });
   }
 
@@ -341,6 +345,7 @@ export class Workbench extends World {
   /** Ticks or unticks a row of a list with boxes. */
   async toggle(label) {
     const row = this.page.locator(QUICK_ROW, { hasText: label }).first();
+    await this.page.locator(QUICK_ROW).first().waitFor();
     // The list draws only the rows in view.
     await until(async () => {
       if (await row.isVisible()) return true;

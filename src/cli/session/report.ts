@@ -22,7 +22,8 @@ export async function reportCommand(session: Listed, { switches }: Arguments): P
     printJson(jsonOf(report));
     return 0;
   }
-  process.stdout.write(reportAsText(report, { now: Date.now(), all: switches.has('--all') }));
+  const height = process.stdout.rows || undefined;
+  process.stdout.write(reportAsText(report, { now: Date.now(), all: switches.has('--all'), height }));
   if (report.needs.length > 0 && !isOutside(session) && MODES[session.record.mode].hasTerminal)
     print(`\n"claude-auto session attach ${report.id}" shows the session.`);
   return 0;

@@ -148,11 +148,13 @@ function rowOf(task: ReportedTask, report: Report, options: PageOptions): Row {
     task,
     standing: standingOf(task),
     word: wordFor(task),
-    note: [...notes, aside && 'set aside'].filter(Boolean).join('; '),
+    note: [...notes, aside && hasEnded && 'set aside'].filter(Boolean).join('; '),
     summary: [timesOf(task, options), checked, changed].filter(Boolean).join(' · '),
     problems: [
       ...problems.map((problem) => stepOf(problem, task, report.night?.worktree ?? report.cwd)),
-      ...(aside ? [{ text: 'Its work is set aside, on the branch', code: aside }] : []),
+      ...(aside
+        ? [{ text: `${hasEnded ? 'Its work' : 'The work of its last run'} is set aside, on the branch`, code: aside }]
+        : []),
     ],
     answer: cut || answer,
     changes: changes ? listOf(changes) : [],
@@ -249,8 +251,8 @@ export function caveatsOn({ earlier, uncommitted }: Changes): string[] {
 
 const LONGEST_TITLE = 44;
 
-/** The page for a terminal, with no control character. */
-export function reportAsText(report: Report, options: PageOptions): string {
+/** The page for a terminal, with no control character. Where it is taller than `height`, its opening is said again at its end. */
+export function reportAsText(report: Report, options: PageOptions & { height?: number }): string {
   const { needs, isAllWell, batches, branch, facts, steps } = pageOf(report, options);
   const line = (text: string): string => oneLine(text, 2000);
   const indented = (prefix: string, text: string): string => asPlainText(text).replace(/^/gm, prefix);
@@ -280,15 +282,15 @@ export function reportAsText(report: Report, options: PageOptions): string {
     ...changes.map((item) => `  - ${line(item)}`),
     ...(task.conversation ? [`  Conversation: claude --resume ${task.conversation.id}`] : []),
   ];
+  const opening = ({ verdict, rows }: Batch): string[] => [
+    `${verdict}${branch ? `    on branch ${line(branch)}` : ''}`,
+    ...needs.map((need) => `Needs you: ${line(need)}`),
+    ...table(rows),
+  ];
   const lines = batches.flatMap(({ verdict, rows }, index) => [
     ...(index === 0
-      ? [
-          `${verdict}${branch ? `    on branch ${line(branch)}` : ''}`,
-          ...needs.map((need) => `Needs you: ${line(need)}`),
-        ]
-      : ['', `Earlier, ${verdict}`]),
-    ...table(rows),
-    ...(index === 0 ? ['', ...(isAllWell ? ['Nothing needs you.'] : []), ...facts.map(line)] : []),
+      ? [...opening({ verdict, rows }), '', ...(isAllWell ? ['Nothing needs you.'] : []), ...facts.map(line)]
+      : ['', `Earlier, ${verdict}`, ...table(rows)]),
     ...rows.filter(({ task }) => task.startedAt !== null).flatMap(details),
   ]);
   const next = [
@@ -302,5 +304,8 @@ export function reportAsText(report: Report, options: PageOptions): string {
   ];
   const width = Math.max(...next.map(({ text, code }) => (code ? text.length : 0)));
   const closing = next.map(({ text, code }) => (code ? `${text.padEnd(width)}  ${line(code)}` : line(text)));
-  return `${[...lines, ...(closing.length > 0 ? ['', ...closing] : [])].join('\n')}\n`;
+  const ending = closing.length > 0 ? ['', ...closing] : [];
+  const isTall = [...lines, ...ending].join('\n').split('\n').length >= (options.height ?? Infinity);
+  const again = isTall && batches[0] ? ['', ...opening(batches[0])] : [];
+  return `${[...lines, ...again, ...ending].join('\n')}\n`;
 }

@@ -65,6 +65,24 @@ describe("a night's report", () => {
     });
   }
 
+  it('says the verdict again where it would scroll out of the terminal', () => {
+    const report = reportOn(task(1, 'Ask', { ...having('asked', 'Why?'), answer: 'A line\n'.repeat(30) }));
+    const openings = (height) => reportAsText(report, { ...options, height }).match(/^1 task: .*\n1  asked/gm).length;
+    assert.deepEqual([24, 80, undefined].map(openings), [2, 1, 1]);
+    assert.match(
+      reportAsText(report, { ...options, height: 24 })
+        .split('\n')
+        .slice(-8)
+        .join('\n'),
+      /1 needs you/,
+    );
+  });
+
+  it('does not call a task set aside while it runs again', () => {
+    const retried = task(1, 'Round', { outcome: 'running', check: null, aside: 'night/2027-01-12-task-1' });
+    assert.match(reportAsText(reportOn(retried), options), /^1  running  Round\n[^]*of its last run is set aside/m);
+  });
+
   it('shows the latest batch, and earlier ones on request', () => {
     const report = reportOn(task(1, 'Yesterday', { batch: 1, ...having('asked', 'Why?') }), task(1, 'Today'));
     assert.match(reportAsText(report, options), /^1 task: 1 passed(?![^]*Yesterday)[^]*Nothing needs you/);

@@ -13,6 +13,10 @@ import { whenOf } from '../output';
 import { isOutside, restartCommand } from './choose';
 import { isOfOtherAccount } from './reuse';
 
+/** Whoever is sent into a session must hear of the way out, since leaving Claude would hold the queue. */
+const howToLookIn = (id: string): string =>
+  `"claude-auto session attach ${id}" shows it${process.platform === 'win32' ? '' : ', and Ctrl+Z returns to the shell'}`;
+
 /** What keeps a queue from going on now, if anything does. */
 export function whyQueueWaits(view: SessionView, id: string): string | undefined {
   const { state, why, reason, resumeAt, queueStart, paused, queueHeld, kind, mode } = view;
@@ -26,7 +30,7 @@ export function whyQueueWaits(view: SessionView, id: string): string | undefined
   if (state === 'needs-user' && why && REASONS[why].remedy === 'resume')
     return `The queue is held: ${reason}. ${verb('resume')} lets it go.`;
   if (state === 'needs-user') {
-    const where = !MODES[mode].hasTerminal ? 'Go to its window' : `${verb('attach')} shows it`;
+    const where = !MODES[mode].hasTerminal ? 'Go to its window' : howToLookIn(id);
     const hasBegun = kind !== null || view.permissionMode !== null || view.linked;
     const hint = hasBegun ? '' : ' At its start, Claude may ask whether you trust the folder, or ask you to log in.';
     return `Claude needs you before the queue can go on: ${reason}.${hint} ${where}.`;
@@ -45,7 +49,7 @@ export function doubtOnStart(view: SessionView): string | undefined {
   const { id, state, input } = view;
   if (input === 'ready' || state === 'needs-user' || !isRunning(view)) return undefined;
   const how = input === 'blocked' ? 'Claude needs you before the queue can go on.' : 'Claude has not come up yet.';
-  return `${how} At its start, Claude may ask whether you trust the folder, or ask you to log in. "claude-auto session attach ${id}" shows it.`;
+  return `${how} At its start, Claude may ask whether you trust the folder, or ask you to log in. ${howToLookIn(id)}.`;
 }
 
 /** Whether the session has a reserve that it cannot keep, as it has no figure for the week. */

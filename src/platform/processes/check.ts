@@ -9,7 +9,7 @@ import { asPlainText } from '../../core/text';
 import { variableIn, type Environment } from '../environment';
 import { namesIn, readText } from '../files';
 import { trackChild, type CommandLine } from './commandLine';
-import { listProcesses, ProcessIdentity } from './processList';
+import { instantOfStart, listProcesses, ProcessIdentity, type ProcessRow } from './processList';
 import { endProcessTree, identify, livenessOf } from './processes';
 import { askSystem, windowsProgram } from './programs';
 import { loginShell } from './shell';
@@ -48,7 +48,9 @@ export function checkCommandLine(command: string, env: Environment, platform: st
   const shell = variableIn(env, 'SHELL') ?? '';
   if (/^[a-z]:.*sh(?:\.exe)?$/i.test(shell)) return { file: shell, args: ['-c', command], verbatim: false };
   const file = variableIn(env, 'COMSPEC') ?? windowsProgram('cmd.exe', env);
-  return { file, args: ['/d', '/s', '/c', `"${command}"`], verbatim: true };
+  // It would drop all lines but the first, and pass on that one alone.
+  const line = command.trim().replace(/\s*(&&|\|\|?)?\s*[\r\n]\s*/g, (_, joint = '&&') => ` ${joint} `);
+  return { file, args: ['/d', '/s', '/c', `"${line}"`], verbatim: true };
 }
 
 /** Runs the user's check. Nothing that it has started runs on afterwards. One that cannot start has failed. */
@@ -58,7 +60,11 @@ export async function runCheck({ command, cwd, env, timeoutMs, signal, onStart }
   if (!fs.existsSync(cwd)) return unstarted(`The folder ${cwd} does not exist.`);
   if (command.includes('\0')) return unstarted('The command holds a null character.');
   const { file, args, verbatim } = checkCommandLine(command, env);
+  // It would run the check in the Windows folder instead.
+  if (verbatim && cwd.startsWith('\\\\'))
+    return unstarted(`cmd.exe cannot run in ${cwd}. Give the share a drive letter.`);
   const mark = randomUUID();
+  const life: Life = { from: Date.now(), until: Infinity };
   const child = spawn(file, args, {
     cwd,
     env: { ...env, PWD: path.resolve(cwd), [MARK]: mark },
@@ -70,7 +76,9 @@ export async function runCheck({ command, cwd, env, timeoutMs, signal, onStart }
   });
   const failure = new Promise<Error>((resolve) => child.on('error', resolve));
   if (child.pid === undefined) return unstarted(`The shell ${file} did not start: ${(await failure).message}`);
-  child.once('exit', trackChild(child));
+  child.once('exit', trackChild(child)).once('exit', () => (life.until = Date.now()));
+  // Once it has ended, its pid may be another's, and Windows hands pids out again at once.
+  const isRunning = (): boolean => life.until === Infinity;
   let raw = '';
   for (const stream of [child.stdout, child.stderr]) {
     stream.setEncoding('utf8').on('data', (text: string) => (raw = (raw + text).slice(-RAW_OUTPUT)));
@@ -86,12 +94,12 @@ export async function runCheck({ command, cwd, env, timeoutMs, signal, onStart }
     );
   });
   const started = { ...(await identify(child.pid)), mark };
-  onStart?.(started);
+  onStart?.(isRunning() ? started : { ...started, started: '' });
   const ending = await ended;
   over.abort();
   const { exitCode } = child;
-  await endProcessTree(started, GRACE_MS);
-  await endLeftBehind(started, true);
+  if (isRunning()) await endProcessTree(started, GRACE_MS);
+  await endLeftBehind(started, life);
   // A process that has escaped all this may hold the output open.
   await Promise.race([closed, sleep(GRACE_MS, undefined, { ref: false })]);
   child.stdout.destroy();
@@ -103,22 +111,33 @@ export async function runCheck({ command, cwd, env, timeoutMs, signal, onStart }
 export async function endCheck(check: CheckProcess): Promise<void> {
   const isOurs = (await livenessOf(check)) === 'alive';
   if (isOurs) await endProcessTree(check, GRACE_MS);
-  await endLeftBehind(check, isOurs);
+  await endLeftBehind(check, isOurs ? { from: instantOfStart(check.started) ?? 0, until: Date.now() } : undefined);
 }
 
-/** `isOurs` says that the check's pid cannot have gone to another process since. */
-async function endLeftBehind({ pid, started, mark }: CheckProcess, isOurs: boolean): Promise<void> {
+/** The time in which a pid was the check's. */
+interface Life {
+  from: number;
+  until: number;
+}
+
+/** On Windows an orphan keeps the pid of its parent, as do those of whoever had that pid before or after. */
+export const orphansOf = (pid: number, { from, until }: Life, rows: readonly ProcessRow[]): ProcessRow[] =>
+  rows.filter(({ parent, started }) => {
+    const began = instantOfStart(started) ?? NaN;
+    return parent === pid && from <= began && began <= until;
+  });
+
+/** Without a `life`, the check's pid may have gone to another process long since. */
+async function endLeftBehind({ pid, mark }: CheckProcess, life: Life | undefined): Promise<void> {
   if (process.platform === 'win32') {
-    // An orphan keeps the pid of its parent.
-    const rows = isOurs && started ? ((await listProcesses()) ?? []) : [];
-    const orphans = rows.filter((row) => row.parent === pid && BigInt(row.started) >= BigInt(started));
+    const orphans = life ? orphansOf(pid, life, (await listProcesses()) ?? []) : [];
     await Promise.all(orphans.map((orphan) => endProcessTree(orphan, GRACE_MS)));
     return;
   }
   const marked = await pidsWith(`${MARK}=${mark}`);
   await Promise.all(marked.map(async (each) => endProcessTree(await identify(each), GRACE_MS)));
   try {
-    if (isOurs) process.kill(-pid, 'SIGKILL');
+    if (life) process.kill(-pid, 'SIGKILL');
   } catch {
     // Its group is empty.
   }

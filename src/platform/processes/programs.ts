@@ -34,6 +34,8 @@ export const windowsProgram = (name: string, env: Environment = process.env): st
 export type SystemCommand = [program: string, args: string[]];
 
 const TIMEOUT_MS = 10_000;
+/** On a Mac, the processes with their environments come to megabytes. */
+const LARGEST_OUTPUT = 64 * 1024 * 1024;
 
 export const powerShell = (script: string): SystemCommand => [
   windowsProgram('powershell.exe'),
@@ -45,7 +47,12 @@ export async function askSystem([program, args]: SystemCommand): Promise<string 
   // Times are printed in the local zone, which may change, and macOS garbles what is not ASCII in the C locale.
   const env = { ...process.env, TZ: 'UTC', LC_ALL: '', LC_TIME: 'C', LC_CTYPE: 'UTF-8' };
   try {
-    const asking = promisify(execFile)(program, args, { env, windowsHide: true, timeout: TIMEOUT_MS });
+    const asking = promisify(execFile)(program, args, {
+      env,
+      windowsHide: true,
+      timeout: TIMEOUT_MS,
+      maxBuffer: LARGEST_OUTPUT,
+    });
     // PowerShell waits for the end of its input.
     asking.child.stdin?.end();
     return (await asking).stdout;

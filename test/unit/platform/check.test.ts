@@ -2,8 +2,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { checkCommandLine, endCheck, endOfOutput, runCheck } from '../../../src/platform/processes/check';
+import { checkCommandLine, endCheck, endOfOutput, orphansOf, runCheck } from '../../../src/platform/processes/check';
 import { identify, livenessOf } from '../../../src/platform/processes/processes';
+import { isWindows } from '../../support/platforms';
 import { until } from '../../support/wait';
 
 describe('the check', () => {
@@ -77,6 +78,36 @@ describe('the check', () => {
       await childHasEnded();
     });
   }
+
+  (isWindows ? it : it.skip)('ends what cmd.exe has started and left', async () => {
+    fs.writeFileSync(path.join(cwd, 'left.js'), `require('fs').writeFileSync('pid', String(process.pid)); ${FOREVER}`);
+    const command = `start /b "" "${process.execPath}" left.js\n"${process.execPath}" check.js`;
+    const result = await run(
+      `setInterval(() => require('fs').statSync('pid', { throwIfNoEntry: false })?.size && process.exit(), 20)`,
+      { command },
+    );
+    assert.equal(result.ending, 'passed', result.output);
+    await childHasEnded();
+  });
+
+  it('takes for its orphans on Windows only those that began while the pid was its own', () => {
+    const row = (pid, parent, at) => ({
+      pid,
+      parent,
+      started: String(116_444_736_000_000_000n + BigInt(at) * 10_000n),
+    });
+    const rows = [row(11, 8, 999), row(12, 8, 1000), row(13, 9, 1500), row(14, 8, 2000), row(15, 8, 2001)];
+    assert.deepEqual(orphansOf(8, { from: 1000, until: 2000 }, rows), [rows[1], rows[3]]);
+  });
+
+  it('runs every line of a command', async () => {
+    const { ending, output } = await run('process.exit(3)', {
+      command: `echo first\n"${process.execPath}" check.js\n`,
+    });
+    assert.deepEqual([ending, output], ['failed', 'first']);
+    const { args } = checkCommandLine('a\r\n\r\nb &&\n  c |\nd\n', { ComSpec: 'C:\\cmd.exe' }, 'win32');
+    assert.equal(args.at(-1), '"a && b && c | d"');
+  });
 
   it('can be ended from what it reported, but not by its pid alone', async () => {
     let started;

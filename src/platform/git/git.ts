@@ -12,6 +12,9 @@ import { findPrograms, foldersOnPath } from '../processes/programs';
 const TIMEOUT_MS = 10_000;
 const LARGEST_OUTPUT = 256 * 1024 * 1024;
 
+/** A worktree lies deeper than the user's checkout, so on Windows its paths pass 260 characters sooner. */
+const ALWAYS = ['core.fsmonitor=', `core.hooksPath=${os.devNull}`, 'core.longpaths=true'];
+
 let program: string | undefined;
 
 /** The top of the working tree that holds `folder`. It starts no process. */
@@ -41,7 +44,7 @@ export function runGit(
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^GIT_(?!CONFIG_(?:GLOBAL|SYSTEM|NOSYSTEM)$|(?:AUTHOR|COMMITTER)_(?:NAME|EMAIL)$)/i.test(name),
   );
-  const flags = ['core.fsmonitor=', `core.hooksPath=${os.devNull}`, ...settings].flatMap((each) => ['-c', each]);
+  const flags = [...ALWAYS, ...settings].flatMap((each) => ['-c', each]);
   const options = {
     env: { ...Object.fromEntries(inherited), GIT_TERMINAL_PROMPT: '0', ...env },
     encoding: 'buffer' as const,

@@ -260,17 +260,22 @@ async function onSideBranch(tree: Worktree, head: string, name: string): Promise
 /** Moves the night's branch and its worktree, in which all work is committed, to `head`. */
 async function moveTo(tree: Worktree, head: string): Promise<void> {
   const { worktree, folder, branch } = tree.night;
-  const coming = fieldsOf(
-    await tree.git(['diff-tree', '-r', '-z', '--name-only', '--diff-filter=A', 'HEAD', head, '--']),
-  );
+  const differing = async (how: 'A' | 'D'): Promise<Set<string>> =>
+    new Set(
+      fieldsOf(await tree.git(['diff-tree', '-r', '-z', '--name-only', `--diff-filter=${how}`, 'HEAD', head, '--'])),
+    );
+  const [coming, going] = [await differing('A'), await differing('D')];
   // Git would write over an ignored file that has the name of one that comes back.
-  const tracked = new Set(coming);
-  for (const file of tree.notes.ignored.filter((each) => tracked.has(each))) {
+  for (const file of tree.notes.ignored.filter((each) => coming.has(each))) {
     const spare = numbered(`${file}.kept`, (each) => exists(path.join(worktree, each)));
     if (exists(path.join(worktree, file))) fs.renameSync(path.join(worktree, file), path.join(worktree, spare));
     tree.note({ ignored: tree.notes.ignored.map((each) => (each === file ? spare : each)) });
   }
   await tree.git(['checkout', '--quiet', '--force', '-B', branch, head, '--']);
   tree.note({ head });
+  // On Windows git only warns of a file that it cannot delete since it is open, and the next commit would have it again.
+  const left = going.size > 0 ? (await tree.status()).untracked.filter((file) => going.has(file)) : [];
+  for (const file of left)
+    await fs.promises.rm(path.join(worktree, file), { recursive: true, force: true, maxRetries: 10 });
   fs.mkdirSync(folder, { recursive: true });
 }

@@ -43,7 +43,7 @@ type Notes = z.infer<typeof Notes>;
 export const WORKTREES = '.claude/worktrees';
 
 /** A checkout or a commit may pass gigabytes through a filter. */
-const WRITING = { timeoutMs: 30 * MINUTE, settings: ['submodule.recurse=false', 'core.longpaths=true'] };
+const WRITING = { timeoutMs: 30 * MINUTE, settings: ['submodule.recurse=false'] };
 
 /** A lock that has not been written to for this long was left by a crash. */
 const STALE_LOCK_MS = 10 * SECOND;

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import type * as z from 'zod/mini';
 import { parseJson } from '../../core/result';
-import { namesIn, replaceFile } from '../../platform/files';
+import { namesIn, pastReaders, replaceFile } from '../../platform/files';
 import { stateHomeProblem, statePath, writablePath } from '../../platform/stateFolder';
 import { LinkState, Orders, type Handover } from './messages';
 
@@ -92,7 +92,7 @@ function overwrite(file: string, json: string): void {
 /** False if there is none to withdraw, as when the plugin has taken it. */
 export function withdrawHandover(link: string): boolean {
   try {
-    fs.unlinkSync(statePath('links', `${link}.handover.json`));
+    pastReaders(() => fs.unlinkSync(statePath('links', `${link}.handover.json`)));
     return true;
   } catch {
     return false;

@@ -149,6 +149,19 @@ describe("a night's git", () => {
     assert.equal((await keepWork(night, 'Next')).head, night.base);
   });
 
+  it('sets aside a file that git could not delete, as when it is open on Windows', async () => {
+    const { user, night, work } = await begin();
+    work.write('open.txt');
+    childProcess.execFile = (program, args, options, done) =>
+      execFile(program, args, options, (...answer) => {
+        if (args.includes('checkout')) work.write('open.txt');
+        done(...answer);
+      });
+    const { branch } = await aside(night, night.base);
+    assert.ok(filesOn(user, branch).includes('open.txt'));
+    assert.equal((await keepWork(night, 'Task 3')).head, night.base);
+  });
+
   it('sets work aside and brings it back, or says why not', async () => {
     const { user, night, work } = await begin();
     assert.equal(await aside(night, night.base, 'empty'), null);

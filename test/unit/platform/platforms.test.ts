@@ -4,8 +4,10 @@ import { mock } from 'node:test';
 import { findClaude, installFolders } from '../../../src/claude/findClaude';
 import { homeOf, macNameIn } from '../../../src/platform/environment';
 import { lostAccessTo, nativePath, pastReaders } from '../../../src/platform/files';
+import { mostTriesAfter } from '../../../src/platform/locks';
 import { commandLine } from '../../../src/platform/processes/commandLine';
 import { hasDrainingBattery, KeepAwake, keepAwakeCommand } from '../../../src/platform/processes/keepAwake';
+import { askSystem } from '../../../src/platform/processes/programs';
 import { readShim } from '../../../src/platform/processes/shims';
 import { socketAddress, stateHome } from '../../../src/platform/stateFolder';
 import { onLinux, onPosix } from '../../support/platforms';
@@ -22,6 +24,19 @@ describe('platforms', () => {
     assert.equal(stateHome({}, 'darwin', '/Users/a'), '/Users/a/Library/Application Support/claude-auto');
     assert.equal(stateHome({ LOCALAPPDATA: 'D:\\L' }, 'win32', 'C:\\Users\\a'), 'D:\\L\\claude-auto');
     assert.equal(stateHome({ CLAUDE_AUTO_HOME: '/mine' }, 'darwin', '/Users/a'), '/mine');
+  });
+
+  it('try a refused lock again only on Windows, and not for long', () => {
+    const tries = (code) => ['linux', 'win32'].map((platform) => mostTriesAfter({ code }, platform));
+    assert.deepEqual(['ELOCKED', 'EPERM', 'ENOSPC'].map(tries), [
+      [900, 900],
+      [1, 10],
+      [1, 1],
+    ]);
+  });
+
+  it("may answer at the length of a Mac's list of processes", async () => {
+    assert.equal((await askSystem([process.execPath, ['-e', `process.stdout.write('x'.repeat(3e6))`]]))?.length, 3e6);
   });
 
   it('get a socket address that fits', () => {

@@ -11,6 +11,8 @@ const DEBIAN_PACKAGES = {
   ip: ['iproute2'],
   cc: ['gcc', 'libc6-dev'],
   git: ['git'],
+  make: ['make'],
+  xz: ['xz-utils'],
   unshare: ['util-linux'],
   'systemd-analyze': ['systemd'],
   mmdebstrap: ['mmdebstrap'],

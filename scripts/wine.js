@@ -5,6 +5,7 @@ const fs = require('node:fs');
 const path = require('node:path');
 const { must, onPath, root, stop } = require('./steps');
 const { needPrograms } = require('./test-tools');
+const { buildWindowsGit } = require('./windows-git');
 
 const MINGW = 'x86_64-w64-mingw32-gcc';
 const LONGEST_RUN_MS = 15 * 60_000;
@@ -40,6 +41,7 @@ class Wine {
       must('micromamba', ['create', '-qy', '-p', prefix, '--platform', 'win-64', '-c', 'conda-forge', 'nodejs=22']);
       fs.copyFileSync(path.join(prefix, 'node.exe'), this.tool('node.exe'));
     }
+    if (!fs.existsSync(this.tool('git.exe'))) buildWindowsGit(path.join(this.folder, 'git'), this.tool('git.exe'));
     const claude = require('../test/claude/package-lock.json').packages['node_modules/claude-current'].version;
     this.unpack('@anthropic-ai/claude-code-win32-x64', claude, 'claude');
     this.unpack('@esbuild/win32-x64', require('esbuild/package.json').version, 'esbuild');

@@ -104,14 +104,19 @@ export class User {
     return terminal;
   }
 
-  /** Starts `claude-auto` in a terminal, and runs into a limit. */
-  async meetLimit(seconds) {
+  /** Wine can run neither a pty nor the interactive claude.exe. */
+  standInForTerminal() {
     if (WINE_TOOLS) {
       fs.cpSync(DIST, (this.dist = path.join(this.scratch, 'dist')), { recursive: true });
       fs.copyFileSync(path.join(ROOT, 'test/windows/pipePty.js'), path.join(this.dist, 'node-pty/lib/index.js'));
       const standIn = path.join(ROOT, 'test/windows/pipeClaude.js');
       writeScript(path.join(this.bin, 'claude.cmd'), `@"${process.execPath}" "${standIn}" %*\r\n`);
     }
+  }
+
+  /** Starts `claude-auto` in a terminal, and runs into a limit. */
+  async meetLimit(seconds) {
+    this.standInForTerminal();
     this.limitFor(seconds);
     const terminal = this.inTerminal(process.execPath, [path.join(this.dist, 'cli.js'), TASK]);
     await until(() => this.records()[0].recovery.phase.name === 'waiting' && this.records()[0].conversation);

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { changesBetween, treeStateOf } from '../../../src/sessions/changes';
-import { onPosix } from '../../support/platforms';
+import { isWindows, onPosix } from '../../support/platforms';
 import { scratchFolder, writeScript } from '../../support/profile';
 import { repositoryAt } from '../../support/repository';
+
+const ODD_NAME = isWindows ? 'new dir/é x' : 'new dir/é "x"';
 
 describe('the changes in git during a task', function () {
   this.timeout(30_000);
@@ -19,7 +21,7 @@ describe('the changes in git during a task', function () {
     return { ...changes, subjects: changes.subjects.map((subject) => subject.replace(/^\w+ /, '')) };
   }
 
-  onPosix('counts what was committed or not, and not what was dirty before and stayed the same', async () => {
+  it('counts what was committed or not, and not what was dirty before and stayed the same', async () => {
     const { write, commit, git, root } = repository;
     const tracked = ['edited', 'deleted', 'dirty', 'dirtier', 'reverted', 'clean'];
     for (const name of tracked) write(name);
@@ -27,7 +29,7 @@ describe('the changes in git during a task', function () {
     commit('start', '.');
     for (const name of ['dirty', 'dirtier', 'reverted', 'touched', 'only committed', 'removed']) write(name, 'before');
     const changes = await during(() => {
-      write('new dir/é "x"');
+      write(ODD_NAME);
       commit('one', 'new dir', 'only committed');
       write('edited', 'x');
       commit('two \x1b[2J', 'edited');
@@ -44,7 +46,7 @@ describe('the changes in git during a task', function () {
         'deleted',
         'dirtier',
         'edited',
-        'new dir/é "x"',
+        ODD_NAME,
         'only committed',
         'removed',
         'reverted',
@@ -56,7 +58,7 @@ describe('the changes in git during a task', function () {
     });
   });
 
-  onPosix('reads a repository with no commit yet', async () => {
+  it('reads a repository with no commit yet', async () => {
     const { write, commit } = repository;
     assert.deepEqual(await during(() => write('a')), {
       commits: 0,
@@ -75,7 +77,7 @@ describe('the changes in git during a task', function () {
     });
   });
 
-  onPosix('follows a task into a worktree', async () => {
+  it('follows a task into a worktree', async () => {
     const { write, git, commit } = repository;
     write('a');
     commit('start', '.');
@@ -95,7 +97,7 @@ describe('the changes in git during a task', function () {
     });
   });
 
-  onPosix('keeps a small baseline of a very dirty tree, and still finds the change', async () => {
+  it('keeps a small baseline of a very dirty tree, and still finds the change', async () => {
     const { write, root } = repository;
     for (let index = 1000; index < 1700; index++) {
       write(`junk/${index}`);
@@ -106,7 +108,7 @@ describe('the changes in git during a task', function () {
     assert.deepEqual(paths, ['junk/1000', 'junk/1699', 'z']);
   });
 
-  onPosix('gives nothing outside git, or in a broken repository', async () => {
+  it('gives nothing outside git, or in a broken repository', async () => {
     fs.rmSync(`${repository.root}/.git/HEAD`);
     assert.deepEqual([await treeStateOf(home), await treeStateOf(repository.root)], [undefined, undefined]);
   });

@@ -5,6 +5,7 @@ import { compactAsTurn } from './turns';
 
 type Outcome = Pick<NonNullable<LinkState['receipt']>, 'result' | 'detail'>;
 
+const LULL_MS = 40;
 const ACCEPTED: Outcome = { result: 'accepted', detail: '' };
 const NOT_IDLE: Outcome = { result: 'not-idle', detail: '' };
 
@@ -16,6 +17,7 @@ export async function takeHandover($: Engine, link: Link): Promise<void> {
   const handover = await readJson<Handover>($, taken);
   if (!handover) return;
   const receipt = { id: handover.id, takenAt: Date.now() };
+  if (handover.kind === 'prompt') link.lull = $.clock.sleep(LULL_MS).catch(() => {});
   const reported = report($, link, { receipt: { ...receipt, result: null, detail: '' } });
   // Not awaited: a command can take minutes, and the host must go on hearing from us.
   void carryOut($, link, handover)

@@ -10,6 +10,8 @@ export interface Link {
   nextStarter: LinkState['turn']['startedBy'];
   /** When that prompt or command was submitted. */
   submittedAt?: number;
+  /** Reports wait for this, while Claude Code builds the request for a prompt of ours. */
+  lull?: Promise<void>;
   saving?: Promise<void>;
   unsaved: boolean;
   later?: object;
@@ -130,6 +132,7 @@ export function reportLater($: Engine, link: Link, changes: Partial<LinkState>):
 
 async function save($: Engine, link: Link): Promise<void> {
   try {
+    await link.lull;
     while (link.unsaved) {
       link.unsaved = false;
       const [isThere, id, cwd, info, model] = await Promise.all([

@@ -51,6 +51,7 @@ function tendQueue(step: Step): void {
     state.queueStart = null;
     if (state.inHand && state.inHand.stage.name !== 'closed') return;
     state.waived = [];
+    state.returnTo = null;
     if (!state.endIsUntold) return;
     state.endIsUntold = false;
     step.tell(
@@ -74,6 +75,8 @@ function tendQueue(step: Step): void {
 function send(step: Step, job: Job): void {
   const { state, context } = step;
   state.phase = { name: 'sending', job, since: context.now };
+  if (job.type === 'clear' && job.to && context.conversation !== undefined && job.to !== context.conversation?.id)
+    state.returnTo ??= context.conversation ? { id: context.conversation.id } : {};
   if (job.type === 'clear') return void step.effects.push({ type: 'newConversation', ...(job.to && { to: job.to }) });
   const staggered = job.type === 'resume' && job.wait.stop.kind === 'usage-limit' && !job.wait.chosen;
   const task = queueOf(state).find(({ id }) => job.type === 'prompt' && id === job.taskId);

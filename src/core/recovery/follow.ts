@@ -8,7 +8,7 @@ import { cancelResume, countResume, settleDoubt } from './delivery';
 import { followConversation, followEnding, followPrompts, INTERRUPTED, lastTurnOf, OVERTAKEN } from './ending';
 import { giveUp, onStop, reportDroppedTime } from './onStop';
 import { boundOnWait, dueAt } from './schedule';
-import { hasMoreToSend, isWithClaude, promptsAfter, stopOf, taskAtWork, type PhaseOf } from './state';
+import { hasMoreToSend, isWithClaude, promptsAfter, stopOf, taskAtWork, taskInHand, type PhaseOf } from './state';
 import type { Step } from './step';
 import { endTask, failCheck, letGoOfTask, stopTask } from './tasks';
 
@@ -115,6 +115,8 @@ function onTurnBegun(step: Step): void {
     state.builtInWaitIsStale = false;
     step.restartCounts();
     state.clearedFor = null;
+    // The queue follows the user into a conversation of their choice.
+    if (step.context.conversation?.id !== taskInHand(state)?.conversation?.id) state.returnTo = null;
     step.holdOnlyQueue();
     if (state.queueBlock?.type !== 'start-cancelled') state.queueBlock = null;
     if (phase.name === 'confirming') state.phase = { name: 'watching' };

@@ -93,11 +93,11 @@ function nextOfQueue(state: Recovery, context: Context): Next {
   const [task] = queueOf(state);
   if (!task) return { type: 'idle' };
   if (queueBlock) return blocked(queueBlock);
-  const to = task.retry?.text ? task.conversation?.id : undefined;
   const isFresh = task.fresh || context.isNight;
+  const place = task.retry?.text ? task.conversation : isFresh ? { id: undefined } : state.returnTo;
   const job: Job =
-    (to ?? isFresh) && state.clearedFor !== task.id
-      ? { type: 'clear', taskId: task.id, ...(to && { to }) }
+    place && state.clearedFor !== task.id
+      ? { type: 'clear', taskId: task.id, ...(place.id && { to: place.id }) }
       : { type: 'prompt', taskId: task.id, text: firstPromptOf(task, state, isFresh) };
   const next = whenAllowed(job, state, context, state.queueStart);
   if (next.type !== 'send') return next;

@@ -108,6 +108,8 @@ export const Recovery = z.object({
   isPassed: z.boolean(),
   /** The queued task whose new conversation has been begun. */
   clearedFor: z.nullable(z.string()),
+  /** The conversation that a retry has left for its own, and in which the queue goes on. An empty one has no id. */
+  returnTo: z._default(z.nullable(z.object({ id: z.optional(z.string()) })), null),
   queueBlock: z.nullable(QueueBlock),
   /** Why a chore has failed. None is tried again until the user goes on. */
   gitFailure: z.nullable(z.string()),
@@ -160,6 +162,7 @@ export function initialRecovery(now: number): Recovery {
     mark: null,
     isPassed: false,
     clearedFor: null,
+    returnTo: null,
     queueBlock: null,
     gitFailure: null,
     endIsUntold: false,

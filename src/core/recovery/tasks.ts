@@ -59,6 +59,7 @@ export function beginTask(step: Step, taskId: string, startedAt: number): void {
     waitedSince: {},
   };
   state.clearedFor = null;
+  if (!task?.retry?.text) state.returnTo = null;
   state.endIsUntold = true;
   const dropped = state.tasks.filter((each) => !isQueued(each) && each.id !== taskId).slice(0, 1 - TASKS_KEPT);
   state.tasks = state.tasks.filter((each) => !dropped.includes(each));

@@ -4,7 +4,7 @@ import { identify, livenessOf } from '../../../src/platform/processes/processes'
 import { badNight, CHECK, checkedProject } from '../../support/checkedNight';
 import { commandOf, killHost } from '../../support/command';
 import { inWorld } from '../../support/hostWorld';
-import { answer, inOrder, useTool } from '../../support/mockApi';
+import { answer, inOrder, slowAnswer, useTool } from '../../support/mockApi';
 import { until } from '../../support/wait';
 
 describe('a checked night, from a shell', () => {
@@ -71,6 +71,56 @@ describe('a checked night, from a shell', () => {
       assert.equal(fs.existsSync(worktree), false);
       for (const command of [/git (merge .*)/, /task 3: +git (.*)/]) user.git(...command.exec(morning)[1].split(' '));
       assert.equal(user.git('ls-files'), 'api.md\ncheck.js\ncurrency.js\nnotes.txt\ntax.js\ntotals.js\n');
+    }),
+  );
+
+  it(
+    'loses one task each to a stall, a skip, a shell that runs on and a move to another worktree',
+    inWorld(async (world) => {
+      const { run, report } = commandOf(world, { CLAUDE_AUTO_STALL_AFTER: '8s' });
+      const user = checkedProject(world);
+      user.write('.claude/settings.local.json', '{ "permissions": { "allow": ["Bash", "EnterWorktree"] } }');
+      const bash = (command, more) => useTool('Bash', { command, ...more });
+      const hangs = slowAnswer(new Promise(() => {}));
+      const pidFile = `${world.home}/shell`;
+      const replies = {
+        Stall: inOrder(bash('touch stall.txt'), hangs),
+        Hang: inOrder(bash('touch hang.txt'), hangs),
+        Serve: inOrder(
+          bash(`echo $$ > ${pidFile}; while :; do touch served.txt; sleep 0.1; done`, { run_in_background: true }),
+          answer(),
+        ),
+        Move: inOrder(useTool('EnterWorktree', { name: 'side' }), bash('touch moved.txt'), answer()),
+        Last: inOrder(bash('mkdir sub && cd sub && touch last.txt'), answer()),
+      };
+      world.api.reply = (call) =>
+        replies[world.api.prompts.find(({ conversation }) => conversation === call.conversation).text](call);
+      user.write('TODO.md', Object.keys(replies).map((title) => `- ${title}\n`).join(''));
+      await run('session', 'queue', '--file', 'TODO.md', '--night', '--check', CHECK);
+      const { folder, branch, base } = world.records()[0].night;
+
+      await until(() => fs.existsSync(`${folder}/hang.txt`));
+      await run('session', 'skip');
+      await until(() => fs.existsSync(`${folder}/served.txt`) && world.records()[0].recovery.inHand.stage.name === 'ending');
+      const shell = await identify(Number(fs.readFileSync(pidFile, 'utf8')));
+      await run('session', 'skip');
+      await until(() => world.records()[0].timeline.some(({ type }) => type === 'queue-finished'));
+
+      assert.deepEqual(
+        (await report()).tasks.map(({ outcome, check, problems }) => [outcome, check, ...problems.map(({ type }) => type)]),
+        [
+          ['stopped', null, 'stalled'],
+          ['stopped', null, 'skipped'],
+          ['stopped', null, 'skipped'],
+          ['stopped', null, 'error'],
+          ['finished', 'passed'],
+        ],
+      );
+      assert.deepEqual(
+        ['-task-1', '-task-2', '-task-3', ''].map((side) => user.git('diff', '--name-only', base, branch + side)),
+        ['stall.txt\n', 'hang.txt\n', 'served.txt\n', 'sub/last.txt\n'],
+      );
+      assert.equal(await livenessOf(shell), 'dead');
     }),
   );
 

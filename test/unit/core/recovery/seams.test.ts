@@ -214,3 +214,31 @@ describe('a prompt that Claude takes as the queue is cleared', () => {
     );
   });
 });
+
+describe('a task behind a retry with a text', () => {
+  /** The conversation `from` is open as the first task is retried. */
+  const retried = (from, ...later) => {
+    const run = session().add({}, 'one').work(said()).dispatch({ type: 'pause', paused: true });
+    for (const text of later) run.add({}, text);
+    run.conversation = from;
+    run.dispatch({ type: 'retry', taskId: 'one', text: 'Yes' }).dispatch({ type: 'pause', paused: false });
+    run.conversation = OWN;
+    return run.work(said());
+  };
+  const moves = (run) => run.effects.filter(({ type }) => type === 'newConversation').map(({ to }) => to ?? 'new');
+
+  for (const [from, expected] of [
+    [OTHER, ['own', 'other']],
+    [null, ['own', 'new']],
+    [OWN, ['own']],
+  ])
+    it(`goes to the conversation that it would have had: ${from?.id ?? 'an empty one'}`, () => {
+      const run = retried(from, 'two', 'three').later(MINUTE).work(said()).work(said());
+      assert.deepEqual([moves(run), run.submitted.at(-1)], [expected, 'three']);
+    });
+
+  it('stays in the open conversation where it is queued only once the retry is over', () => {
+    const run = retried(OTHER).add({}, 'two').later(MINUTE);
+    assert.deepEqual([moves(run), run.submitted.at(-1)], [['own'], 'two']);
+  });
+});

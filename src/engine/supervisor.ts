@@ -129,6 +129,7 @@ export class Supervisor {
       quietMs: this.quietFor(seen),
       conversation: this.driver?.conversation,
       isNight: this.options.chores?.isNight ?? false,
+      canAbort: this.driver?.abort !== undefined,
       driverBusy: this.driverBusy || !this.driver,
       choreBusy: this.chore !== undefined,
     };

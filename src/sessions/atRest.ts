@@ -36,7 +36,14 @@ function situationOf({ record, link }: Listed): { record: SessionRecord; context
     busy: activity === 'busy',
     dialog: activity === 'waiting',
   };
-  const idle = { quietMs: 0, conversation: null, isNight: record.night !== null, driverBusy: false, choreBusy: false };
+  const idle = {
+    quietMs: 0,
+    conversation: null,
+    isNight: record.night !== null,
+    canAbort: false,
+    driverBusy: false,
+    choreBusy: false,
+  };
   const context = { ...idle, now, zone: 'system', chance: Math.random(), policy: policyOf(record), seen };
   const current = link && !needsRevival(record) ? withoutPastStop(record, link) : withCutTurnAsWait(record, context);
   return { record: current, context, status: statusOf(current.recovery, context) };

@@ -10,13 +10,16 @@ import { nextOf } from './next';
 import { boundOnWait, quotaWait } from './schedule';
 import { hasPendingWork, isWithClaude, jobOf, taskAtWork, type Job, type Recovery } from './state';
 import type { Step } from './step';
-import { choreOf, passOver, stopTask } from './tasks';
+import { choreOf, mustEndBackground, passOver, stopTask } from './tasks';
 
 /** Does whatever has fallen due, and says why if something cannot be done. Nothing else in the reducer asks for work. */
 export function act(step: Step): void {
   const { state, context } = step;
   if (context.isNight && !state.isPassed && hasPendingWork(state, isWithClaude(state))) stopIfStalled(step);
-  if (!context.seen.busy && state.phase.name === 'watching') tendQueue(step);
+  if (!context.seen.busy && state.phase.name === 'watching') {
+    if (mustEndBackground(state, context)) restartClaude(step);
+    tendQueue(step);
+  }
   const chore = choreOf(state, context);
   if (chore && !context.choreBusy) step.effects.push({ type: 'run', chore });
   const next = nextOf(state, context);
@@ -26,6 +29,11 @@ export function act(step: Step): void {
   if (context.seen.busy) return;
   if (context.seen.waitArmed && mustStopBuiltInWait(state, context)) stopBuiltInWait(step);
   else if (next.type === 'send' && !context.driverBusy && !context.choreBusy) send(step, next.job);
+}
+
+function restartClaude({ state, effects }: Step): void {
+  state.isPassed = true;
+  effects.push({ type: 'abort' });
 }
 
 function stopIfStalled(step: Step): void {

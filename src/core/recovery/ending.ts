@@ -5,7 +5,7 @@ import { Stop } from '../stop';
 import { Problem, queueOf, Task, withProblems } from '../tasks/task';
 import { SECOND } from '../time/durations';
 import type { Context, History } from './events';
-import { jobOf, promptsAfter, Recovery, taskAtWork, taskInHand, type Job } from './state';
+import { backgroundOf, jobOf, promptsAfter, Recovery, taskAtWork, taskInHand, type Job } from './state';
 import type { Step } from './step';
 import { endTask, noteProblems, onWorkDone } from './tasks';
 
@@ -98,15 +98,7 @@ function isLastTaskWritten({ inHand, handled, tasks }: Recovery, { startedBy }: 
   return startedBy !== 'user' && endedAt >= handled.endedAt;
 }
 
-/** The work that the task at work has begun, and that still goes on. */
-function backgroundOf(state: Recovery, { background }: Written): Background[] {
-  const promptIds = taskAtWork(state)?.promptIds ?? [];
-  return background.filter(
-    ({ id, promptId }) => promptIds.includes(promptId ?? '') && state.inHand?.waitedSince[id] !== null,
-  );
-}
-
-/** What of it is still waited for. While an agent is at work Claude takes no prompt, so it is waited for however long. */
+/** The background work that is still waited for. While an agent is at work Claude takes no prompt, so it is waited for however long. */
 export function awaitedBackground(state: Recovery, { seen, now, policy }: Context): Background[] {
   return backgroundOf(state, seen).filter(
     ({ id, kind }) =>

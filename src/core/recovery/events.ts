@@ -118,6 +118,8 @@ export interface Context extends RetryRules {
   conversation: Conversation | null | undefined;
   /** The session works in a worktree of its own, and never waits for the user where it can go on. */
   isNight: boolean;
+  /** The `claude` in use is ours to end and start again. */
+  canAbort: boolean;
   driverBusy: boolean;
   choreBusy: boolean;
 }
@@ -133,7 +135,7 @@ export type Effect =
   /** `first` is done just before the text is handed over. */
   | { type: 'submit'; text: string; staggered: boolean; first?: Extract<Chore, { type: 'open' }> }
   | { type: 'newConversation'; to?: string }
-  /** Ends a turn that has been given up, where its `claude` is ours to end. */
+  /** Ends a `claude` of ours, with its turn and its background work. It is then started again. */
   | { type: 'abort' }
   /** Has the driver show this stop, which it has not seen itself. */
   | { type: 'adopt'; stop: Stop }

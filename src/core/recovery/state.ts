@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import type { Received } from '../observation';
+import type { Background, Observation, Received } from '../observation';
 import { Stop } from '../stop';
 import { isQueued, Task } from '../tasks/task';
 import { Instant } from '../time/clockTime';
@@ -208,6 +208,14 @@ export const taskInHand = ({ tasks, inHand }: Recovery): Task | undefined =>
 /** The task in hand, until it has come to an end. */
 export const taskAtWork = (state: Recovery): Task | undefined =>
   state.inHand?.stage.name === 'closing' || state.inHand?.stage.name === 'closed' ? undefined : taskInHand(state);
+
+/** The work that the task in hand has begun, and that still goes on. */
+export function backgroundOf(state: Recovery, { background }: Pick<Observation, 'background'>): Background[] {
+  const promptIds = taskInHand(state)?.promptIds ?? [];
+  return background.filter(
+    ({ id, promptId }) => promptIds.includes(promptId ?? '') && state.inHand?.waitedSince[id] !== null,
+  );
+}
 
 /** Claude is not yet done with the task in hand. */
 export const isWithClaude = ({ inHand }: Recovery): boolean =>

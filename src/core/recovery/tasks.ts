@@ -5,7 +5,7 @@ import { isSlashCommand } from '../text';
 import { notice, Notice } from '../wording/notices';
 import { reasonOf } from '../wording/reasons';
 import type { Chore, ChoreDone, Context } from './events';
-import { isWithClaude, QueueBlock, Recovery, stopOf, taskAtWork, taskInHand } from './state';
+import { backgroundOf, isWithClaude, QueueBlock, Recovery, stopOf, taskAtWork, taskInHand } from './state';
 import type { Step } from './step';
 
 const TASKS_KEPT = 200;
@@ -158,8 +158,16 @@ export function onWorkDone(step: Step): void {
   else endTask(step);
 }
 
+/** A night's task is to be set aside, and what it has left running could write into the next one's commit. */
+export function mustEndBackground(state: Recovery, { isNight, canAbort, seen }: Context): boolean {
+  const { stage, isResumable } = state.inHand ?? {};
+  const hasStopped = stage?.name === 'closing' && stage.outcome === 'stopped' && !isResumable;
+  return isNight && canAbort && hasStopped && backgroundOf(state, seen).length > 0;
+}
+
 /** What is to be done on the machine before anything more of the queue is sent. */
-export function choreOf(state: Recovery, { policy, seen, isNight }: Context): Chore | undefined {
+export function choreOf(state: Recovery, context: Context): Chore | undefined {
+  const { policy, seen, isNight } = context;
   const { inHand, gate, queueBlock } = state;
   const task = taskInHand(state);
   if (state.gitFailure !== null) return undefined;
@@ -167,7 +175,7 @@ export function choreOf(state: Recovery, { policy, seen, isNight }: Context): Ch
     command && !seen.busy ? { type: 'check', taskId, command, timeoutMs: policy.checkTimeout } : undefined;
   if (task && inHand?.stage.name === 'closing') {
     // A night changes the worktree as it closes a task, so nothing may still be at work there, or come back to it.
-    const mustWait = isNight && (isAtWork(seen) || inHand.isResumable);
+    const mustWait = isNight && (isAtWork(seen) || inHand.isResumable || mustEndBackground(state, context));
     return mustWait ? undefined : { type: 'close', task, number: numberOf(state, task), outcome: inHand.stage.outcome };
   }
   if (task && inHand?.stage.name === 'check') return check(task.id, task.checkCommand);

@@ -1,7 +1,7 @@
 // What each feature does in the states that the others leave behind.
 import assert from 'node:assert/strict';
 import { HOUR, MINUTE, SECOND } from '../../../../src/core/time/durations';
-import { closed, denied, failed, halted, prompt, said, shell, woken } from '../../../support/entries';
+import { closed, denied, failed, halted, prompt, said, shell, wakeUp, woken } from '../../../support/entries';
 import { Session, START } from '../../../support/simulation';
 
 const RESET = START + HOUR;
@@ -240,5 +240,36 @@ describe('a task behind a retry with a text', () => {
   it('stays in the open conversation where it is queued only once the retry is over', () => {
     const run = retried(OTHER).add({}, 'two').later(MINUTE);
     assert.deepEqual([moves(run), run.submitted.at(-1)], [['own'], 'two']);
+  });
+});
+
+describe("the background work of a night's task that has stopped", () => {
+  const stopped = {
+    'is skipped': () => night().add({}, 'one', 'two').work(shell('a'), said()).dispatch({ type: 'skip' }),
+    'is halted': () => night().add({}, 'one', 'two').work(wakeUp(), said(), halted('No')),
+    fails: () =>
+      night()
+        .add({}, 'one', 'two')
+        .take(shell('a'))
+        .see({ progress: 'tool' })
+        .write([failed('Prompt is too long')])
+        .stop('needs-user', { fault: 'context' }),
+  };
+  for (const [name, reach] of Object.entries(stopped))
+    it(`is ended before the work is set aside, where the task ${name}`, () => {
+      const run = reach().later(MINUTE);
+      assert.deepEqual([aborts(run) > 0, run.chores], [true, []]);
+      run.effects = [];
+      run.crash().later(MINUTE).work(said());
+      assert.deepEqual(
+        [aborts(run), run.chores.map(({ outcome }) => outcome), run.submitted],
+        [0, ['stopped', 'finished'], ['two']],
+      );
+    });
+
+  it("does not hold the night up in a `claude` of the user's, which is not ours to end", () => {
+    const run = night().add({}, 'one', 'two').work(shell('a'), said());
+    run.supervisor.use(Object.assign(run.driver, { abort: undefined }));
+    assert.equal(run.dispatch({ type: 'skip' }).outcomes[0], 'stopped skipped');
   });
 });

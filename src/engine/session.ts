@@ -20,7 +20,7 @@ import {
 } from '../core/placement';
 import { refusalOf } from '../core/recovery/commands';
 import type { Command } from '../core/recovery/events';
-import { hasPendingWork, jobOf, stopOf, taskInHand, type Recovery } from '../core/recovery/state';
+import { hasPendingWork, jobOf, stopOf, taskAtWork, taskInHand, type Recovery } from '../core/recovery/state';
 import { IDLE, type Status } from '../core/recovery/status';
 import { messageOf } from '../core/result';
 import { queueOf } from '../core/tasks/task';
@@ -29,7 +29,7 @@ import { notice } from '../core/wording/notices';
 import { keptWords, reasonOf } from '../core/wording/reasons';
 import type { ClaudeProcess, Exit } from '../drivers/driver';
 import { LinkDriver } from '../drivers/link/linkDriver';
-import { lostAccessTo } from '../platform/files';
+import { isSameFolder, lostAccessTo } from '../platform/files';
 import { KeepAwake } from '../platform/processes/keepAwake';
 import { endProcessTree, identify, pidExists } from '../platform/processes/processes';
 import { onPulse } from '../platform/pulse';
@@ -99,6 +99,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       beforeJob: () => this.beforeJob(),
       chores: new Chores(journal, env),
       isVacant: () => this.vacancy !== undefined,
+      strayedTo: () => this.outsideNight(this.using?.claude.opened?.cwd),
       enrich: (seen) => this.enrich(seen),
       // A background run announces its result instead.
       notify: (added) => (this.using?.claude.result && added.type === 'queue-finished') || journal.notify(added),
@@ -212,6 +213,12 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
 
   private get isDue(): boolean {
     return this.placement.place.in === 'vacant' && this.status.why === 'handing-over';
+  }
+
+  /** Gives the folder if the session is a night, and it is not the night's. */
+  private outsideNight(folder: string | undefined): string | undefined {
+    const { night } = this.record;
+    return night && folder && !isSameFolder(folder, night.folder) ? folder : undefined;
   }
 
   private changed(): void {
@@ -418,7 +425,16 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       this.updateLaunch(narrowedTo(this.record.launch, permissionMode));
     if (conversation && fs.existsSync(conversation.cwd)) this.updateLaunch({ folder: conversation.cwd });
     this.updateLaunch({ args: withoutPrompts(launch.args, received) });
-    const { hasTerminal } = MODES[this.record.mode];
+    const { night, recovery, mode } = this.record;
+    const isBetweenTasks = recovery.isPassed && !taskAtWork(recovery) && recovery.clearedFor === null;
+    if (night && isBetweenTasks && this.outsideNight(this.record.launch.folder ?? undefined)) {
+      // Resuming the conversation that has moved away would take Claude there again.
+      this.updateLaunch({ folder: night.folder });
+      journal.update({ conversation: null, opened: null });
+      if (this.run({ resume: undefined, received }, {})) this.catchUp(transcript);
+      return;
+    }
+    const { hasTerminal } = MODES[mode];
     const resume =
       hasTerminal && conversation && isResumable(this.configDir, conversation) ? conversation.id : undefined;
     if (this.run({ resume, received }, transcript)) this.catchUp(transcript, hasTerminal && !resume);

@@ -37,6 +37,7 @@ interface Options {
   chores?: Pick<Chores, 'isNight' | 'run'>;
   /** With no driver, whether the session is followed all the same, by what `enrich` says. Nothing is sent. */
   isVacant?(): boolean;
+  strayedTo?(): Context['strayedTo'];
   /** Completes what the driver has seen. */
   enrich?(seen: Observation): Observation;
   notify(notice: Notice): void;
@@ -129,6 +130,7 @@ export class Supervisor {
       quietMs: this.quietFor(seen),
       conversation: this.driver?.conversation,
       isNight: this.options.chores?.isNight ?? false,
+      strayedTo: this.options.strayedTo?.(),
       canAbort: this.driver?.abort !== undefined,
       driverBusy: this.driverBusy || !this.driver,
       choreBusy: this.chore !== undefined,

@@ -25,6 +25,12 @@ export function innermostOf(folders: readonly string[], inner: string): string |
 
 export const realPath = (file: string): string => (fs.existsSync(file) ? fs.realpathSync(file) : file);
 
+/** Whatever links or letter case the two are spelt with. */
+export function isSameFolder(one: string, other: string): boolean {
+  const spelt = (folder: string): string => (fs.existsSync(folder) ? fs.realpathSync.native(folder) : folder);
+  return one === other || spelt(one) === spelt(other);
+}
+
 /** A reader, such as another window or a virus scanner, mostly has a file for less than the sum of these. */
 const PAUSES_MS = [2, 5, 15, 40];
 

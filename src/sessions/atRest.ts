@@ -40,6 +40,7 @@ function situationOf({ record, link }: Listed): { record: SessionRecord; context
     quietMs: 0,
     conversation: null,
     isNight: record.night !== null,
+    strayedTo: undefined,
     canAbort: false,
     driverBusy: false,
     choreBusy: false,

@@ -58,6 +58,7 @@ export class Simulation {
       onChore: (chore) => this.chores.push((this.chore = chore)),
       notify: (notice) => this.effects.push({ type: 'notify', notice }),
       log() {},
+      strayedTo: () => this.strayedTo,
       chores: Object.defineProperty({}, 'isNight', { get: () => this.isNight }),
     };
     const clock = {

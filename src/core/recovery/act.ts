@@ -82,6 +82,8 @@ function tendQueue(step: Step): void {
 
 function send(step: Step, job: Job): void {
   const { state, context } = step;
+  // A new conversation would begin in the folder that the last has moved to.
+  if (job.type === 'clear' && context.strayedTo && context.canAbort) return restartClaude(step);
   state.phase = { name: 'sending', job, since: context.now };
   if (job.type === 'clear' && job.to && context.conversation !== undefined && job.to !== context.conversation?.id)
     state.returnTo ??= context.conversation ? { id: context.conversation.id } : {};

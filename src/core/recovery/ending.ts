@@ -25,6 +25,7 @@ export function followConversation(step: Step): void {
     ((seen.busy && seen.startedBy !== 'user') || state.phase.name === 'confirming');
   const isOwn = task.conversation ? task.conversation.id === conversation.id : taskAtWork(state) !== undefined;
   if (isInTurn || isOwn) step.changeTask(task.id, { conversation });
+  if (isInTurn && context.strayedTo) noteProblems(step, [strayed(context.strayedTo)]);
 }
 
 /** Accounts for the prompts since the mark: ours and the turns that follow from them are the task's. */
@@ -146,6 +147,7 @@ function conclude(step: Step, written: Written, isStillWaiting: boolean): void {
       : continueTurn(step, 'its work is still to be continued', 0);
   }
   if (isStillWaiting) return;
+  if (context.strayedTo) return endTask(step, strayed(context.strayedTo));
   noteProblems(step, [
     ...(turn?.question ? [{ type: 'asked' as const, detail: turn.question }] : []),
     ...backgroundOf(state, written).map(({ what }) => ({ type: 'left-running' as const, detail: what })),
@@ -154,6 +156,11 @@ function conclude(step: Step, written: Written, isStillWaiting: boolean): void {
   step.changeHand({ awaited: null });
   onWorkDone(step);
 }
+
+const strayed = (folder: string): Problem => ({
+  type: 'error',
+  detail: `It moved to ${folder}. What it did there is neither checked nor on the night's branch.`,
+});
 
 export const OVERTAKEN: Problem = { type: 'interrupted', detail: 'You sent a prompt of your own while it waited.' };
 export const INTERRUPTED: Problem = { type: 'interrupted', detail: 'Its turn was interrupted.' };

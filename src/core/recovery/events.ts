@@ -118,6 +118,8 @@ export interface Context extends RetryRules {
   conversation: Conversation | null | undefined;
   /** The session works in a worktree of its own, and never waits for the user where it can go on. */
   isNight: boolean;
+  /** The folder to which a night's `claude` has moved, by `/cd` or into another worktree. */
+  strayedTo: string | undefined;
   /** The `claude` in use is ours to end and start again. */
   canAbort: boolean;
   driverBusy: boolean;

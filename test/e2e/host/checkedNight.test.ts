@@ -95,19 +95,30 @@ describe('a checked night, from a shell', () => {
       };
       world.api.reply = (call) =>
         replies[world.api.prompts.find(({ conversation }) => conversation === call.conversation).text](call);
-      user.write('TODO.md', Object.keys(replies).map((title) => `- ${title}\n`).join(''));
+      user.write(
+        'TODO.md',
+        Object.keys(replies)
+          .map((title) => `- ${title}\n`)
+          .join(''),
+      );
       await run('session', 'queue', '--file', 'TODO.md', '--night', '--check', CHECK);
       const { folder, branch, base } = world.records()[0].night;
 
       await until(() => fs.existsSync(`${folder}/hang.txt`));
       await run('session', 'skip');
-      await until(() => fs.existsSync(`${folder}/served.txt`) && world.records()[0].recovery.inHand.stage.name === 'ending');
+      await until(
+        () => fs.existsSync(`${folder}/served.txt`) && world.records()[0].recovery.inHand.stage.name === 'ending',
+      );
       const shell = await identify(Number(fs.readFileSync(pidFile, 'utf8')));
       await run('session', 'skip');
       await until(() => world.records()[0].timeline.some(({ type }) => type === 'queue-finished'));
 
       assert.deepEqual(
-        (await report()).tasks.map(({ outcome, check, problems }) => [outcome, check, ...problems.map(({ type }) => type)]),
+        (await report()).tasks.map(({ outcome, check, problems }) => [
+          outcome,
+          check,
+          ...problems.map(({ type }) => type),
+        ]),
         [
           ['stopped', null, 'stalled'],
           ['stopped', null, 'skipped'],

@@ -273,3 +273,23 @@ describe("the background work of a night's task that has stopped", () => {
     assert.equal(run.dispatch({ type: 'skip' }).outcomes[0], 'stopped skipped');
   });
 });
+
+describe('a night whose Claude moves to another folder', () => {
+  const moved = () => Object.assign(night().add({}, 'one', 'two').take(), { strayedTo: '/side' }).see();
+
+  it('stops that task, and begins the next only once Claude is back', () => {
+    const run = moved().write([said(), closed]).finish().later(MINUTE);
+    assert.deepEqual(
+      [run.outcomes, run.state.phase.name, aborts(run) > 0],
+      [['stopped error', 'queued'], 'watching', true],
+    );
+    assert.match(run.details[0], /moved to \/side/);
+    run.strayedTo = undefined;
+    assert.equal(run.crash().later(MINUTE).work(said()).outcomes[1], 'finished');
+  });
+
+  it('says so of a task that has come back by itself', () => {
+    const run = Object.assign(moved(), { strayedTo: undefined }).write([said(), closed]).finish();
+    assert.deepEqual([run.outcomes[0], aborts(run)], ['finished error', 0]);
+  });
+});

@@ -34,6 +34,7 @@ export class Chores {
       await this.endLeftCheck();
       if (chore.type === 'check') yield await this.check(chore, signal);
       else if (chore.type === 'close') yield await (night ? this.closeInNight(chore, night) : this.close(chore.task));
+      else if (night && chore.type === 'withdraw') yield await this.withdraw(chore.task, night);
       else if (night) yield* this.openInNight(chore.task, night);
       else
         yield { type: 'opened', taskId: chore.task.id, baseline: await this.baseline(() => treeStateOf(this.folder)) };
@@ -59,10 +60,18 @@ export class Chores {
     if (!comesBack || !baseline) {
       const look = async (): Promise<TreeState> =>
         cleanTree(night, (await keepWork(night, 'Keep edits made between tasks')).head);
-      yield { type: 'opened', taskId, baseline: await this.baseline(look) };
+      yield { type: 'opened', taskId, baseline: await this.baseline(look), bringsBack: Boolean(comesBack) };
     }
     const back = comesBack && (await bringBack(night, comesBack, title));
     if (back && !back.ok) yield { type: 'notBroughtBack', taskId, problem: back.problem };
+  }
+
+  /** The task's own side branch still has its work. The spare one keeps any edits that were made since. */
+  private async withdraw({ id: taskId, title: message, baseline }: Task, night: Night): Promise<ChoreDone> {
+    const good = baseline?.head;
+    this.last = undefined;
+    if (good) await setAside(night, { good, name: 'kept', key: `${taskId} withdrawn`, message });
+    return { type: 'withdrawn', taskId };
   }
 
   private async check(

@@ -92,7 +92,7 @@ export class Supervisor {
   dispatch(event: Event): void {
     this.stirredAt = this.clock.steady();
     if (event.type === 'delivery' || event.type === 'waitStopped') this.driverBusy = false;
-    if (['closed', 'checked', 'gitFailed'].includes(event.type)) this.chore = undefined;
+    if (['closed', 'withdrawn', 'checked', 'gitFailed'].includes(event.type)) this.chore = undefined;
     if (event.type !== 'look') this.step(event);
     const stop = stopOf(this.state.phase);
     if (event.type === 'revived' && stop) this.driver?.adopt(stop);

@@ -179,8 +179,9 @@ function retry(step: Step, { taskId, text }: Extract<Command, { type: 'retry' }>
   }
   if (state.clearedFor === taskId) state.clearedFor = null;
   const isClosing = state.inHand?.taskId === taskId && state.inHand.stage.name === 'closing';
+  const keepsBaseline = isClosing || state.broughtBack === taskId;
   const again = { text: text === undefined ? null : asPlainText(text).trim(), after: task.outcome };
-  step.changeTask(taskId, { outcome: 'queued', retry: again, ...(!isClosing && { baseline: null }) });
+  step.changeTask(taskId, { outcome: 'queued', retry: again, ...(!keepsBaseline && { baseline: null }) });
   if (state.queueBlock?.type !== 'start-cancelled') state.queueBlock = null;
   if (!context.seen.busy) step.beginRun();
 }

@@ -59,7 +59,8 @@ export type Event =
   | Revived;
 
 export type ChoreDone =
-  | { type: 'opened'; taskId: string; baseline: Baseline | null }
+  | { type: 'opened'; taskId: string; baseline: Baseline | null; bringsBack?: boolean }
+  | { type: 'withdrawn'; taskId: string }
   /** Work that was set aside does not fit the branch any more. */
   | { type: 'notBroughtBack'; taskId: string; problem: string }
   /** `passed` is null where the check was called off. */
@@ -129,6 +130,8 @@ export interface Context extends RetryRules {
 /** Work for a task that is done on the machine, and not by Claude. After a crash it is simply done again. */
 export type Chore =
   | { type: 'open'; task: Task }
+  /** Takes work off the branch again that was brought back for a retry which has not followed. */
+  | { type: 'withdraw'; task: Task }
   /** With no task, it is the run before the first. */
   | { type: 'check'; taskId: string | null; command: string; timeoutMs: number }
   | { type: 'close'; task: Task; number: number; outcome: 'finished' | 'stopped' };

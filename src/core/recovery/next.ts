@@ -88,7 +88,7 @@ function nextOfQueue(state: Recovery, context: Context): Next {
       ? blocked(queueBlock)
       : whenAllowed({ type: 'prompt', taskId: inHand.taskId, text: handBackOf(state) }, state, context);
   if (chore?.type === 'check') return wait({ type: 'check' });
-  if (taskInHand(state)?.outcome === 'running') return wait({ type: 'handing-over' });
+  if (chore?.type === 'withdraw' || taskInHand(state)?.outcome === 'running') return wait({ type: 'handing-over' });
 
   const [task] = queueOf(state);
   if (!task) return { type: 'idle' };

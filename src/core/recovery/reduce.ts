@@ -32,6 +32,7 @@ export function reduce(before: Recovery, event: Event, context: Context): { stat
       break;
     case 'opened':
     case 'notBroughtBack':
+    case 'withdrawn':
     case 'checked':
     case 'closed':
     case 'gitFailed':

@@ -110,6 +110,8 @@ export const Recovery = z.object({
   clearedFor: z.nullable(z.string()),
   /** The conversation that a retry has left for its own, and in which the queue goes on. An empty one has no id. */
   returnTo: z._default(z.nullable(z.object({ id: z.optional(z.string()) })), null),
+  /** The task whose work was set aside, and is on the night's branch again for its retry. */
+  broughtBack: z._default(z.nullable(z.string()), null),
   queueBlock: z.nullable(QueueBlock),
   /** Why a chore has failed. None is tried again until the user goes on. */
   gitFailure: z.nullable(z.string()),
@@ -163,6 +165,7 @@ export function initialRecovery(now: number): Recovery {
     isPassed: false,
     clearedFor: null,
     returnTo: null,
+    broughtBack: null,
     queueBlock: null,
     gitFailure: null,
     endIsUntold: false,
@@ -229,6 +232,7 @@ export const hasMoreToSend = ({ tasks, inHand }: Recovery): boolean =>
 export function hasPendingWork(state: Recovery, working: boolean): boolean {
   const { phase, tasks, inHand } = state;
   const isBetweenTurns = inHand?.stage.name !== 'turn' && taskInHand(state)?.outcome === 'running';
+  if (state.broughtBack !== null && inHand?.stage.name === 'closed') return true;
   return working || isBetweenTurns || tasks.some(isQueued) || phase.name === 'waiting' || jobOf(phase) !== undefined;
 }
 

@@ -180,6 +180,9 @@ export function choreOf(state: Recovery, context: Context): Chore | undefined {
   }
   if (task && inHand?.stage.name === 'check') return check(task.id, task.checkCommand);
   const [next] = queueOf(state);
+  const back = state.tasks.find(({ id }) => id === state.broughtBack);
+  const isUnwanted = back && !(back === next && back.retry?.text) && (!inHand || inHand.stage.name === 'closed');
+  if (isUnwanted && !isAtWork(seen) && state.phase.name === 'watching') return { type: 'withdraw', task: back };
   const isKnown = next?.checkCommand === gate?.command || brokenCheckOf(next);
   return taskAtWork(state) || inHand?.isResumable || queueBlock || isKnown
     ? undefined
@@ -189,8 +192,13 @@ export function choreOf(state: Recovery, context: Context): Chore | undefined {
 export function onChoreDone(step: Step, done: ChoreDone): void {
   switch (done.type) {
     case 'opened':
+      if (done.bringsBack) step.state.broughtBack = done.taskId;
       return step.changeTask(done.taskId, { baseline: done.baseline });
+    case 'withdrawn':
+      step.state.broughtBack = null;
+      return step.changeTask(done.taskId, { baseline: null });
     case 'notBroughtBack': {
+      step.state.broughtBack = null;
       const task = step.state.tasks.find(({ id }) => id === done.taskId);
       const cause = { type: 'error' as const, detail: `Its work could not be brought back: ${done.problem}` };
       step.changeTask(done.taskId, {
@@ -250,6 +258,7 @@ function onClosed(
   const { inHand } = step.state;
   const task = taskInHand(step.state);
   if (task?.id !== taskId || inHand?.stage.name !== 'closing') return;
+  if (step.state.broughtBack === taskId) step.state.broughtBack = null;
   if (conflicts)
     noteProblems(step, [{ type: 'error', detail: "Its work is on another branch, which conflicts with the night's." }]);
   step.changeTask(taskId, {

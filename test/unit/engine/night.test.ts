@@ -78,6 +78,18 @@ async function play(seed, folder) {
     ['good', 'bad broken', 'mended', 'later'],
   );
 
+  // The queue is cleared as the work comes back, before the retry is sent.
+  const { tasks } = run.state;
+  run.dispatch({ type: 'retry', taskId: 'bad', text: 'Mend it' }).deliver();
+  for await (const done of chores.run(run.effects.at(-1).first)) {
+    if (seed % 2) run.dispatch({ type: 'clearQueue' });
+    run.dispatch(done);
+  }
+  assert.equal(filesOn(night.branch), 'bad broken good later mended start');
+  run.dispatch({ type: 'clearQueue' }).deliver('not-sent');
+  await toEnd();
+  assert.deepEqual([filesOn(night.branch), run.state.tasks], ['good later mended start', tasks]);
+
   run.dispatch({ type: 'retry', taskId: 'bad', text: 'Mend it' });
   await toEnd();
   assert.deepEqual(

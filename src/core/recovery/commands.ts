@@ -1,4 +1,4 @@
-import { isQueued, NewPrompt, newTask, QUEUE_LIMIT, queueOf, Task } from '../tasks/task';
+import { isQueued, NewPrompt, newTask, promptOf, QUEUE_LIMIT, queueOf, Task } from '../tasks/task';
 import { asPlainText } from '../text';
 import { notice } from '../wording/notices';
 import { REASONS } from '../wording/reasons';
@@ -116,7 +116,10 @@ export function applyCommand(step: Step, command: Command): void {
     case 'pause':
       return pause(step, command.paused);
     case 'enqueue':
-      if (command.restores) return restoreQueue(step, command);
+      if (command.restores) {
+        addTasks(step, command.prompts);
+        return restoreStart(step, command);
+      }
       enqueue(step, command.prompts);
       if (command.at !== undefined) startQueueAt(step, command.at);
       return;
@@ -169,7 +172,7 @@ function skip(step: Step): void {
   step.tell({ ...notice('cancelled', 'quiet', 'You skipped the task.'), taskId: task.id });
 }
 
-function retry(step: Step, { taskId, text }: Extract<Command, { type: 'retry' }>): void {
+function retry(step: Step, { taskId, text, ...how }: Extract<Command, { type: 'retry' }>): void {
   const { state, context } = step;
   const task = state.tasks.find(({ id }) => id === taskId);
   if (!task || task.outcome === 'queued' || task.outcome === 'running') return;
@@ -182,6 +185,7 @@ function retry(step: Step, { taskId, text }: Extract<Command, { type: 'retry' }>
   const keepsBaseline = isClosing || state.broughtBack === taskId;
   const again = { text: text === undefined ? null : asPlainText(text).trim(), after: task.outcome };
   step.changeTask(taskId, { outcome: 'queued', retry: again, ...(!keepsBaseline && { baseline: null }) });
+  if (how.restores) return restoreStart(step, how);
   if (state.queueBlock?.type !== 'start-cancelled') state.queueBlock = null;
   if (!context.seen.busy) step.beginRun();
 }
@@ -266,9 +270,20 @@ function startQueueAt(step: Step, at: number): void {
   step.tell(notice('rescheduled', 'quiet', 'You set the queue to start at {time}.', at));
 }
 
-function restoreQueue(step: Step, { prompts, at, restores }: Extract<Command, { type: 'enqueue' }>): void {
-  const { state, context } = step;
-  addTasks(step, prompts);
+type Restoring = Pick<Extract<Command, { type: 'enqueue' }>, 'at' | 'restores'>;
+
+/** What puts tasks back that were taken out of the queue. One may have been on its way to Claude, and is left out. */
+export function restoring(removed: readonly Task[], { tasks }: Recovery, how: Restoring): Command[] {
+  const retries = removed.flatMap(({ id, retry, startedAt }): Command[] =>
+    retry && tasks.some((task) => task.id === id && !task.retry && task.startedAt === startedAt)
+      ? [{ type: 'retry', taskId: id, text: retry.text ?? undefined, ...how }]
+      : [],
+  );
+  const prompts = removed.filter(({ id }) => !tasks.some((task) => task.id === id)).map(promptOf);
+  return prompts.length > 0 ? [...retries, { type: 'enqueue', prompts, ...how }] : retries;
+}
+
+function restoreStart({ state, context }: Step, { at, restores }: Restoring): void {
   if (restores === 'cancelled' && (at ?? 0) <= context.now) state.queueBlock = { type: 'start-cancelled' };
   else state.queueStart = at ?? state.queueStart;
 }

@@ -7,6 +7,9 @@ import { Instant } from '../time/clockTime';
 import type { Notice } from '../wording/notices';
 import { Hold } from './state';
 
+/** `restores` undoes `clearQueue`, and so lifts no hold or bound. `at` is then the start that the queue had. */
+const Restoring = { at: z.optional(Instant), restores: z.optional(z.enum(['as-it-was', 'cancelled'])) };
+
 /** What the user can ask of a session. */
 export const Command = z.discriminatedUnion('type', [
   z.object({ type: z.literal('resumeNow') }),
@@ -16,17 +19,16 @@ export const Command = z.discriminatedUnion('type', [
   /** Null lets the work go on as it was, each part at its own time. */
   z.object({ type: z.literal('hold'), why: z.nullable(Hold) }),
 
-  /** All of them or none. `at` holds the queue until then. `restores` undoes `clearQueue`, and so lifts no hold or bound. */
+  /** All of them or none. `at` holds the queue until then. */
   z.object({
     type: z.literal('enqueue'),
     prompts: z.array(NewPrompt).check(z.minLength(1), z.maxLength(QUEUE_LIMIT)),
-    at: z.optional(Instant),
-    restores: z.optional(z.enum(['as-it-was', 'cancelled'])),
+    ...Restoring,
   }),
   z.object({ type: z.literal('startQueueAt'), at: Instant }),
   z.object({ type: z.literal('clearQueue') }),
   /** Queues a task that has ended again. `text` goes on in its own conversation instead. */
-  z.object({ type: z.literal('retry'), taskId: z.string(), text: z.optional(NewPrompt.shape.text) }),
+  z.object({ type: z.literal('retry'), taskId: z.string(), text: z.optional(NewPrompt.shape.text), ...Restoring }),
   z.object({ type: z.literal('skip') }),
   /**
    * Puts `prompts` in the place of the queued tasks that the user has `seen`. One with a known id keeps what it does not

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { promptOf, queueOf } from '../../core/tasks/task';
+import { restoring } from '../../core/recovery/commands';
+import { promptOf, queueOf, type Task } from '../../core/tasks/task';
 import { counted } from '../../core/text';
 import { askTime } from '../sessions/askTime';
 import { withoutMarkup } from '../sessions/labels';
@@ -36,7 +37,7 @@ export async function startQueueAt(session: Session): Promise<void> {
 }
 
 export async function clearQueue(session: Session): Promise<void> {
-  const texts = queueOf(session.reread().recovery).map(({ text }) => text);
+  const texts = queueOf(session.reread().recovery).map(textToSend);
   const restore = queueRestorer(session);
   if (!(await steer(session, { type: 'clearQueue' }))) return;
   tell('info', `${session.name}: ${counted(texts.length, 'prompt')} removed from the queue.`, {
@@ -51,17 +52,16 @@ function queueRestorer(session: Session): () => Promise<void> {
   // A queue that was held, or whose session was not running, must not start because it is back.
   const restores = session.isLive && !session.view.queueHeld ? 'as-it-was' : 'cancelled';
   const at = session.view.queueHeld ? undefined : (recovery.queueStart ?? undefined);
-  return async () => {
-    // One may have been on its way to Claude as the queue was cleared.
-    const { tasks } = session.reread().recovery;
-    const prompts = queueOf(recovery)
-      .filter(({ id }) => !tasks.some((task) => task.id === id))
-      .map(promptOf);
-    if (prompts.length === 0) return tell('info', `${session.name}: that prompt had already gone to Claude.`);
-    const command = { type: 'enqueue', prompts, at, restores } as const;
-    await steer(session, command, copyButton(prompts.map(({ text }) => text)));
-  };
+  return () => putBackTasks(session, queueOf(recovery), { at, restores });
 }
+
+async function putBackTasks(session: Session, tasks: Task[], how: Parameters<typeof restoring>[2]): Promise<void> {
+  const commands = restoring(tasks, session.reread().recovery, how);
+  if (commands.length === 0) return tell('info', `${session.name}: that prompt had already gone to Claude.`);
+  for (const command of commands) if (!(await steer(session, command, copyButton(tasks.map(textToSend))))) return;
+}
+
+const textToSend = ({ retry, text }: Task): string => retry?.text ?? text;
 
 /** The prompt whose row was clicked. VS Code forgets a row while it redraws it, and then the user is asked. */
 export async function choosePrompt(
@@ -95,7 +95,7 @@ export function movePrompt({ session, prompt }: PromptNode, by: number): Promise
 }
 
 export async function removePrompt({ session, prompt: { id } }: PromptNode): Promise<void> {
-  const queue = queueOf(session.reread().recovery).map(promptOf);
+  const queue = queueOf(session.reread().recovery);
   const place = queue.findIndex((each) => each.id === id);
   const removed = queue[place];
   if (!removed) return tell('info', `${session.name}: that prompt is no longer in the queue.`);
@@ -104,14 +104,15 @@ export async function removePrompt({ session, prompt: { id } }: PromptNode): Pro
   const putBack = (): Promise<unknown> => {
     const seen = queuedIds(session);
     if (restore && seen.length === 0) return restore();
+    if (removed.retry) return putBackTasks(session, [removed], { restores: 'as-it-was' });
     const next = seen.findIndex((each) => !queue.slice(0, place).some((earlier) => earlier.id === each));
     const others = seen.map((each): { id: string } => ({ id: each }));
-    const prompts = others.toSpliced(next < 0 ? seen.length : next, 0, removed);
+    const prompts = others.toSpliced(next < 0 ? seen.length : next, 0, promptOf(removed));
     return steer(session, { type: 'editQueue', seen, prompts }, copyButton([removed.text]));
   };
   tell('info', `${session.name}: "${removed.title}" is removed from the queue.`, {
     Undo: putBack,
-    ...copyButton([removed.text]),
+    ...copyButton([textToSend(removed)]),
   });
 }
 

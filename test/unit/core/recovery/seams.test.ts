@@ -1,5 +1,7 @@
 // What each feature does in the states that the others leave behind.
 import assert from 'node:assert/strict';
+import { restoring } from '../../../../src/core/recovery/commands';
+import { queueOf } from '../../../../src/core/tasks/task';
 import { HOUR, MINUTE, SECOND } from '../../../../src/core/time/durations';
 import { closed, denied, failed, halted, prompt, said, shell, wakeUp, woken } from '../../../support/entries';
 import { Session, START } from '../../../support/simulation';
@@ -291,5 +293,27 @@ describe('a night whose Claude moves to another folder', () => {
   it('says so of a task that has come back by itself', () => {
     const run = Object.assign(moved(), { strayedTo: undefined }).write([said(), closed]).finish();
     assert.deepEqual([run.outcomes[0], aborts(run)], ['finished error', 0]);
+  });
+});
+
+describe('undoing Clear Queue', () => {
+  const paused = () => session().add({}, 'one', 'two').take().dispatch({ type: 'pause', paused: true });
+  const withRetry = (text) =>
+    paused().write([said(), closed]).finish().dispatch({ type: 'retry', taskId: 'one', text });
+
+  for (const text of ['Yes', undefined])
+    it(`restores a retry ${text ? 'with' : 'without'} a text, and starts no queue that was held`, () => {
+      const run = withRetry(text);
+      const before = run.state;
+      run.dispatch({ type: 'clearQueue' }).dispatch({ type: 'pause', paused: false });
+      for (const command of restoring(queueOf(before), run.state, { restores: 'cancelled' })) run.dispatch(command);
+      assert.deepEqual([run.state.tasks, run.status.why, run.submitted], [before.tasks, 'start-cancelled', ['one']]);
+    });
+
+  it('leaves out a retry that has run since', () => {
+    const run = withRetry('Yes').later(MINUTE);
+    const removed = queueOf(run.state);
+    run.dispatch({ type: 'pause', paused: false }).work(said());
+    assert.deepEqual(restoring(removed, run.state, { restores: 'as-it-was' }), []);
   });
 });

@@ -55,7 +55,9 @@ async function list(state: LinkState): Promise<Result<string[]>> {
   const queue = view ? queueOf(view) : [];
   if (!view || queue.length === 0) return succeed(['The queue is empty. "/queue TEXT" adds a task.']);
   const lines = queue.map(({ title }, index) => `${index + 1}. ${title}`);
-  return succeed([`${counted(queue.length, 'task')} in the queue:`, ...lines, ...whyItWaits(view)]);
+  // Claude Code shows this as Markdown, where a line right under a list belongs to its last item.
+  const why = whyItWaits(view).flatMap((line) => ['', line]);
+  return succeed([`${counted(queue.length, 'task')} in the queue:`, ...lines, ...why]);
 }
 
 async function enqueue(state: LinkState, prompt: NewPrompt): Promise<Result<SessionView | undefined>> {

@@ -58,7 +58,9 @@ async function needsOf(
   } = record;
   if (why === 'dialog') return [await dialogOf(record, message)];
   if (isPlanned({ why })) return [];
-  if (why && REASONS[why].remedy === 'resume') return [`Nothing goes on until you resume: ${reason}.`];
+  // The reason of a closed session is a whole sentence.
+  if (why && REASONS[why].remedy === 'resume')
+    return [state === 'closed' ? `${reason} Resume it to go on.` : `Nothing goes on until you resume: ${reason}.`];
   if (state === 'needs-user') return [`Claude is waiting for you: ${reason}.`, ...(message ? [message] : [])];
   if (state === 'held') return [`Nothing goes on until you say so: ${reason}.`];
   if (state === 'lost')

@@ -102,7 +102,7 @@ export function statusLabel(sessions: readonly SessionView[], now: number, local
   if (paused.length > 0) return { icon: 'debug-pause', text: 'Claude Auto paused', warning: false };
   if (held.some(({ why }) => why === 'stop-at' || why === 'ready-by'))
     return { icon: 'coffee', text: 'Claude has stopped as planned', warning: false };
-  if (held.some(({ why }) => why === 'mended'))
+  if (held.some(({ why }) => why === 'mended' || why === 'left'))
     return { icon: 'debug-continue', text: 'Claude can be resumed', warning: false };
   if (held.length > 0) return { icon: 'circle-slash', text: 'Claude resume cancelled', warning: false };
   return { icon: 'eye', text: 'Claude Auto', warning: false };

@@ -104,6 +104,14 @@ describe('the report', () => {
     assert.match((await reportOf({ record })).needs[0], /closed with work left/);
   });
 
+  it('says in whole sentences that the user has left Claude', async () => {
+    const record = closedNight();
+    Object.assign(record.recovery, { phase: { name: 'watching' }, hold: 'left' });
+    assert.deepEqual((await reportOf({ record })).needs, [
+      'Nothing is sent, since you left Claude while work was pending. Resume it to go on.',
+    ]);
+  });
+
   it("puts what needs the user first, and keeps Claude's words text", async () => {
     const page = reportAsText(await reportOf({ record: closedNight() }), { now: T, locale: 'en-GB' });
     assert.deepEqual(page.split('\n').slice(0, 6), [

@@ -1,9 +1,9 @@
 import type { Actor } from '../../core/observation';
 import type { Screen } from './screen';
 
-/** Claude Code also cancels its wait when it relaunches or moves to the background, which says nothing of the user's wish. */
+/** Claude Code also cancels its wait when it exits, relaunches or moves to the background, which says nothing of the user's wish. */
 export const isCancelByUser = (words: string): boolean =>
-  words.startsWith('Automatic continue cancelled') && !/relaunched|moved to the background/.test(words);
+  words.startsWith('Automatic continue cancelled') && !/exited|relaunched|moved to the background/.test(words);
 
 /** Follows Claude Code's own auto-continue, whose footer a dialog or a low terminal can hide. */
 export class BuiltInWait {

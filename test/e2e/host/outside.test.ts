@@ -421,6 +421,7 @@ describe('plain claude', () => {
         assert.deepEqual([state, queued, linksOf(world), world.api.texts], ['closed', 1, [], [TASK]]);
         await toldOf(world, 'left');
         if (how !== '/exit') return;
+        assert.doesNotMatch(world.logs(), /with Esc or Ctrl/);
         world.jumpTo(world.in(3600));
         await session(world, 'resume', id);
         await toldOf(world, 'queue-finished');

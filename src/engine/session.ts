@@ -324,7 +324,8 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     if (this.isOver || !holder) return;
     const { id, outside: before, recovery, watchedAt, conversation } = this.record;
     const isBehind = this.placement.behind === holder.pid;
-    const outside = { link: holder.link, pid: holder.pid, place: report?.place ?? 'terminal', job, isBehind };
+    const shownIn = report?.place ?? (before?.pid === holder.pid ? before.place : 'terminal');
+    const outside = { link: holder.link, pid: holder.pid, place: shownIn, job, isBehind };
     journal.update({ mode: 'outside', launch, outside });
     this.watchOut();
     if (!report) return;

@@ -1,72 +1,57 @@
 // Remakes the pictures in media/screenshots, and puts one of every state, in both themes, into out/screenshots.
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { answer, limit, useTool } from './support/mockApi';
 import { ROOT, writeJson } from './support/profile';
 import { withQuota } from './support/quota';
+import { repositoryAt } from './support/repository';
 import { QUICK_SETTINGS, reset } from './support/uiSuite';
 import { until } from './support/wait';
 import { Workbench } from './support/workbench';
 
 const FOR_DOCS = {
   'dark-waiting': 'countdown',
-  'dark-morning': 'morning',
   'light-protect': 'protect',
   'dark-split': 'split',
-  'light-report': 'report',
+  'dark-report': 'report',
   'dark-settings': 'settings',
 };
 
-/** Each task's title and text, the file that the mock has Claude commit, and its last words. */
+/** Each task's title, the minutes that it takes, what the mock has Claude run, and its last words. */
 const TASKS = [
-  [
-    'Split the parser into stages',
-    'Keep the public API as it is.',
-    'parser.ts',
-    'The parser now has three stages. All 212 tests pass.',
-  ],
-  [
-    'Fix the flaky date test',
-    'It fails around midnight.',
-    'dates.test.ts',
-    'The test read the real clock. It now uses a fixed one.',
-  ],
-  [
-    'Add positions to errors',
-    'Give the line and the column.',
-    'errors.ts',
-    'Every error now names its line and column.',
-  ],
-  ['Remove the old tokenizer', 'Nothing should import it.', 'tokens.ts', 'Removed, with its two last callers.'],
-  ['Speed up large files', 'Measure before and after.', 'reader.ts', 'A 5 MB file now takes 0.4 s, down from 3.1 s.'],
-  ['Cover the error paths', 'Add a test for each message.', 'errors.test.ts', 'Added 14 tests, one for each message.'],
-  ['Update the docs', 'Describe the three stages.', 'README.md', 'The README describes the stages, with an example.'],
-  [
-    'Write the changelog',
-    'One line for each change.',
-    'CHANGELOG.md',
-    'The changelog is written. Everything is committed.',
-  ],
+  ['Add a total to the invoice', 22, 'touch total.js total.test.js', 'The invoice has a total, and a test for it.'],
+  ['Round the tax half-even', 14, 'touch tax.js broken', 'One test of the rounding still fails.'],
+  ['Add a currency field', 18, 'touch currency.js', 'The field is added.\n\nShall I also migrate the old data?'],
+  ['Regenerate the fixtures', 9, 'node scripts/gen-fixtures.js', 'I was not allowed to run the script.'],
+  ['Export invoices as CSV', 16, 'touch csv.js csv.test.js', 'Invoices export as CSV, with quoted fields.'],
+  ['Remove the old parser', 19, 'touch parser.js', 'Removed, with its two last callers.'],
+  ['Speed up the monthly run', 26, 'touch monthly.js', 'The monthly run reads each account once.'],
+  ['Update the docs', 12, 'touch API.md', 'The docs describe the total and the export.'],
 ];
+const LIMITED = 4;
 
-function writeProject({ project, env }) {
-  const sections = TASKS.map(([title, text]) => `## ${title}\n\n${text}\n`);
-  fs.writeFileSync(`${project}/tasks.md`, `# Tonight\n\nCommit after each task. Never push.\n\n${sections.join('\n')}`);
-  const setUp = 'git init -q && git config user.name Test && git config user.email test@example.com';
-  execFileSync('sh', ['-c', `${setUp} && git add . && git commit -qm Begin`], { cwd: project, env });
+function writeProject({ project }) {
+  const { git, write, commit } = repositoryAt(project);
+  git('config', 'user.name', 'Test');
+  git('config', 'user.email', 'test@example.com');
+  write(
+    'tasks.md',
+    `# Tonight\n\nKeep the public API as it is.\n\n${TASKS.map(([title]) => `- [ ] ${title}\n`).join('')}`,
+  );
+  write('package.json', JSON.stringify({ scripts: { test: 'if [ -e broken ]; then echo 1 failing; exit 1; fi' } }));
+  commit('Begin', '.');
 }
 
-/** Works through the tasks, and meets a limit at the third. */
+/** Works through the tasks, moving the clock as they take their time, and meets one limit. */
 function playClaude(workbench, resetAt) {
   const weekEnd = workbench.in(4 * 86_400);
   let index;
   workbench.api.reply = (call) => {
     const named = TASKS.findIndex(([title]) => call.text?.includes(title));
     index = named < 0 ? index : named;
-    if (index === 2 && call.at < resetAt) return limit(resetAt)(call);
+    if (index === LIMITED && call.at < resetAt) return limit(resetAt)(call);
     const fiveHour = call.at < resetAt ? [0.97, resetAt] : [0.31, resetAt + 5 * 3_600_000];
-    const [title, , file, words] = TASKS[index];
-    const command = `touch ${file} && git add . && git commit -qm "${title}"`;
+    const [, minutes, command, words] = TASKS[index];
+    if (!call.text) workbench.jumpTo(workbench.in(minutes * 60));
     const quota = { '5h': fiveHour, '7d': [0.42, weekEnd] };
     return withQuota(quota, call.text ? useTool('Bash', { command }) : answer(words))(call);
   };
@@ -91,9 +76,12 @@ async function evening(workbench, shoot) {
   await workbench.editorShows(/Tonight/);
   await workbench.auto('Queue Tasks from File…');
   await workbench.quickInput.getByText('Queue 8 Tasks').waitFor();
+  for (const row of ['Run as a night', 'Check each task']) await workbench.toggle(row);
+  await workbench.quickInput.getByText(/Queue 8 Tasks.*for a Night/).waitFor();
   await shoot('split');
   await workbench.quickInput.getByRole('button', { name: 'OK' }).click();
-  await workbench.told(/asks for a permission/);
+  await workbench.fillInput('Check Each Task', 'npm test');
+  await until(() => workbench.records()[0].recovery.phase.name === 'waiting', 180_000);
   await workbench.run('Notifications: Clear All Notifications');
   await workbench.run('View: Close All Editors');
   await workbench.run('View: Toggle Maximized Panel');
@@ -106,14 +94,14 @@ async function evening(workbench, shoot) {
 
 async function morning(workbench, shoot) {
   await workbench.open();
-  await workbench.shows(/Everything is committed/);
+  await workbench.shows(/The docs describe/);
   if (!/Update the docs/.test(await workbench.terminalText())) await workbench.run('View: Toggle Maximized Panel');
-  if (!(await workbench.treeRows()).some((row) => /Resumed/.test(row))) await workbench.run('View: Show Claude Auto');
-  await workbench.rowsShow(/Resumed/);
+  if (!(await workbench.treeRows()).some((row) => /passed/.test(row))) await workbench.run('View: Show Claude Auto');
+  await workbench.rowsShow(/passed/);
   await shoot('morning');
   await workbench.run('View: Toggle Panel Visibility');
   await workbench.answer(/While you were away/, 'Show Report');
-  await workbench.pageShows(/8 finished/);
+  await workbench.pageShows(/5 passed, 3 need you/);
   await workbench.run('Notifications: Clear All Notifications');
   await shoot('report');
 
@@ -121,7 +109,7 @@ async function morning(workbench, shoot) {
   await workbench.run('View: Close All Editors');
   await workbench.run('Preferences: Open Remote Settings');
   await workbench.page.locator('.settings-editor').waitFor();
-  await workbench.page.keyboard.insertText('@id:claudeAuto.keepAwake,claudeAuto.webhookUrl,claudeAuto.webhookFormat');
+  await workbench.page.keyboard.insertText('@id:claudeAuto.check,claudeAuto.keepAwake,claudeAuto.webhookUrl');
   await shoot('settings', 2500);
 }
 
@@ -133,7 +121,7 @@ async function main() {
   ]) {
     const workbench = await Workbench.launch({
       settings: { ...QUICK_SETTINGS, 'workbench.colorTheme': colorTheme },
-      claudeSettings: { permissions: { defaultMode: 'default', allow: ['Bash'] } },
+      claudeSettings: { permissions: { defaultMode: 'acceptEdits' } },
     });
     const config = `${workbench.env.CLAUDE_CONFIG_DIR}/.claude.json`;
     writeJson(config, { ...JSON.parse(fs.readFileSync(config, 'utf8')), theme });
@@ -146,13 +134,13 @@ async function main() {
         fs.copyFileSync(`${ROOT}/out/screenshots/${name}.png`, `${ROOT}/media/screenshots/${FOR_DOCS[name]}.png`);
     };
     try {
-      const resetAt = workbench.in(2 * 3600 + 13 * 60);
+      const resetAt = workbench.in(3 * 3600 + 45 * 60);
       writeProject(workbench);
       playClaude(workbench, resetAt);
       await evening(workbench, shoot);
       await workbench.closeWindow();
       workbench.jumpTo(resetAt);
-      await until(() => workbench.records()[0].timeline.some(({ type }) => type === 'queue-finished'));
+      await until(() => workbench.records()[0].timeline.some(({ type }) => type === 'queue-finished'), 180_000);
       await morning(workbench, shoot);
     } catch (error) {
       await shoot('failed');

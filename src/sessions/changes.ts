@@ -86,7 +86,7 @@ export async function changesBetween(
     all
       .toSorted()
       .slice(0, LISTED)
-      .map((file) => oneLine(path.relative(root, file), 120));
+      .map((file) => oneLine(path.relative(root, file).replaceAll(path.sep, '/'), 120));
   return {
     commits: commits.count,
     files: files.length,

@@ -46,7 +46,7 @@ class Wine {
     this.unpack('@anthropic-ai/claude-code-win32-x64', claude, 'claude');
     this.unpack('@esbuild/win32-x64', require('esbuild/package.json').version, 'esbuild');
     for (const name of ['powershell', 'onConsole'])
-      must(MINGW, ['-O1', '-municode', '-o', this.tool(`stand-ins/${name}.exe`), `test/windows/${name}.c`]);
+      must(MINGW, ['-O1', '-municode', '-o', this.tool(`stand-ins/${name}.exe`), `test/windows/${name}.c`, '-lntdll']);
     if (!fs.existsSync(path.join(this.drive, 'windows')) && !(await this.run(['wineboot', '-i'])))
       stop('Wine could not be started.');
   }

@@ -5,9 +5,11 @@ const fs = require('node:fs');
 const path = require('node:path');
 
 const args = process.argv.slice(2);
+if (args.includes('--version')) process.exit(1);
 let sessionId = args.includes('--resume') ? args[args.indexOf('--resume') + 1] : randomUUID();
 const transcript = () => `projects/${process.cwd().replace(/[^a-z\d]/gi, '-')}/${sessionId}.jsonl`;
 const startedAt = Date.now();
+const [CTRL_U, BACKSPACE] = ['\x15', '\x7f'];
 const RULE = '─'.repeat(30);
 let draft = '';
 
@@ -40,7 +42,7 @@ async function ask(body) {
 }
 
 async function submit(content) {
-  if (content === '/clear') {
+  if (content.trim() === '/clear') {
     sessionId = randomUUID();
     return register();
   }
@@ -59,7 +61,9 @@ process.stdin.setEncoding('utf8').on('data', (keys) => {
   // oxlint-disable-next-line no-control-regex
   for (const key of keys.replace(/\x1b\[[\d;?]*[~a-z]/g, '')) {
     if (key === '\r') void submit(draft);
-    draft = key === '\r' ? '' : draft + key;
+    if (key === '\r' || key === CTRL_U) draft = '';
+    else if (key === BACKSPACE) draft = draft.slice(0, -1);
+    else if (key === '\n' || key >= ' ') draft += key;
   }
   draw();
 });

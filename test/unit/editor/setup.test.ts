@@ -30,7 +30,7 @@ describe('the settings in effect', () => {
 describe('Import Settings', () => {
   const home = useStateFolder();
   function plan({ ofHome = '', ofProject = '', user = {}, here = user }) {
-    const files = [home('.claude-auto.conf'), home('app', '.claude-auto.conf')];
+    const files = ['.', 'app'].map((folder) => path.join(home(), folder, '.claude-auto.conf'));
     fs.mkdirSync(path.dirname(files[1]), { recursive: true });
     [ofHome, ofProject].forEach((text, index) => fs.writeFileSync(files[index], text));
     return planImport(files, home(), user, here);

@@ -47,7 +47,7 @@ describe("a task's chores", function () {
     fs.rmSync(cwd, { recursive: true });
   });
 
-  onPosix('give each task its own changes and conversation, with one look at the tree between two', async () => {
+  it('give each task its own changes and conversation, with one look at the tree between two', async () => {
     const { write } = repositoryAt(cwd);
     await night.start('first');
     const perLook = started;
@@ -77,7 +77,7 @@ describe("a task's chores", function () {
     assert.equal((await chores.run(chore, calledOff.signal).next()).value.passed, null);
   });
 
-  onPosix('go on from the stored state after a crash', async () => {
+  it('go on from the stored state after a crash', async () => {
     const { write } = repositoryAt(cwd);
     write('dirty');
     await night.start();
@@ -89,7 +89,7 @@ describe("a task's chores", function () {
     assert.deepEqual((await night.close())[0].changes.paths, ['one']);
   });
 
-  onPosix('count the whole of a task that stopped and was resumed after all', async () => {
+  it('count the whole of a task that stopped and was resumed after all', async () => {
     const { write, commit, git } = repositoryAt(cwd);
     await night.start();
     write('one');
@@ -103,7 +103,7 @@ describe("a task's chores", function () {
     assert.deepEqual(ranges, [{ from: null, to: git('rev-parse', 'HEAD').trim() }]);
   });
 
-  onPosix('start no process outside git', async () => {
+  it('start no process outside git', async () => {
     await night.start();
     assert.deepEqual([(await night.finish().close())[0].changes, started], [null, 0]);
   });

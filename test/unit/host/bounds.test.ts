@@ -38,6 +38,7 @@ describe('what a host keeps is bounded', () => {
     fs.truncateSync(file, 500 * 2 ** 20);
     const error = line({
       type: 'assistant',
+      uuid: 'limit',
       isApiErrorMessage: true,
       quotaLimits: { resetsAt: 1_800_000_000 },
       message: { content: [{ type: 'text', text: 'Limit' }] },
@@ -48,6 +49,7 @@ describe('what a host keeps is bounded', () => {
     fs.appendFileSync(file, error.slice(40));
     assert.deepEqual(tail.read(), {
       last: { type: 'error', at: Date.parse('2027-01-10T09:00Z'), message: 'Limit', exactReset: 1_800_000_000_000 },
+      tip: 'limit',
     });
   });
 

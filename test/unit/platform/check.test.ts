@@ -41,7 +41,9 @@ describe('the check', () => {
   });
 
   it('fails by its exit code, and keeps the end of a flood', async () => {
-    const result = await run(`for (let i = 0; i < 200000; i++) console.error('line ' + i); process.exitCode = 3`);
+    const result = await run(
+      `console.error(Array.from({ length: 200000 }, (_, i) => 'line ' + i).join('\\n')); process.exitCode = 3`,
+    );
     assert.deepEqual([result.ending, result.exitCode], ['failed', 3]);
     assert.match(result.output, /^line \d+\n[^]*line 199999$/);
     assert.ok(result.output.length <= 4000);

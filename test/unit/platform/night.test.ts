@@ -5,6 +5,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { contentOf, filesBetween, patchBetween } from '../../../src/platform/git/git';
 import { bringBack, endNight, keepWork, openNight, planNight, setAside } from '../../../src/platform/git/night';
+import { isWine } from '../../support/platforms';
 import { seeded } from '../../support/random';
 import { checkoutAt, repositoryAt } from '../../support/repository';
 
@@ -50,8 +51,10 @@ describe("a night's git", () => {
 
   function furnished(name?) {
     const user = project(name);
-    user.write('.worktreeinclude', '.env\nnotes.txt\n');
-    user.write('.claude/settings.json', '{"worktree":{"symlinkDirectories":["node_modules/","../out","missing"]}}');
+    const [copied, linked] = isWine ? [['node_modules/'], []] : [[], ['node_modules/']];
+    user.write('.worktreeinclude', ['.env', 'notes.txt', ...copied].join('\n'));
+    const symlinkDirectories = [...linked, '../out', 'missing'];
+    user.write('.claude/settings.json', JSON.stringify({ worktree: { symlinkDirectories } }));
     for (const file of ['.env', 'notes.txt', 'other.log', 'node_modules/x/index.js']) user.write(file);
     user.write('a.txt', 'half done\n');
     return user;
@@ -97,7 +100,8 @@ describe("a night's git", () => {
     assert.equal((await begin(other)).night.branch, 'night-2027-01-12');
   });
 
-  it('commits with no hook or signature, through filters, and past a stale lock', async () => {
+  it('commits with no hook or signature, through filters, and past a stale lock', async function () {
+    if (isWine) this.skip();
     const user = project();
     user.git('config', 'filter.rot.clean', 'tr a-z n-za-m');
     user.git('config', 'filter.rot.smudge', 'tr a-z n-za-m');

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { Chores } from '../../../src/engine/chores';
 import { openNight, planNight } from '../../../src/platform/git/night';
 import { closed, said } from '../../support/entries';
-import { onPosix } from '../../support/platforms';
+import { isWindows } from '../../support/platforms';
 import { scratchFolder } from '../../support/profile';
 import { seeded } from '../../support/random';
 import { checkoutAt, repositoryAt } from '../../support/repository';
@@ -68,7 +68,7 @@ async function play(seed, folder) {
   };
   const filesOn = (branch) => user.git('ls-tree', '--name-only', branch).trim().split('\n').join(' ');
 
-  run.add({ check: 'test ! -f broken' }, ...TASKS);
+  run.add({ check: isWindows ? 'if exist broken exit 1' : 'test ! -f broken' }, ...TASKS);
   await toEnd();
   const { aside } = run.state.tasks[1];
   assert.deepEqual([begun, run.outcomes], [TASKS, ['finished', 'stopped check-failed', 'finished', 'finished']]);
@@ -104,8 +104,8 @@ async function play(seed, folder) {
 }
 
 describe('a night whose host is killed at any step', () => {
-  onPosix('runs each task once, keeps just the good work on its branch, and loses none', async function () {
-    this.timeout(180_000);
+  it('runs each task once, keeps just the good work on its branch, and loses none', async function () {
+    this.timeout(isWindows ? 600_000 : 180_000);
     let kills = 0;
     for (let seed = 0; seed < Number(process.env.FAULT_RUNS ?? 6); seed++) {
       const folder = scratchFolder();

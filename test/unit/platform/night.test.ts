@@ -300,7 +300,11 @@ describe("a night's git", () => {
         const objects = user.git('rev-list', '--objects', '--branches');
         assert.doesNotMatch(objects, /\.log|\.env|node_modules|\.claude/);
         for (const text of written) {
-          const hash = childProcess.execFileSync('git', ['hash-object', '--stdin'], { input: text, encoding: 'utf8' });
+          const hash = childProcess.execFileSync('git', ['hash-object', '--stdin'], {
+            cwd: user.root,
+            input: text,
+            encoding: 'utf8',
+          });
           assert.ok(objects.includes(hash.trim()), text);
         }
         assert.deepEqual(asUserLeftIt(user), before);

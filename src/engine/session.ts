@@ -628,7 +628,8 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
   private show(status: Status, { message, activity, linked, quota, input, busy }: Observation): void {
     const { place: at } = this.placement;
     const { unlinkedReason = null, permissionMode = null } = this.using?.claude ?? {};
-    const words = status.why === 'stalled' ? (activity.detail ?? activity.tool) : message;
+    const isInCall = status.why === 'stalled' || status.why === 'dialog';
+    const words = isInCall ? (activity.detail ?? activity.tool) : message;
     const restart = { state: 'waiting', why: 'restart', reason: reasonOf({ type: 'restart' }) } as const;
     this.status =
       at.in === 'restarting' && at.delay > 0 ? { ...status, ...restart, resumeAt: at.since + at.delay } : status;

@@ -67,7 +67,15 @@ const Content = z.array(
     tool_use_id: word,
     name: word,
     input: optional(
-      z.object({ command: word, file_path: word, url: word, description: word, reason: word, prompt: word }),
+      z.object({
+        command: word,
+        file_path: word,
+        url: word,
+        description: word,
+        reason: word,
+        prompt: word,
+        questions: optional(z.array(z.object({ question: z.string() }))),
+      }),
     ),
   }),
 );
@@ -332,7 +340,13 @@ function fromAssistant(entry: Entry, at: number, transcript: Transcript): Transc
   if (entry.message?.model === '<synthetic>') return {};
   const called = (entry.message?.content ?? []).flatMap(({ type, id = '', name = '', input }) => {
     const detail =
-      input?.command ?? input?.file_path ?? input?.url ?? input?.description ?? input?.reason ?? input?.prompt;
+      input?.command ??
+      input?.file_path ??
+      input?.url ??
+      input?.description ??
+      input?.reason ??
+      input?.prompt ??
+      input?.questions?.[0]?.question;
     return type === 'tool_use' ? [[id, { name, detail: detail?.slice(0, 300) }] as const] : [];
   });
   // After an unanswered permission Claude ends its turn as usual, but with its work not done.

@@ -184,10 +184,13 @@ function namesOf(sessions: readonly Session[]): string {
   return sessions.length > 3 ? `${sessions.length} sessions` : sessions.map(({ name }) => name).join(', ');
 }
 
-/** Claude's own words, or what a stalled turn was doing, which the timeline does not hold. */
+/** Claude's own words, or the call at which a turn has stalled or asks, which the timeline does not hold. */
 function detailOf({ session, entry }: News): string {
   const { message, resumeAt, kind } = session.view;
-  const tells = (entry.type === 'needs-user' && resumeAt === null) || (entry.type === 'problem' && kind === null);
+  const tells =
+    entry.type === 'dialog' ||
+    (entry.type === 'needs-user' && resumeAt === null) ||
+    (entry.type === 'problem' && kind === null);
   const words = entry.type === 'result' ? readText(resultPath(session.record.id)) : tells && message;
   return words ? ` “${oneLine(words, 200)}”` : '';
 }

@@ -105,7 +105,7 @@ describe('the installed extension, in use', () => {
       await workbench.statusShows(/Claude needs you/);
       await workbench.run('View: Toggle Panel Visibility');
       await workbench.page.locator('.activitybar .badge[aria-label*="1 session needs you"]').waitFor();
-      await workbench.answer(/Claude is waiting for you/, 'Show Terminal');
+      await workbench.answer(/Claude is waiting for you.*touch approved/, 'Show Terminal');
       await workbench.shows(/Do you want to proceed/);
       workbench.jumpTo(workbench.in(60));
       await until(() => posts.length > 0);

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { withLine } from '../../../src/claude/files/transcript';
+import { activityOf, withLine } from '../../../src/claude/files/transcript';
 import { readScreen } from '../../../src/claude/screen/screen';
 import { HOUR, SECOND } from '../../../src/core/time/durations';
 import { Mirror } from '../../../src/drivers/terminal/screen/mirror';
@@ -46,6 +46,18 @@ describe('a transcript', () => {
       chained(error(-29_000), 'c', 'b'),
     ]);
     assert.deepEqual([last.type, last.at, answerAt], ['error', START - 29_000, undefined]);
+  });
+
+  it('says what the open call runs or asks', () => {
+    const detailOf = (name, input) =>
+      activityOf(
+        read([
+          prompt(0),
+          entry(1, { type: 'assistant', message: { content: [{ type: 'tool_use', id: 'a', name, input }] } }),
+        ]),
+      ).detail;
+    assert.equal(detailOf('Bash', { command: 'rm -r build' }), 'rm -r build');
+    assert.equal(detailOf('AskUserQuestion', { questions: [{ question: 'Which table?' }] }), 'Which table?');
   });
 
   it('is followed after the clock was set back', () => {

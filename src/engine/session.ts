@@ -143,13 +143,25 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
 
   /** Gives the reason if the command does nothing. */
   command(command: Command): string | undefined {
-    const refusal = this.isOver ? 'the session has just closed' : refusalOf(command, this.record.recovery, this.status);
+    const refusal = this.isOver
+      ? 'the session has just closed'
+      : (refusalOf(command, this.record.recovery, this.status) ?? this.barOnAnswer(command));
     if (refusal) return refusal;
     // The user walks away from work once it is taken. What holds work back is obeyed also where it cannot be stored.
     const addsWork = command.type === 'enqueue' || command.type === 'editQueue' || command.type === 'retry';
     const unstored = addsWork ? this.parts.journal.saveAhead(this.supervisor.stateAfter(command)) : undefined;
     if (!unstored) this.supervisor.dispatch(command);
     return unstored;
+  }
+
+  /** The chat panel has no `/resume`, so nothing can take it to a task's earlier conversation. */
+  private barOnAnswer(command: Command): string | undefined {
+    if (command.type !== 'retry' || command.text === undefined) return undefined;
+    const { mode, outside, conversation, recovery } = this.record;
+    const own = recovery.tasks.find(({ id }) => id === command.taskId)?.conversation;
+    return mode === 'outside' && outside?.place === 'panel' && own?.id !== conversation?.id
+      ? "the chat panel is in another conversation. Open that task's conversation there, and answer in it"
+      : undefined;
   }
 
   /** The user has left. Whatever the session holds is kept, and nothing more is sent until they go on. */

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import * as pty from 'node-pty';
+import { accountOf } from '../../src/claude/account';
 import { isResumable } from '../../src/claude/files/conversations';
 import { replaceFile } from '../../src/platform/files';
 import { HostClient } from '../../src/sessions/client';
@@ -60,6 +61,7 @@ export class HostWorld extends World {
   /** Starts a session on any program. */
   async open({ program, args = [], size, ...options }) {
     const record = this.record({ program, args });
+    record.launch.account = accountOf(this.env);
     return this.watch(new Tab(await this.launch(record, { firstArgs: args, ...options }), record.id, size));
   }
 

@@ -97,6 +97,8 @@ export async function startMockApi(now = Date.now) {
   const api = {
     reply: answer(),
     suggestion: '',
+    /** Answers a request with no tools, such as that for a title, or for the verdict on a goal. */
+    aside: answer('{"title":"Parser refactoring"}'),
     /** One for each submission: neither the CLI's own retries nor its side requests count. */
     prompts: [],
     get texts() {
@@ -111,7 +113,7 @@ export async function startMockApi(now = Date.now) {
     const history = userBlocks(body);
     const text = history.at(-1);
     if (text?.startsWith('[SUGGESTION MODE')) return answer(api.suggestion)(call);
-    if (body.max_tokens === 1 || !body.tools?.length) return answer('{"title":"Parser refactoring"}')(call);
+    if (body.max_tokens === 1 || !body.tools?.length) return api.aside(call);
     const conversation = /session_id\W+([\da-f-]{36})/.exec(body.metadata?.user_id)?.[1];
     const shape = JSON.stringify(history);
     const isRetry = lastOf.get(conversation) === shape && !api.countRepeats;

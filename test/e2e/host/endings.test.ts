@@ -7,7 +7,7 @@ import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, apiError, inOrder, limit, limitUntil, overloaded, slowAnswer, useTool } from '../../support/mockApi';
 import { linksOf, openPanel, protect, toldOf, waitingRecord } from '../../support/outside';
 import { signal } from '../../support/processes';
-import { enableWrapUp, grace, paid } from '../../support/quota';
+import { enableWrapUp, grace, paid, withQuota } from '../../support/quota';
 import { until } from '../../support/wait';
 
 const HALT = `if [ -f halt ]; then rm halt; echo '{"continue":false,"stopReason":"The budget is spent"}'; fi`;
@@ -116,6 +116,49 @@ describe('the end of a task', () => {
   );
 
   everyWay(
+    'comes after its wake-up or its goal, and an answer goes to its own conversation',
+    async (world, { id, run, refused, queue, says, ended }) => {
+      const verdicts = inOrder(
+        answer('{"ok":false,"reason":"One test fails"}'),
+        answer('{"ok":true,"reason":"All pass"}'),
+      );
+      const { aside } = world.api;
+      world.api.aside = (call) => (/"ok"/.test(JSON.stringify(call.body)) ? verdicts : aside)(call);
+      world.api.reply = scripted({
+        'Watch the build': [
+          useTool('ScheduleWakeup', { delaySeconds: 120, reason: 'The build runs', prompt: 'Look again' }),
+          answer('I will look later.'),
+          answer('It is green. Shall I tag it?'),
+        ],
+        'the tests pass': [answer('Some pass.'), answer('All pass.')],
+        'Yes, tag it': [answer('Tagged.')],
+        Document: [answer('Documented.')],
+      });
+      await queue(['Watch the build', '/goal the tests pass'], '--fresh');
+      await says(/waits for a wake-up \(The build runs\)/);
+      world.jumpTo(world.in(4 * 60));
+      assert.deepEqual(await ended(), [
+        ['finished', 'It is green. Shall I tag it?', 'asked: Shall I tag it?'],
+        ['finished', 'All pass.'],
+      ]);
+
+      const retry = ['session', 'retry', '1', 'Yes, tag it', '--session', id];
+      if (world.stored(id).outside)
+        return assert.match(await refused(...retry), /chat panel is in another conversation/);
+      await run('session', 'pause', id);
+      await run(...retry);
+      await queue(['Document']);
+      await run('session', 'unpause', id);
+      await until(() => world.api.texts.includes('Document'));
+      const conversationOf = (words) => world.api.prompts.find(({ text }) => text.includes(words)).conversation;
+      assert.deepEqual(
+        ['Look again', 'Yes, tag it', 'Document'].map(conversationOf),
+        ['Watch the build', 'Watch the build', 'the tests pass'].map(conversationOf),
+      );
+    },
+  );
+
+  everyWay(
     'is not a wrap-up or an overflow of the task before, and nothing is billed after it',
     async (world, { id, queue, says, ended }) => {
       const [first, second] = [world.in(600), world.in(4000)];
@@ -150,6 +193,31 @@ describe('the end of a task', () => {
       assert.ok(rest[1].at >= second);
     },
     enableWrapUp,
+  );
+});
+
+describe('the quota of an account', () => {
+  it(
+    'ends a wait when another session finds the limit lifted, and is spared under readyBy',
+    inWorld(async (world) => {
+      const readyBy = new Date(world.in(3 * 3600)).toISOString().slice(11, 16);
+      const { tab } = await world.startLimited({ resetIn: 3 * 86_400, claim: 'seven_day' });
+      world.jumpTo(world.in(600));
+      const windowEnd = world.in(3600);
+      world.api.reply = withQuota({ '5h': [0.1, windowEnd], '7d': [0.01, world.in(7 * 86_400)] }, answer());
+      const other = await world.start({ settings: { readyBy } });
+      await other.submit('By hand');
+      await until(() => other.view.quota?.fiveHour);
+      other.queue('In this window');
+      await other.told('queue-finished');
+      world.jumpTo(world.in(60));
+      await tab.told('resumed');
+
+      world.jumpTo(windowEnd + 1000);
+      other.queue('In the next window');
+      assert.equal((await other.reaches('held')).why, 'ready-by');
+      assert.deepEqual(world.api.texts.toSorted(), ['By hand', 'In this window', TASK, 'continue']);
+    }),
   );
 });
 

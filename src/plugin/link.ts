@@ -144,6 +144,8 @@ async function save($: Engine, link: Link): Promise<void> {
       ]);
       const { state } = link;
       Object.assign(state, { conversation: { id, cwd }, transcriptPath: info.transcriptPath, model });
+      // A plugin that is reloaded starts within a command, and may miss its end.
+      if (state.turn.number === 0 && state.status === 'busy' && info.state?.status === 'idle') state.status = 'idle';
       state.turn.conversationId ||= state.turn.number > 0 ? id : '';
       if (state.turn.number > 0 && state.turn.end && state.turn.conversationId !== id) state.turn.conversationId = LEFT;
       // A write would make the folder again after Claude Auto has been removed.

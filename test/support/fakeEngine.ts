@@ -82,7 +82,10 @@ export class FakeEngine {
       root: async () => '/project',
       model: async () => this.model,
       version: async () => ({ version: '2.1.358' }),
-      info: async () => ({ transcriptPath: `/config/projects/p/${this.conversation}.jsonl` }),
+      info: async () => ({
+        transcriptPath: `/config/projects/p/${this.conversation}.jsonl`,
+        state: this.statesTold?.shift(),
+      }),
     },
     prompt: {
       submit: async ({ text }) => (this.submitted.push(text), this.onSubmit()),

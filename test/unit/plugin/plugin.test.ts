@@ -49,6 +49,12 @@ describe('the plugin', () => {
       it(name, async () => assert.equal((await FakeEngine.start(options)).state?.place, place));
   });
 
+  it('is not busy for good where the command that reloaded it has ended as it started', async () => {
+    const claude = await FakeEngine.start({ statesTold: [{ status: 'busy' }, { status: 'idle' }] });
+    await claude.pass(500);
+    assert.equal(claude.state.status, 'idle');
+  });
+
   it('reports the model as it changes, the version, the dialog, and secrets by name alone', async () => {
     const claude = await FakeEngine.start({ env: { CLAUDE_CODE_OAUTH_TOKEN: 'made-up-token' } });
     await claude.emit('command.run', { command: 'model' }, () => (claude.model = 'sonnet'));

@@ -65,12 +65,14 @@ export class Journal extends EventEmitter<{ log: [line: string]; change: [] }> {
 
   /** Stores a state ahead of taking it on. Gives a clause if that fails. */
   saveAhead(recovery: Recovery): string | undefined {
+    const ahead = { ...this.record, recovery, updatedAt: Date.now() };
     try {
-      writeRecord({ ...this.record, recovery });
+      writeRecord(ahead);
     } catch (error) {
       return isHeldByReader(error) ? undefined : whyNotStored(error);
     }
-    this.saved = undefined;
+    this.update({ updatedAt: ahead.updatedAt });
+    this.saved = ahead;
     return undefined;
   }
 

@@ -22,8 +22,8 @@ const ACTIVE_CHECK_MS = 500;
 /** The transcript trails the end of a turn by about a tenth of a second, and the next task waits for it. */
 const WRITING_CHECK_MS = 20;
 const RESTING_CHECK_MS = 60_000;
-/** Longer than the short waits that end with no event, such as for a dialog to count or a host to leave. */
-const AT_REST_AFTER_MS = 8000;
+/** Longer than the short waits that end with no event, such as for a dialog to count or a small terminal to be covered. */
+const AT_REST_AFTER_MS = 14_000;
 /** A longer time between two looks was spent asleep. */
 const LONGEST_GAP_MS = 2 * CLOCK_CHECK_MS;
 

@@ -44,7 +44,7 @@ export function withLongTextsAside(record: { id: string }, write: (json: string)
     }
     return { ...rest, textFile: name };
   };
-  const json = JSON.stringify(record, setAside, 2);
+  const json = JSON.stringify(record, setAside);
   write(`${json}\n`);
   known = named;
   for (const name of present) if (!json.includes(name)) fs.rmSync(path.join(folder, name), { force: true });

@@ -170,12 +170,13 @@ export class Sessions implements vscode.Disposable {
   private async onTerminalClosed(terminal: vscode.Terminal): Promise<void> {
     const session = this.shownIn(terminal);
     if (!session) return;
-    const wasShowing = session.terminal?.isShowing;
-    session.terminal?.release();
+    const tab = session.terminal;
+    const isLeft = terminal.exitStatus?.reason === vscode.TerminalExitReason.User && tab?.isShowing && !session.gone;
     session.terminal = undefined;
     this.changed.fire();
-    if (terminal.exitStatus?.reason !== vscode.TerminalExitReason.User || !wasShowing || session.gone) return;
-    await session.close();
+    // In this order, or with keepRunning off the session would take it for a lost window.
+    if (isLeft) await session.close();
+    tab?.release();
   }
 }
 

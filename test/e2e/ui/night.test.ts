@@ -103,6 +103,7 @@ describe('the installed extension, over a night', () => {
       };
 
       await workbench.run('View: Show Explorer');
+      await workbench.run('Refresh Explorer');
       await workbench.pickInMenuOf('tasks.md', 'Queue Tasks from File…');
       await workbench.quickInput.getByText('Queue 9 Tasks from tasks.md for a New Session').waitFor();
       await workbench.quickInput.getByPlaceholder(/^One task for each section/).waitFor();

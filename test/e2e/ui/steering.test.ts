@@ -162,6 +162,7 @@ describe('the installed extension, steered by hand', () => {
       const long = `Long ${'word '.repeat(100)}end`;
       fs.writeFileSync(`${workbench.project}/list.md`, `## To do\n- ${long}\n- Short\n- Last\n- Unwanted\n`);
       await workbench.run('View: Show Explorer');
+      await workbench.run('Refresh Explorer');
       await workbench.pickInMenuOf('list.md', 'Queue Tasks from File…');
       await workbench.quickInput.getByRole('button', { name: 'One Task for Each Section' }).click();
       await workbench.quickInput.getByText('Queue 1 Task from').waitFor();
@@ -207,6 +208,8 @@ describe('the installed extension, steered by hand', () => {
       await workbench.page.locator('.monaco-list-row', { hasText: '2. Short' }).click({ position: { x: 60, y: 10 } });
       for (const key of ['ArrowDown', 'Delete']) await workbench.press(key);
       await queueIs(long, 'Short');
+      // The tree reuses its rows as it redraws, so a click that is aimed before then meets another.
+      await until(async () => !(await workbench.treeRows()).some((each) => /Last/.test(each)));
 
       await workbench.pickInMenuOf('2. Short', 'Edit Prompt…');
       await workbench.editorShows(/# Task 2/);

@@ -122,6 +122,7 @@ describe("Claude Code's own wait", () => {
     'is reported when it cannot be stopped, and stopped once it can',
     inWorld(async (world) => {
       const { tab, resetAt } = await world.startLimited(BY_KEYBOARD);
+      await tab.sees(ARMED);
       await tab.submit('/model');
       await tab.sees(/Select model/);
       tab.command('cancel');

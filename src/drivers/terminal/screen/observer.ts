@@ -9,7 +9,7 @@ import { windowNamedIn, type Reading } from '../../../claude/stops/stopFrom';
 import type { Actor, Observation } from '../../../core/observation';
 import { currentQuota, Quota } from '../../../core/quota';
 import type { Stop } from '../../../core/stop';
-import { HOUR, MINUTE } from '../../../core/time/durations';
+import { HOUR, MINUTE, SECOND } from '../../../core/time/durations';
 import { isAsking } from './turn';
 import { NO_RESULT, Turns } from './turns';
 import { TurnStarter } from './turnStarter';
@@ -23,6 +23,9 @@ export interface TerminalObservation
   refusal: Transcript['refusal'];
 }
 
+/** The prompt is back some frames before the conversation above it is cut. */
+const REWIND_LAG = 10 * SECOND;
+
 /** Joins program status, transcript, screen and keys into one Observation. */
 export class Observer {
   private readonly turns: Turns;
@@ -33,8 +36,9 @@ export class Observer {
   private titleSpins = false;
   private files?: Files;
   private quota: Quota | null = null;
-  /** The conversation's prompts as the Rewind dialog was opened over them. */
-  private promptsBefore = { shown: '', mayRewind: false };
+  /** The conversation's prompts as the Rewind dialog was opened over them, and when that was last seen. */
+  private promptsBefore = '';
+  private rewindSeenAt = -Infinity;
 
   /** `inherited` is what the conversation held before this `claude`. None of that is its turn, whatever the clock says. */
   constructor(
@@ -73,6 +77,7 @@ export class Observer {
   onKey(key: Key, by: Actor, screen: () => Screen, now: number): void {
     this.starter.onKey(key, by, screen, now);
     this.stash.onKey(key, by, screen);
+    if (key === 'enter' && screen().rewinding) this.rewindSeenAt = now;
   }
 
   onFrame(screen: Screen, now: number): void {
@@ -85,7 +90,7 @@ export class Observer {
   look(screen: Screen, files: Files | undefined, now: number): TerminalObservation {
     const { turns, wait, status, titleSpins } = this;
     this.onFrame(screen, now);
-    this.followRewind(screen);
+    this.followRewind(screen, now);
     if (files) this.readFiles(files);
     if (!turns.busy && screen.conversation.ending.type === 'cleared') turns.replace(NO_RESULT);
     turns.follow({ screen, files: this.files, status, titleSpins }, now);
@@ -129,13 +134,15 @@ export class Observer {
   }
 
   /** A rewind leaves no trace in the transcript until the next prompt. */
-  private followRewind({ rewinding, surface, conversation, scrolledBack }: Screen): void {
-    if (rewinding) this.promptsBefore.mayRewind = true;
+  private followRewind({ rewinding, surface, conversation, scrolledBack }: Screen, now: number): void {
+    if (rewinding) this.rewindSeenAt = now;
     if (surface !== 'prompt' || scrolledBack) return;
-    const { shown, mayRewind } = this.promptsBefore;
-    const isShorter = !conversation.prompts.endsWith(shown.slice(shown.lastIndexOf('\n') + 1));
-    if (mayRewind && isShorter && !this.turns.busy) this.turns.replace(NO_RESULT);
-    this.promptsBefore = { shown: conversation.prompts, mayRewind: false };
+    const mayRewind = Math.abs(now - this.rewindSeenAt) < REWIND_LAG && !this.turns.busy;
+    const isShorter = !conversation.prompts.endsWith(
+      this.promptsBefore.slice(this.promptsBefore.lastIndexOf('\n') + 1),
+    );
+    if (mayRewind && isShorter) this.turns.replace(NO_RESULT);
+    if (!mayRewind || isShorter) this.promptsBefore = conversation.prompts;
   }
 
   private beginTurn(now: number): void {

@@ -17,7 +17,7 @@ import { isSlashCommand } from '../core/text';
 import type { Environment } from '../platform/environment';
 import { commandLineOf } from '../platform/processes/commandLineOf';
 import { pidExists, processTree } from '../platform/processes/processes';
-import { readLink, watchLinks } from '../sessions/link/files';
+import { hasReport, readLink, watchLinks } from '../sessions/link/files';
 import type { LinkState } from '../sessions/link/messages';
 import { moveOf, outsideLinks } from '../sessions/link/outside';
 import { openConversationOf, type SessionRecord } from '../sessions/record';
@@ -37,6 +37,7 @@ export interface Found extends Survey {
 export async function survey(record: SessionRecord, configDir: string, ownPid: number | undefined): Promise<Found> {
   const { link = null, pid = null, job = null } = record.outside ?? {};
   const here = await holderOf(openConversationOf(record)?.id, link, configDir, ownPid);
+  const isAlive = pid !== null && pidExists(pid);
   // Read only now, so that a `claude` found gone has said its last: how it ended, and in which mode.
   const lastWords = link ? readLink(link) : undefined;
   const move = lastWords && moveOf(lastWords);
@@ -46,7 +47,8 @@ export async function survey(record: SessionRecord, configDir: string, ownPid: n
   }
   const fate = (): Survey['fate'] => {
     if (LEFT_BY_USER.includes(lastWords?.ended ?? '')) return { type: 'left' };
-    if (pid !== null && lastWords?.ended === null && pidExists(pid)) return { type: 'lingers' };
+    // A report cannot be read while it is being written.
+    if (isAlive && link && !lastWords?.ended && hasReport(link)) return { type: 'lingers' };
     return job && isJobStopped(configDir, job) ? { type: 'stopped' } : null;
   };
   return { ...here, lastWords, fate: fate() };

@@ -123,6 +123,8 @@ describe("Claude Code's own wait", () => {
     inWorld(async (world) => {
       const { tab, resetAt } = await world.startLimited(BY_KEYBOARD);
       await tab.sees(ARMED);
+      // A command has the session look, before the dialog hides the footer.
+      await tab.client.command({ type: 'resumeAt', at: resetAt });
       await tab.submit('/model');
       await tab.sees(/Select model/);
       tab.command('cancel');

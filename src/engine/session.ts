@@ -136,6 +136,8 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       const mayBeElsewhere = !MODES[record.mode].hasResult && (record.outside || this.placement.place.in !== 'ours');
       const found = mayBeElsewhere ? await survey(record, configDir, this.using?.claude.pid) : NOTHING_FOUND;
       if (found.lastWords && !MODES[record.mode].ownsClaude) this.followChoices(found.lastWords);
+      // `--resume` opens the branch that was marked last, and a `claude` marks its own as it exits in good order.
+      if (found.lastWords?.ended && this.record.launch.doubt?.type === 'forked') this.updateLaunch({ doubt: null });
       if (this.vacancy && this.vacancy.transcriptSize !== this.transcriptStats()?.size) this.vacate();
       await this.apply({ type: 'surveyed', survey: found, isWanted: isWanted || this.isDue }, found);
     });
@@ -379,8 +381,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       const adopted = await launchLike(this.record, { ...found, job: outside.job }, this.parts.env);
       this.updateLaunch(followingTheirs(adopted, launch));
     }
-    // `--resume` opens the branch that was marked last, and a `claude` marks its own as it exits in good order.
-    if (launch.doubt?.type === 'forked' && found.lastWords?.ended) this.updateLaunch({ doubt: null });
+
     if (outside.link) removeLink(outside.link);
     this.parts.journal.update({ outside: { ...outside, link: null, pid: null, isBehind: false } });
   }

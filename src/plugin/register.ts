@@ -29,8 +29,10 @@ async function start($: Engine, isInteractive: boolean): Promise<void> {
 async function end($: Engine, link: Link, reason: string): Promise<void> {
   // These two go on in another conversation.
   if (reason === 'clear' || reason === 'resume') return;
+  // A host lets go as it reads this, and has yet to read it again once the process is gone.
+  const wasAwaited = isAwaited(link);
   await report($, link, { ended: reason });
-  if (isAwaited(link)) return;
+  if (wasAwaited || isAwaited(link)) return;
   await $.fs.remove(fileOf(link)).catch(() => {});
   if (link.orders) await $.fs.remove(fileOf(link, 'orders')).catch(() => {});
 }

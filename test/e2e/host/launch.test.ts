@@ -17,6 +17,7 @@ import {
   statusOf,
   toldOf,
   waitingRecord,
+  linksOf,
 } from '../../support/outside';
 import { killAllOf, signal } from '../../support/processes';
 import { claudeProgram, writeJson, writeScript } from '../../support/profile';
@@ -255,6 +256,9 @@ describe('a panel in which the user has gone on without our last turn', () => {
     'is continued on its own branch once it has closed',
     inWorld(async (world) => {
       const { behind, nextReset } = await forked(world);
+      await until(
+        () => world.records()[0].launch.doubt && linksOf(world).some(({ heard, turn }) => heard > 0 && turn.end),
+      );
       await behind.close();
       await until(() => world.records()[0].outside.pid === null);
       world.jumpTo(nextReset);

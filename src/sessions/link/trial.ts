@@ -9,9 +9,11 @@ import { FIRST_WITH_PLUGIN, isTooOldForPlugin } from '../../claude/plugin';
 import { fail, messageOf, succeed, type Result } from '../../core/result';
 import { oneLine } from '../../core/text';
 import type { Environment } from '../../platform/environment';
+import { waitFor } from '../../platform/locks';
 import { spawnProgram } from '../../platform/processes/commandLine';
 
-const TIMEOUT_MS = 20_000;
+const TIMEOUT_MS = 30_000;
+const LOAD_PATIENCE_MS = 12_000;
 
 /** With no input it loads its plugins and ends. It asks the model nothing, saves nothing and starts no MCP server. */
 const LOAD_AND_END = [
@@ -23,14 +25,17 @@ const LOAD_AND_END = [
   '--strict-mcp-config',
 ];
 
-/** What a program prints. A problem is a clause. */
+/** What a program prints. It gets no input, which ends once `inputEnds` has settled. A problem is a clause. */
 export async function outputOf(
   [program = '', ...args]: readonly string[],
   env: Environment,
   cwd?: string,
+  inputEnds: Promise<unknown> = Promise.resolve(),
 ): Promise<Result<string>> {
   try {
-    const child = spawnProgram(program, args, { env, cwd, timeout: TIMEOUT_MS, stdio: ['ignore', 'pipe', 'pipe'] });
+    const child = spawnProgram(program, args, { env, cwd, timeout: TIMEOUT_MS, stdio: 'pipe' });
+    child.stdin?.on('error', () => {});
+    void inputEnds.then(() => child.stdin?.end());
     const [[code], stdout, stderr] = await Promise.all([
       once(child, 'close'),
       child.stdout ? text(child.stdout) : '',
@@ -63,7 +68,9 @@ export async function tryPlugin(claudePath: string, env: Environment): Promise<T
   // An empty folder has no project's hooks.
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'claude-auto-'));
   const sign = path.join(folder, 'loaded');
-  const run = await outputOf([program, ...LOAD_AND_END], { ...env, CLAUDE_AUTO_TRIAL: sign }, folder);
+  // At the end of its input it would not wait for a plugin that is slow to start.
+  const loaded = waitFor(() => fs.existsSync(sign), LOAD_PATIENCE_MS, 50);
+  const run = await outputOf([program, ...LOAD_AND_END], { ...env, CLAUDE_AUTO_TRIAL: sign }, folder, loaded);
   const hasLoaded = fs.existsSync(sign);
   await fs.promises.rm(folder, { recursive: true, maxRetries: 5 }).catch(() => {});
   if (hasLoaded) return { type: 'loads' };

@@ -8,7 +8,7 @@ import type { HostClient } from '../sessions/client';
 import { MODES } from '../sessions/modes';
 import type { Ended } from '../sessions/protocol';
 import { needsRevival, type SessionRecord } from '../sessions/record';
-import { readRecord } from '../sessions/store';
+import { storedRecord } from '../sessions/store';
 import { managerOf, shellRecord, type Invocation } from './invocation';
 import { EXIT, refuse, say } from './output';
 import { isOutside, labelOf } from './session/choose';
@@ -48,10 +48,10 @@ async function showUntilOver(id: string, client: Result<HostClient>, invocation:
   if (!client.ok) return refuse(client.problem, EXIT.failed);
   const end = await relay(client.value);
   const attach = `"claude-auto session attach ${id}"`;
-  const stored = readRecord(id);
-  if (end.type === 'ended' && stored?.ok && stored.value.recovery.hold)
+  const stored = storedRecord(id);
+  if (end.type === 'ended' && stored?.recovery.hold)
     say(
-      `${keptWords(stored.value.recovery)} "claude-auto session resume ${id}" goes on, and "claude-auto session end ${id}" deletes it.`,
+      `${keptWords(stored.recovery)} "claude-auto session resume ${id}" goes on, and "claude-auto session end ${id}" deletes it.`,
     );
   if (end.type === 'ended') return end.problem ? refuse(end.problem, end.exitCode) : end.exitCode;
   if (end.type !== 'lost') {
@@ -63,8 +63,7 @@ async function showUntilOver(id: string, client: Result<HostClient>, invocation:
     say(`Session ${id} ${words[end.type]}`);
     return 0;
   }
-  if (stored?.ok && needsRevival(stored.value))
-    return showUntilOver(id, await reopen(stored.value, invocation), invocation);
+  if (stored && needsRevival(stored)) return showUntilOver(id, await reopen(stored, invocation), invocation);
   return refuse(`The session has crashed. ${attach} reopens the conversation.`, EXIT.failed);
 }
 

@@ -18,7 +18,7 @@ import { impliedSession, isOffered } from './sessions/choice';
 import { chooseSession, situationOf } from './sessions/chooseSession';
 import type { Session } from './sessions/session';
 import { copyDraft, endSession, pickToPauseOrUnpause, resumeAt, saveScreen, steer } from './sessions/sessionCommands';
-import type { Sessions } from './sessions/sessions';
+import type { Sessions, Workbench } from './sessions/sessions';
 import { continueLastConversation, showSession } from './sessions/showSession';
 import { newSession, runPromptInBackground, tryADemo } from './sessions/startCommands';
 import { importSettings } from './settings/importSettings';
@@ -28,7 +28,6 @@ import { installShellCommand, startAtLogin, stopStartingAtLogin, testWebhook } f
 import { showActions } from './status/statusMenu';
 import { openFolderOf, type SessionsView } from './view/sessionsView';
 import type { PromptNode, TaskNode } from './view/treeItems';
-import type { Workbench } from './workbench';
 
 type Handler = (calledFrom: unknown) => unknown;
 

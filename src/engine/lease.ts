@@ -8,7 +8,7 @@ import { statePath, writablePath } from '../platform/stateFolder';
 import { MODES } from '../sessions/modes';
 import { hasNoHost } from '../sessions/probe';
 import { openConversationOf, SessionId } from '../sessions/record';
-import { readRecord } from '../sessions/store';
+import { storedRecord } from '../sessions/store';
 import type { Journal } from './journal';
 
 // Only the session that holds a conversation's lease sends anything to it.
@@ -20,9 +20,9 @@ const sessionWithLease = (conversationId: string): string | undefined =>
 
 /** A lease lapses when its session has lost its host for certain, or has moved to another conversation. */
 async function nameIfValid(session: string, conversationId: string): Promise<string | undefined> {
-  const stored = readRecord(session);
-  if (!stored?.ok || openConversationOf(stored.value)?.id !== conversationId) return undefined;
-  return (await hasNoHost(stored.value)) ? undefined : stored.value.name;
+  const stored = storedRecord(session);
+  if (!stored || openConversationOf(stored)?.id !== conversationId) return undefined;
+  return (await hasNoHost(stored)) ? undefined : stored.name;
 }
 
 /** Takes the lease if it is free. Gives the name of the session that has it otherwise. */

@@ -18,7 +18,6 @@ import {
   type PlacementEffect,
   type PlacementEvent,
 } from '../core/placement';
-import { refusalOf } from '../core/recovery/commands';
 import type { Command } from '../core/recovery/events';
 import { hasPendingWork, jobOf, stopOf, taskAtWork, taskInHand, type Recovery } from '../core/recovery/state';
 import { IDLE, type Status } from '../core/recovery/status';
@@ -32,14 +31,14 @@ import { LinkDriver } from '../drivers/link/linkDriver';
 import { isSameFolder, lostAccessTo } from '../platform/files';
 import { KeepAwake } from '../platform/processes/keepAwake';
 import { endProcessTree, identify, pidExists } from '../platform/processes/processes';
-import { onPulse } from '../platform/pulse';
 import { resultPath, writablePath } from '../platform/stateFolder';
+import { onPulse } from '../platform/timers';
 import { readLink, removeLink, removeLinksOf, writeOrders } from '../sessions/link/files';
 import type { LinkState } from '../sessions/link/messages';
 import { MODES } from '../sessions/modes';
-import { openConversationOf, type SessionRecord } from '../sessions/record';
+import { hasWork, openConversationOf, type SessionRecord } from '../sessions/record';
 import { keepLaunchSettings } from '../sessions/store';
-import { viewOf, type SessionView } from '../sessions/view';
+import { refusalBy, viewOf, type SessionView } from '../sessions/view';
 import { Chores } from './chores';
 import { startClaude, type Parts } from './claudes';
 import { DraftKeeper } from './draftKeeper';
@@ -145,9 +144,9 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
 
   /** Gives the reason if the command does nothing. */
   command(command: Command): string | undefined {
-    const refusal = this.isOver
-      ? 'the session has just closed'
-      : (refusalOf(command, this.record.recovery, this.status) ?? this.barOnAnswer(command));
+    // What Claude did before the command must count as before it, such as an interrupt that pauses a queue.
+    this.look();
+    const refusal = this.isOver ? 'the session has just closed' : refusalBy(this.record, this.status, command);
     if (refusal) return refusal;
     // The user walks away from work once it is taken. What holds work back is obeyed also where it cannot be stored.
     const addsWork = command.type === 'enqueue' || command.type === 'editQueue' || command.type === 'retry';
@@ -156,23 +155,13 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     return unstored;
   }
 
-  /** The chat panel has no `/resume`, so nothing can take it to a task's earlier conversation. */
-  private barOnAnswer(command: Command): string | undefined {
-    if (command.type !== 'retry' || command.text === undefined) return undefined;
-    const { mode, outside, conversation, recovery } = this.record;
-    const own = recovery.tasks.find(({ id }) => id === command.taskId)?.conversation;
-    return mode === 'outside' && outside?.place === 'panel' && own?.id !== conversation?.id
-      ? "the chat panel is in another conversation. Open that task's conversation there, and answer in it"
-      : undefined;
-  }
-
   /** The user has left. Whatever the session holds is kept, and nothing more is sent until they go on. */
   leave(reason: string): void {
     if (this.isOver) return;
     const { journal } = this.parts;
-    const { mode, recovery, working, draft, night } = this.record;
+    const { mode, recovery, draft, night } = this.record;
     if (!MODES[mode].lasting) return void this.finish('ended', reason);
-    const isPending = hasPendingWork(recovery, working);
+    const isPending = hasWork(this.record);
     if (isPending && recovery.hold !== 'unprotected') {
       this.supervisor.dispatch({ type: 'hold', why: 'left' });
       journal.notify(notice('left', 'problem', keptWords(recovery)));
@@ -482,12 +471,12 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
   private onExit({ code, signal, byUser }: Exit): void {
     // What it showed last decides whether anything is still pending.
     this.look();
-    const { recovery, working, mode } = this.record;
+    const { recovery, mode } = this.record;
     if (this.isOver || (MODES[mode].hasResult && !signal)) return;
     const how = signal ? `Claude was killed by signal ${signal}` : `Claude exited with code ${code}`;
     if (code === 0) return this.onDone();
     // One that was ended to give up its turn has not failed.
-    const isWanted = hasPendingWork(recovery, working) || recovery.isPassed;
+    const isWanted = hasWork(this.record) || recovery.isPassed;
     if (!MODES[mode].lasting || byUser || !isWanted) return this.fail(`${how}.`, code);
     this.use(undefined);
     void this.goOn(how);

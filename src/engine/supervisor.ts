@@ -12,7 +12,7 @@ import type { Policy } from '../core/settings/policy';
 import type { Notice } from '../core/wording/notices';
 import { UNKNOWN, type Driver } from '../drivers/driver';
 import { withStagger } from '../platform/locks';
-import { PULSE_MS, untilPulse } from '../platform/pulse';
+import { after, PULSE_MS, untilPulse } from '../platform/timers';
 import { Chores } from './chores';
 import { LOCAL_ZONE } from './settings';
 
@@ -59,10 +59,7 @@ const SYSTEM_CLOCK: Clock = {
   steady: () => performance.now(),
   chance: Math.random,
   zone: LOCAL_ZONE,
-  after: (ms, then) => {
-    const timer = setTimeout(then, ms);
-    return () => clearTimeout(timer);
-  },
+  after,
 };
 
 /** Runs the reducer for one session: gives it the time, chance and what is seen, and carries out its effects. */

@@ -9,7 +9,7 @@ import { Session, type Ending } from '../engine/session';
 import { Settings } from '../engine/settings';
 import { machineName } from '../platform/environment';
 import { endProcessTree, identify } from '../platform/processes/processes';
-import { onPulse } from '../platform/pulse';
+import { onPulse } from '../platform/timers';
 import { MODES } from '../sessions/modes';
 import type { HostStart, Request } from '../sessions/protocol';
 import type { Endpoint, SessionRecord } from '../sessions/record';

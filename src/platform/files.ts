@@ -12,6 +12,9 @@ export function namesIn(folder: string): string[] {
   return fs.existsSync(folder) ? fs.readdirSync(folder) : [];
 }
 
+/** 0 where there is no such file. */
+export const modifiedAt = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
 /** Whether `inner` is `folder` or lies below it. */
 export function isWithin(folder: string, inner: string): boolean {
   const relative = path.relative(realPath(folder), realPath(inner));

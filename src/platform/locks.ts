@@ -54,15 +54,3 @@ export async function withLock<T>(name: string, work: () => T | Promise<T>): Pro
     await release().catch(() => {});
   }
 }
-
-/** Asks until `probe` gives something, and gives that. Undefined once `timeoutMs` have passed. */
-export async function waitFor<T>(
-  probe: () => T | false | undefined | Promise<T | false | undefined>,
-  timeoutMs: number,
-  everyMs = 50,
-): Promise<T | undefined> {
-  for (const since = performance.now(); ; await sleep(everyMs)) {
-    const found = await probe();
-    if (found || performance.now() - since >= timeoutMs) return found || undefined;
-  }
-}

@@ -1,6 +1,5 @@
 import { NOTHING_SEEN, READY } from '../core/observation';
 import { currentQuota } from '../core/quota';
-import { refusalOf } from '../core/recovery/commands';
 import { cutTurn } from '../core/recovery/ending';
 import type { Command, Context } from '../core/recovery/events';
 import { reduce } from '../core/recovery/reduce';
@@ -12,8 +11,8 @@ import { withLock } from '../platform/locks';
 import { quotaOfLink, type OutsideLink } from './link/outside';
 import { hasNoHost } from './probe';
 import { needsRevival, policyOf, type SessionRecord } from './record';
-import { readRecord, whyNotStored, writeRecord } from './store';
-import { viewOf, type SessionView } from './view';
+import { readRecord, storedRecord, whyNotStored, writeRecord } from './store';
+import { refusalBy, viewOf, type SessionView } from './view';
 
 /** A session that is stored, or that only the plugin knows of. Nothing is stored for the latter until it has a host. */
 export interface Listed {
@@ -99,7 +98,7 @@ export function foreignView(session: Listed): SessionView {
 /** Why a command would do nothing to a session that has no host. */
 export function refusalAtRest(session: Listed, command: Command): string | undefined {
   const { record, status } = situationOf(session);
-  return refusalOf(meantAtRest(command, record), record.recovery, status);
+  return refusalBy(record, status, meantAtRest(command, record));
 }
 
 /** Only the transcript can say whether a prompt that was on its way has arrived. A cancel holds the work either way. */
@@ -120,15 +119,14 @@ export async function commandAtRest(id: string, command: Command): Promise<Resul
   if (!holdsWorkBack(command) || !readRecord(id)) return undefined;
   // The lock under which a host is brought back, so none can start on the record meanwhile.
   return withLock(id, async () => {
-    const stored = readRecord(id);
-    if (!stored?.ok) return undefined;
-    return (await hasNoHost(stored.value)) ? apply(stored.value, meantAtRest(command, stored.value)) : undefined;
+    const stored = storedRecord(id);
+    return stored && (await hasNoHost(stored)) ? apply(stored, meantAtRest(command, stored)) : undefined;
   });
 }
 
 function apply(stored: SessionRecord, command: Command): Result<SessionView> {
   const { record: current, context, status } = situationOf({ record: stored });
-  const refusal = refusalOf(command, current.recovery, status);
+  const refusal = refusalBy(current, status, command);
   if (refusal) return fail(refusal);
   // Only a cancel settles a turn that was cut short. After anything else the transcript is still to be asked.
   const before = command.type === 'cancel' ? current : stored;
@@ -155,7 +153,7 @@ export async function amendRecord(
   change: (stored: SessionRecord) => SessionRecord,
 ): Promise<void> {
   await withLock(id, () => {
-    const stored = readRecord(id);
-    if (stored?.ok && stored.value.host?.socket === host?.socket) writeRecord(change(stored.value));
+    const stored = storedRecord(id);
+    if (stored && stored.host?.socket === host?.socket) writeRecord(change(stored));
   });
 }

@@ -15,7 +15,7 @@ import {
   type SettingsRead,
 } from '../core/settings/policy';
 import { SETTINGS_VARIABLE, USER_SETTINGS, type Environment } from '../platform/environment';
-import { innermostOf, namesIn, readJson, replaceFile } from '../platform/files';
+import { innermostOf, modifiedAt, namesIn, readJson, replaceFile } from '../platform/files';
 import { stateHomeProblem, statePath, writablePath } from '../platform/stateFolder';
 
 const FolderSettings = z.object({
@@ -64,8 +64,6 @@ function migrated({ folders, ownKeys, elsewhere, user }: z.infer<typeof EarlierF
 }
 
 const AnyFile = z.union([z.pipe(EarlierFile, z.transform(migrated)), SettingsFile]);
-
-const modifiedAt = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 /** Oldest first. An editor's terminal names its window's file, since its shell may have a state folder of its own. */
 function filesOf(env: Environment): string[] {

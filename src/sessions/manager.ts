@@ -3,12 +3,12 @@ import { accountOf, environmentOn, variablesAmiss } from '../claude/account';
 import { findClaude } from '../claude/findClaude';
 import { Launch } from '../claude/launch';
 import type { Command } from '../core/recovery/events';
-import { hasPendingWork } from '../core/recovery/state';
 import { fail, succeed, type Result } from '../core/result';
 import type { RawSettings } from '../core/settings/policy';
-import { takeLock, waitFor } from '../platform/locks';
+import { takeLock } from '../platform/locks';
 import { endProcessTree, livenessOf } from '../platform/processes/processes';
 import { stateHomeProblem } from '../platform/stateFolder';
+import { waitFor } from '../platform/timers';
 import { commandAtRest, restingView } from './atRest';
 import type { HostClient } from './client';
 import { discard } from './ending';
@@ -18,9 +18,9 @@ import { isSessionOf, outsideLinks, pidOfLink, recordOfLink, type OutsideLink } 
 import { MODES } from './modes';
 import { hasNoHost, hostOf, probeHost } from './probe';
 import type { HostStart } from './protocol';
-import { isOfThisMachine, policyOf, type SessionRecord } from './record';
+import { hasWork, isOfThisMachine, policyOf, type SessionRecord } from './record';
 import { spawnHost } from './spawnHost';
-import { readRecord, readRecords } from './store';
+import { latestRecord, readRecords, storedRecord } from './store';
 import type { SessionView } from './view';
 
 /** What the editor, the command or the login item knows that a host needs. */
@@ -77,8 +77,7 @@ export class SessionManager {
   async command(record: SessionRecord, command: Command): Promise<Result<SessionView>> {
     const atRest = await commandAtRest(record.id, command);
     if (atRest) return atRest;
-    const revivesWork =
-      command.type === 'resumeNow' && hasPendingWork(record.recovery, record.working) && (await hasNoHost(record));
+    const revivesWork = command.type === 'resumeNow' && hasWork(record) && (await hasNoHost(record));
     const client = await this.open(record);
     if (!client.ok) return client;
     const done = await client.value.command(command);
@@ -93,15 +92,13 @@ export class SessionManager {
     // A host that is being brought back would write the record again. A full disk must not keep a session from ending.
     const release = await takeLock(listed.id).catch(() => undefined);
     try {
-      return await this.endUnderLock(listed);
+      return await this.endUnderLock(latestRecord(listed));
     } finally {
       await release?.().catch(() => {});
     }
   }
 
-  private async endUnderLock(listed: SessionRecord): Promise<Result<SessionRecord>> {
-    const stored = readRecord(listed.id);
-    const record = stored?.ok ? stored.value : listed;
+  private async endUnderLock(record: SessionRecord): Promise<Result<SessionRecord>> {
     const probe = await probeHost(record);
     const ended = probe.host === 'alive' ? await probe.client.end() : undefined;
     if (!ended && isOfThisMachine(record)) {
@@ -169,7 +166,7 @@ function launchIn(
   if (!program.ok) return fail(`${program.problem} Install it, or set claudeAuto.claudePath.`, 'no-claude');
   if (how === 'new' || how === 'link') return succeed({ ...launch, program: program.value, account: accountOf(env) });
 
-  const isPending = hasPendingWork(record.recovery, record.working);
+  const isPending = hasWork(record);
   // An outside conversation is given work by whoever names it, from any shell.
   const keepsAccount = isPending || (origin === 'outside' && !awaitTerminal);
   const amiss = keepsAccount ? variablesAmiss(launch.account, env) : [];
@@ -186,8 +183,8 @@ function launchIn(
 async function retireHost(listed: SessionRecord): Promise<Result<void>> {
   const host = listed.host?.process ?? null;
   const isBetweenTurns = (): boolean => {
-    const stored = readRecord(listed.id);
-    return !stored?.ok || !stored.value.working || !MODES[stored.value.mode].ownsClaude;
+    const stored = storedRecord(listed.id);
+    return !stored?.working || !MODES[stored.mode].ownsClaude;
   };
   const older = `${listed.name} runs under another version of Claude Auto`;
   if (!(await waitFor(isBetweenTurns, RETIRE_TIMEOUT_MS)))

@@ -5,15 +5,14 @@ import { findFlag, modeIn } from '../claude/args';
 import { configDirOf } from '../claude/environment';
 import { Launch } from '../claude/launch';
 import { isBefore } from '../claude/plugin';
-import { hasPendingWork } from '../core/recovery/state';
 import { fail, messageOf, parseJson, succeed, type Result } from '../core/result';
 import type { Policy } from '../core/settings/policy';
 import { oneLine } from '../core/text';
 import type { Environment } from '../platform/environment';
 import { readJson } from '../platform/files';
-import { type Night, openNight, planNight, undoNight } from '../platform/git/night';
+import { openNight, planNight, undoNight, type Night } from '../platform/git/night';
 import { outputOf } from './link/trial';
-import { policyOf, SessionRecord } from './record';
+import { hasWork, policyOf, SessionRecord } from './record';
 import { tasksOfFolder } from './store';
 
 /** The first version of Claude Code that can refuse a call instead of asking. */
@@ -49,8 +48,7 @@ export async function beginNight(launch: Launch, env: Environment): Promise<Resu
 }
 
 /** More tasks for a night in this session's folder join it. */
-export const isPendingNight = ({ night, recovery, working }: SessionRecord): boolean =>
-  night !== null && hasPendingWork(recovery, working);
+export const isPendingNight = (record: SessionRecord): boolean => record.night !== null && hasWork(record);
 
 /** The check that tasks get where none is chosen: that of the night which they join, else the setting. */
 export const usualCheck = (record: SessionRecord | undefined, { check }: Policy): string | undefined =>

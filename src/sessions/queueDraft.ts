@@ -12,7 +12,7 @@ import { isWithin, readJson, replaceFile } from '../platform/files';
 import { statePath, writablePath } from '../platform/stateFolder';
 import { readTaskFile } from './readTaskFile';
 import { SessionId, type SessionRecord } from './record';
-import { readRecord } from './store';
+import { storedRecord } from './store';
 
 const Shown = z.object({ sessionId: SessionId, seen: z.array(NewPrompt) });
 export type QueueDraft = z.infer<typeof Shown> & { file: string };
@@ -54,14 +54,14 @@ export async function applyDraft(
   const { command, touched } = edit.value;
   if (!command) return succeed({ isChanged: false });
 
-  const before = waitingIn(recoveryOf(draft));
+  const before = waitingIn(storedRecord(draft.sessionId)?.recovery);
   const isLate = (id: string): boolean => draft.seen.some((task) => task.id === id) && !before.includes(id);
   // With its id alone, a task that is on its way stays as it is, and one that has gone stays gone.
   const prompts = command.prompts.map((prompt) => (isLate(prompt.id) ? { id: prompt.id } : prompt));
   const done = await send({ ...command, prompts });
   if (!done.ok) return fail(done.problem);
 
-  const after = recoveryOf(draft);
+  const after = storedRecord(draft.sessionId)?.recovery;
   const late = touched.filter(({ id, text }) => {
     const wanted = command.prompts.find((prompt) => prompt.id === id);
     const task = after?.tasks.find((each) => each.id === id);
@@ -75,11 +75,6 @@ export async function applyDraft(
     isChanged: true,
     tooLate: `${titles} had left the queue meanwhile, so your change to that was not made`,
   });
-}
-
-function recoveryOf({ sessionId }: QueueDraft): Recovery | undefined {
-  const stored = readRecord(sessionId);
-  return stored?.ok ? stored.value.recovery : undefined;
 }
 
 /** The ids of the queued tasks, but for one that is being handed to Claude. */

@@ -3,7 +3,8 @@ import * as z from 'zod/mini';
 import { Launch } from '../claude/launch';
 import { Conversation } from '../core/observation';
 import { Quota } from '../core/quota';
-import { hasPendingWork, initialRecovery, Recovery } from '../core/recovery/state';
+import { reservedUntil } from '../core/recovery/schedule';
+import { hasPendingWork, initialRecovery, Recovery, stopOf, waitOf } from '../core/recovery/state';
 import { RawSettings, readPolicy, type Policy } from '../core/settings/policy';
 import { Instant } from '../core/time/clockTime';
 import { DAY } from '../core/time/durations';
@@ -116,10 +117,12 @@ export function newRecord(particulars: Particulars & Partial<SessionRecord>): Se
   };
 }
 
+export const hasWork = ({ recovery, working }: SessionRecord): boolean => hasPendingWork(recovery, working);
+
 /** Whether a session whose host is gone should be brought back without being asked for. */
 export function needsRevival(record: SessionRecord): boolean {
-  const { life, mode, recovery, working } = record;
-  return life === 'running' && MODES[mode].lasting && !recovery.hold && hasPendingWork(recovery, working);
+  const { life, mode, recovery } = record;
+  return life === 'running' && MODES[mode].lasting && !recovery.hold && hasWork(record);
 }
 
 /** The settings of the session's folder, with the flags and variables that the session was given. */
@@ -138,3 +141,16 @@ export const isOfThisMachine = ({ machine }: SessionRecord): boolean => machine 
 /** The start of the id tells namesakes apart, and the command takes it too. */
 export const distinctName = ({ name, id }: Pick<SessionRecord, 'name' | 'id'>, taken: readonly string[]): string =>
   taken.includes(name) ? `${name} #${id.slice(0, 4)}` : name;
+
+/** Why a session with work pending is brought back only if the user asks for that very session. */
+export type RevivalBar = { type: 'other-machine' } | { type: 'late'; byMs: number };
+
+export function barOnRevival(record: SessionRecord, now: number): RevivalBar | undefined {
+  if (!isOfThisMachine(record)) return { type: 'other-machine' };
+
+  const { phase, queueStart, waived } = record.recovery;
+  const reserveEnd = waived.includes('reserve') ? undefined : reservedUntil(record.quota, policyOf(record));
+  const times = [record.updatedAt, stopOf(phase)?.resetAt, waitOf(phase)?.chosen?.at, queueStart, reserveEnd];
+  const byMs = now - Math.max(...times.map((time) => time ?? 0));
+  return byMs > DAY ? { type: 'late', byMs } : undefined;
+}

@@ -7,7 +7,7 @@ import { spentUntil } from '../core/recovery/status';
 import { numberOf } from '../core/recovery/tasks';
 import { fail, messageOf, succeed, type Result } from '../core/result';
 import { caveatsOn, type Report, type ReportedTask } from '../core/tasks/report';
-import { newTask, type Problem, type Range, type Task } from '../core/tasks/task';
+import { hasEnded, newTask, type Problem, type Range, type Task } from '../core/tasks/task';
 import { formatTime, wordingOf } from '../core/wording/notices';
 import { REASONS } from '../core/wording/reasons';
 import { isOnBranch, repositoryOf } from '../platform/git/git';
@@ -15,14 +15,13 @@ import type { Listed } from './atRest';
 import { changesBetween, changesOfRanges, treeStateOf } from './changes';
 import { currentView } from './listing';
 import { policyOf, type SessionRecord } from './record';
-import { readRecord } from './store';
+import { latestRecord } from './store';
 import type { SessionView } from './view';
 
 /** What a session has done with its queue, from its record, its transcripts and git. It starts no host. */
 export async function reportOf(session: Listed): Promise<Report> {
   const view = await currentView(session);
-  const stored = readRecord(session.record.id);
-  const record = stored?.ok ? stored.value : session.record;
+  const record = latestRecord(session.record);
   const { id, name, cwd, night, recovery } = record;
   const now = Date.now();
   const answers = await answersOf(record);
@@ -198,7 +197,7 @@ export async function diffOf<Part>(
   const root = record.night?.root ?? repositoryOf(conversation?.cwd ?? record.cwd) ?? repositoryOf(record.cwd);
   if (!root) return fail('it did not run in a git repository');
   const ranges = await rangesOf(task, record);
-  if (ranges.length === 0 && (outcome === 'queued' || outcome === 'running')) return fail(`it is still ${outcome}`);
+  if (ranges.length === 0 && !hasEnded(task)) return fail(`it is still ${outcome}`);
   const notes = [
     ...(ranges.length > 0 ? [] : [changes?.files === 0 ? 'The task changed nothing.' : 'The task made no commit.']),
     ...(changes ? caveatsOn(changes) : []),

@@ -51,6 +51,14 @@ export function readRecord(id: string): Result<SessionRecord> | undefined {
   }
 }
 
+/** Undefined also where the record cannot be used. */
+export function storedRecord(id: string): SessionRecord | undefined {
+  const stored = readRecord(id);
+  return stored?.ok ? stored.value : undefined;
+}
+
+export const latestRecord = (known: SessionRecord): SessionRecord => storedRecord(known.id) ?? known;
+
 export function readRecords(): { records: SessionRecord[]; problems: string[] } {
   const results = recordIds().flatMap((id) => readRecord(id) ?? []);
   return {

@@ -1,8 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { hasPendingWork } from '../core/recovery/state';
 import { DAY, MINUTE } from '../core/time/durations';
-import { namesIn } from '../platform/files';
+import { modifiedAt, namesIn } from '../platform/files';
 import { isNeededByLauncher } from '../platform/install/launcher';
 import { livenessOf } from '../platform/processes/processes';
 import { recordIds, removeSocket, stateHomeProblem, statePath } from '../platform/stateFolder';
@@ -13,7 +12,7 @@ import { runtimeOfPlugin } from './link/install';
 import { pidOfLink } from './link/outside';
 import { MODES } from './modes';
 import { hasNoHost } from './probe';
-import { isOfThisMachine, type SessionRecord } from './record';
+import { hasWork, isOfThisMachine, type SessionRecord } from './record';
 import { readRecords } from './store';
 
 const KEEP_FOR = 7 * DAY;
@@ -22,7 +21,7 @@ const LOGS_KEPT = 50;
 /** Whether a session without a host has nothing left to offer. */
 function isStale(record: SessionRecord, now: number): boolean {
   if (!MODES[record.mode].lasting) return true;
-  if (record.life !== 'finished' && hasPendingWork(record.recovery, record.working)) return false;
+  if (record.life !== 'finished' && hasWork(record)) return false;
   return (
     now - record.updatedAt > KEEP_FOR ||
     (record.life === 'running' && !record.conversation && !record.draft && record.recovery.tasks.length === 0)
@@ -98,8 +97,6 @@ async function sweepLinks(records: readonly SessionRecord[], now: number): Promi
     if (!state || (await pidOfLink(state)) === undefined) removeLink(link);
   }
 }
-
-const modifiedAt = (file: string): number => fs.lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 /** Newest first. */
 function filesByAge(folder: string): string[] {

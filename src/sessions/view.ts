@@ -1,12 +1,13 @@
 import * as z from 'zod/mini';
 import { Quota } from '../core/quota';
 import { refusalOf, STEERING } from '../core/recovery/commands';
-import { hasPendingWork, Recovery, taskAtWork } from '../core/recovery/state';
+import { Command } from '../core/recovery/events';
+import { Recovery, taskAtWork } from '../core/recovery/state';
 import { Status } from '../core/recovery/status';
 import { isQueued, Problem, Task } from '../core/tasks/task';
 import { TimelineEntry } from '../core/wording/notices';
 import { Mode } from './modes';
-import { SessionId, SessionRecord } from './record';
+import { hasWork, SessionId, SessionRecord } from './record';
 
 /** A view is sent at every change, so it holds only the start of each prompt. The record has the whole. */
 export const PREVIEW_LENGTH = 300;
@@ -65,7 +66,7 @@ export const isOpen = ({ hasHost, linked }: SessionView): boolean => hasHost || 
 
 /** The view of a session that has a host, before what only its `claude` shows is added. */
 export function viewOf(record: SessionRecord, status: Status): SessionView {
-  const { id, name, cwd, mode, recovery, working, timeline, quota, draft } = record;
+  const { id, name, cwd, mode, recovery, timeline, quota, draft } = record;
   const steering = Object.keys(STEERING) as Steering[];
   const batch = recovery.tasks.at(-1)?.batch;
   return {
@@ -78,7 +79,7 @@ export function viewOf(record: SessionRecord, status: Status): SessionView {
     hasHost: true,
     commands: steering.filter((each) => refusalOf(STEERING[each], recovery, status) === undefined),
     paused: recovery.paused,
-    pending: hasPendingWork(recovery, working),
+    pending: hasWork(record),
     attached: false,
     message: null,
     tasks: recovery.tasks
@@ -108,4 +109,19 @@ export function viewOf(record: SessionRecord, status: Status): SessionView {
 function firstCheckOf(recovery: Recovery, { why }: Status): SessionView['firstCheck'] {
   if (why === 'check' && !taskAtWork(recovery)) return 'running';
   return recovery.gate && (recovery.gate.hasPassed ? 'passed' : 'failed');
+}
+
+/** Why a command would do nothing to a session, as a clause. */
+export function refusalBy(record: SessionRecord, status: Status, command: Command): string | undefined {
+  const { mode, outside, conversation, recovery } = record;
+  const isAnswer = command.type === 'retry' && command.text !== undefined;
+  const own = isAnswer && recovery.tasks.find(({ id }) => id === command.taskId)?.conversation;
+  // The chat panel has no `/resume`, so nothing can take it to a task's earlier conversation.
+  const isOutOfReach = own && mode === 'outside' && outside?.place === 'panel' && own.id !== conversation?.id;
+  return (
+    refusalOf(command, recovery, status) ??
+    (isOutOfReach
+      ? "the chat panel is in another conversation. Open that task's conversation there, and answer in it"
+      : undefined)
+  );
 }

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
 import { Conversation } from '../../core/observation';
-import { namesIn } from '../../platform/files';
+import { modifiedAt, namesIn } from '../../platform/files';
 import { processTree } from '../../platform/processes/processes';
 import type { Transcript } from './transcript';
 import { TranscriptTail } from './transcriptTail';
@@ -79,6 +79,6 @@ export class ClaudeFiles {
   }
 
   private versionOf(name: string): string {
-    return `${name} ${fs.statSync(path.join(this.folder, name), { throwIfNoEntry: false })?.mtimeMs}`;
+    return `${name} ${modifiedAt(path.join(this.folder, name))}`;
   }
 }

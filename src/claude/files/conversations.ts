@@ -3,8 +3,8 @@ import path from 'node:path';
 import * as z from 'zod/mini';
 import { Conversation } from '../../core/observation';
 import { parseJson } from '../../core/result';
-import { namesIn, realPath } from '../../platform/files';
-import { JsonLines, withFile } from './jsonLines';
+import { modifiedAt, namesIn, realPath } from '../../platform/files';
+import { linesOf } from './jsonLines';
 
 /** Claude Code cuts a longer folder name short, and adds a hash of its own. */
 const LONGEST_NAME = 200;
@@ -31,8 +31,8 @@ export function findTranscript(configDir: string, { id, cwd }: Conversation): st
   if (usual) return usual;
   const projects = path.join(configDir, 'projects');
   const folders = namesIn(projects).map((name) => path.join(projects, name));
-  const modified = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  return transcriptsIn(folders, id).sort((a, b) => modified(b) - modified(a))[0];
+
+  return transcriptsIn(folders, id).sort((a, b) => modifiedAt(b) - modifiedAt(a))[0];
 }
 
 /** A transcript this large holds a message for certain. */
@@ -63,13 +63,7 @@ const END_BYTES = 4 * 1024 * 1024;
 
 const OfProcess = z.object({ session_id: z.string() });
 
-function lastLinesOf(file: string): string[] {
-  try {
-    return withFile(file, (opened, size) => [...new JsonLines(Math.max(0, size - END_BYTES)).upTo(size, opened)]);
-  } catch {
-    return []; // It has moved again.
-  }
-}
+const lastLinesOf = (file: string): string[] => [...linesOf(file, END_BYTES)];
 
 /** Where the conversation was last moved to, and the folders of its last messages, the latest first. */
 function foldersNamedIn(file: string): { movedTo?: string; workedIn: string[] } {
@@ -87,7 +81,7 @@ export function conversationsChangedSince(configDir: string, cwd: string, since:
   return projectFolders(configDir, cwd)
     .flatMap((folder) => namesIn(folder).map((name) => path.join(folder, name)))
     .filter((file) => /^[\da-f-]{36}\.jsonl$/.test(path.basename(file)))
-    .map((file) => ({ file, modified: fs.statSync(file).mtimeMs }))
+    .map((file) => ({ file, modified: modifiedAt(file) }))
     .filter(({ modified }) => modified >= since)
     .sort((a, b) => b.modified - a.modified)
     .map(({ file }) => ({ id: path.basename(file, '.jsonl'), cwd }));

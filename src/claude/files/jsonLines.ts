@@ -60,3 +60,17 @@ export function withFile<T>(file: string, read: (descriptor: number, size: numbe
     fs.closeSync(descriptor);
   }
 }
+
+/** The whole lines of a file, or of its last bytes. One that cannot be read has none, as it may have been moved or cleared out. */
+export function* linesOf(file: string, lastBytes = Infinity): Generator<string> {
+  let descriptor: number | undefined;
+  try {
+    descriptor = fs.openSync(file, 'r');
+    const { size } = fs.fstatSync(descriptor);
+    yield* new JsonLines(Math.max(0, size - lastBytes)).upTo(size, descriptor);
+  } catch {
+    // The lines so far still count.
+  } finally {
+    if (descriptor !== undefined) fs.closeSync(descriptor);
+  }
+}

@@ -1,6 +1,6 @@
-import fs from 'node:fs';
+import { readText } from '../../platform/files';
 import path from 'node:path';
-import { DEFAULT_KEYBINDINGS, Keybindings } from '../keybindings';
+import { Keybindings } from '../keybindings';
 
 /** Claude Code notices a change of the file within this long. */
 const RELOAD_MS = 3000;
@@ -18,7 +18,7 @@ export class KeybindingsFile {
     private readonly ignored: boolean,
   ) {
     this.file = path.join(configDir, 'keybindings.json');
-    this.text = this.readText();
+    this.text = this.written();
     this.bindings = new Keybindings(this.text);
   }
 
@@ -29,8 +29,7 @@ export class KeybindingsFile {
 
   /** Undefined just after a change, when Claude Code may have either the old bindings or the new. */
   read(): Keybindings | undefined {
-    if (this.ignored) return DEFAULT_KEYBINDINGS;
-    const text = this.readText();
+    const text = this.written();
     if (text !== this.text) {
       this.text = text;
       this.bindings = new Keybindings(text);
@@ -39,11 +38,7 @@ export class KeybindingsFile {
     return performance.now() - this.changedAt < RELOAD_MS ? undefined : this.bindings;
   }
 
-  private readText(): string {
-    try {
-      return this.ignored || !fs.existsSync(this.file) ? '' : fs.readFileSync(this.file, 'utf8');
-    } catch {
-      return ''; // Claude Code cannot read it either.
-    }
+  private written(): string {
+    return this.ignored ? '' : (readText(this.file) ?? '');
   }
 }

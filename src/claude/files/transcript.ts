@@ -80,7 +80,7 @@ const Content = z.array(
   }),
 );
 type Content = z.infer<typeof Content>;
-const Entry = z.object({
+export const Entry = z.object({
   type: z.enum(['user', 'assistant', 'system', 'attachment']),
   timestamp: z.string(),
   uuid: word,
@@ -128,7 +128,7 @@ const Entry = z.object({
     }),
   ),
 });
-type Entry = z.infer<typeof Entry>;
+export type Entry = z.infer<typeof Entry>;
 
 /** The CLI can write a prompt after its own answer, but not later than this. */
 const OUT_OF_ORDER = MINUTE;
@@ -200,7 +200,8 @@ const withProblem = (transcript: Transcript, problem: NonNullable<Received['prob
 
 const READERS = { system: fromSystem, user: fromUser, assistant: fromAssistant, attachment: fromAttachment };
 
-const wordsOf = (entry: Entry): string => entry.message?.content.map((block) => block.text ?? '').join('\n') ?? '';
+export const wordsOf = (entry: Entry): string =>
+  entry.message?.content.map((block) => block.text ?? '').join('\n') ?? '';
 const idOf = ({ promptId, uuid, timestamp }: Entry): string => promptId ?? uuid ?? timestamp;
 
 const tagged = (tag: string, text: string): string | undefined =>
@@ -325,11 +326,21 @@ function fromResult(entry: Entry, callId: string, at: number, transcript: Transc
     toolAt: at,
     calls,
     ...(call && { background: afterCall(background, call, entry.toolUseResult, turnId) }),
-    ...(isRefused &&
-      withProblem(transcript, { type: 'refused', detail: [call.name, call.detail].filter(Boolean).join(': ') })),
+    ...(isRefused && withProblem(transcript, { type: 'refused', detail: wordsOfCall(call) })),
     ...(entry.toolDenialUnanswered && { wasUnanswered: true }),
   };
 }
+
+/** The tools that an entry calls, by the id of each call. */
+export function callsIn({ message }: Entry): (readonly [id: string, call: Call])[] {
+  return (message?.content ?? []).flatMap(({ type, id = '', name = '', input = {} }) => {
+    const { command, file_path: file, url, description, reason, prompt, questions } = input;
+    const detail = command ?? file ?? url ?? description ?? reason ?? prompt ?? questions?.[0]?.question;
+    return type === 'tool_use' ? [[id, { name, detail: detail?.slice(0, 300) }] as const] : [];
+  });
+}
+
+export const wordsOfCall = ({ name, detail }: Call): string => (detail ? `${name}: ${detail}` : name);
 
 function fromAssistant(entry: Entry, at: number, transcript: Transcript): Transcript {
   if (entry.isApiErrorMessage) {
@@ -338,17 +349,8 @@ function fromAssistant(entry: Entry, at: number, transcript: Transcript): Transc
   }
   // `--resume` closes an unfinished turn with a filler of its own.
   if (entry.message?.model === '<synthetic>') return {};
-  const called = (entry.message?.content ?? []).flatMap(({ type, id = '', name = '', input }) => {
-    const detail =
-      input?.command ??
-      input?.file_path ??
-      input?.url ??
-      input?.description ??
-      input?.reason ??
-      input?.prompt ??
-      input?.questions?.[0]?.question;
-    return type === 'tool_use' ? [[id, { name, detail: detail?.slice(0, 300) }] as const] : [];
-  });
+  const called = callsIn(entry);
+
   // After an unanswered permission Claude ends its turn as usual, but with its work not done.
   const ended = transcript.wasUnanswered ? { type: 'interrupted' as const, at } : answered(at, transcript);
   const isOver = entry.message?.stop_reason === 'end_turn';

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Conversation } from '../../core/observation';
 import { DAY } from '../../core/time/durations';
-import { namesIn } from '../../platform/files';
+import { modifiedAt, namesIn } from '../../platform/files';
 import { findTranscript } from './conversations';
 import { JsonLines, withFile } from './jsonLines';
 import { withLine, type Transcript } from './transcript';
@@ -74,7 +74,5 @@ function latestTimeAt(descriptor: number, position: number): number | undefined 
 
 function lastWriteOfAgents(transcript: string): number {
   const folder = path.join(transcript.replace(/\.jsonl$/, ''), 'subagents');
-  const writtenAt = (name: string): number =>
-    fs.statSync(path.join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  return Math.max(0, ...namesIn(folder).map(writtenAt));
+  return Math.max(0, ...namesIn(folder).map((name) => modifiedAt(path.join(folder, name))));
 }

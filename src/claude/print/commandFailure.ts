@@ -1,10 +1,10 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod/mini';
 import type { Conversation } from '../../core/observation';
 import { parseJson } from '../../core/result';
 import { namesIn } from '../../platform/files';
 import { findTranscript } from '../files/conversations';
+import { linesOf } from '../files/jsonLines';
 import { withLine, type Transcript } from '../files/transcript';
 import { flatten, type CustomRules } from '../stops/catalogue';
 import { lastPrintedError } from '../stops/printed';
@@ -69,15 +69,10 @@ function endsOfForks({ configDir, conversation, beganAt }: Attempt): NonNullable
   const transcript = conversation && findTranscript(configDir, conversation);
   if (!transcript) return [];
   const folder = path.join(transcript.replace(/\.jsonl$/, ''), 'subagents');
-  try {
-    return namesIn(folder)
-      .filter((name) => name.endsWith('.jsonl'))
-      .map((name) => fs.readFileSync(path.join(folder, name), 'utf8').split('\n'))
-      .flatMap((lines) => lines.map(asOwnEntry).reduce(withLine, {}).last ?? [])
-      .filter(({ at }) => at >= beganAt);
-  } catch {
-    return []; // The words alone decide.
-  }
+  return namesIn(folder)
+    .filter((name) => name.endsWith('.jsonl'))
+    .flatMap((name) => [...linesOf(path.join(folder, name))].map(asOwnEntry).reduce(withLine, {}).last ?? [])
+    .filter(({ at }) => at >= beganAt);
 }
 
 /** A conversation's reader skips what a subagent wrote. */

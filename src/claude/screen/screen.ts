@@ -1,5 +1,5 @@
-import { type Messages, readMessages, type Row } from './messages';
-import { type CustomRules, flatten } from '../stops/catalogue';
+import { flatten, type CustomRules } from '../stops/catalogue';
+import { readMessages, type Messages, type Row } from './messages';
 
 /** The terminal's last rows, with the cursor's place among them. */
 export interface Grid {

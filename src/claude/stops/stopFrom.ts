@@ -1,6 +1,6 @@
 import type { Stop } from '../../core/stop';
-import { isPlausibleReset, readReset } from './resetTime';
 import { classifyError, type CustomRules } from './catalogue';
+import { isPlausibleReset, readReset } from './resetTime';
 
 export interface Reading {
   zone: string;

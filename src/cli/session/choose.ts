@@ -1,4 +1,3 @@
-import { hasPendingWork } from '../../core/recovery/state';
 import { fail, succeed, type Result } from '../../core/result';
 import { oneLine } from '../../core/text';
 import type { Environment } from '../../platform/environment';
@@ -7,7 +6,7 @@ import type { Listed } from '../../sessions/atRest';
 import { listSessions } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { isPendingNight } from '../../sessions/night';
-import { isOfThisMachine, needsRevival, type SessionRecord } from '../../sessions/record';
+import { hasWork, isOfThisMachine, needsRevival, type SessionRecord } from '../../sessions/record';
 import { sweep } from '../../sessions/sweep';
 import { say } from '../output';
 
@@ -41,7 +40,7 @@ const isIn =
     [record.cwd, record.night?.folder].some((each) => each && isWithin(folder, each) && isWithin(each, folder));
 
 const isNight: Test = ({ record }) => record.night !== null;
-const isPending: Test = ({ record }) => hasPendingWork(record.recovery, record.working);
+const isPending: Test = ({ record }) => hasWork(record);
 
 /** Those that pass the test, or all of them if none does. */
 function preferring(sessions: Listed[], test: Test): Listed[] {

@@ -9,7 +9,7 @@ import type { Listed } from '../../sessions/atRest';
 import { currentView } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { applyDraft, removeDraft, writeDraft } from '../../sessions/queueDraft';
-import { readRecord } from '../../sessions/store';
+import { latestRecord } from '../../sessions/store';
 import { canAsk } from '../ask';
 import type { Invocation } from '../invocation';
 import { EXIT, print, refuse } from '../output';
@@ -49,8 +49,7 @@ export async function editQueue(session: Listed, invocation: Invocation): Promis
   let queued = 0;
   const applied = await applyDraft(draft, async (command) => {
     // Hours may have passed.
-    const stored = readRecord(session.record.id);
-    const present = stored?.ok ? { ...session, record: stored.value } : session;
+    const present = { ...session, record: latestRecord(session.record) };
     const done = await send(present, await currentView(present), command, invocation);
     if (done.ok) queued = queueOf(done.value).length;
     return done;

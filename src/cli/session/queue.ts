@@ -13,7 +13,8 @@ import { MINUTE, SECOND } from '../../core/time/durations';
 import type { Environment } from '../../platform/environment';
 import { realPath } from '../../platform/files';
 import { undoNight } from '../../platform/git/night';
-import { waitFor, withLock } from '../../platform/locks';
+import { withLock } from '../../platform/locks';
+import { waitFor } from '../../platform/timers';
 import type { Listed } from '../../sessions/atRest';
 import { launchSettings } from '../../sessions/folderSettings';
 import { currentView, listSessions } from '../../sessions/listing';
@@ -27,7 +28,7 @@ import {
   type Warning,
 } from '../../sessions/night';
 import { SessionRecord } from '../../sessions/record';
-import { readRecord } from '../../sessions/store';
+import { latestRecord } from '../../sessions/store';
 import { isRunning, type SessionView } from '../../sessions/view';
 import { askIfMeant } from '../ask';
 import { managerOf, shellRecord, type Invocation } from '../invocation';
@@ -301,8 +302,7 @@ async function start(order: Order, invocation: Invocation): Promise<Stored | Ref
 }
 
 async function latestOf(listed: Listed): Promise<{ session: Listed; view: SessionView }> {
-  const stored = readRecord(listed.record.id);
-  const session = stored?.ok ? { ...listed, record: stored.value } : listed;
+  const session = { ...listed, record: latestRecord(listed.record) };
   return { session, view: await currentView(session) };
 }
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { asksForPermissions } from '../../claude/args';
-import { mentionsFile } from '../../claude/mentions';
+import { mentionsFile } from '../../claude/typedPrompt';
 import type { SettingKey } from '../../core/settings/policy';
 import { REASONS } from '../../core/wording/reasons';
 import type { Listed } from '../../sessions/atRest';

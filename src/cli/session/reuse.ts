@@ -3,8 +3,7 @@ import path from 'node:path';
 import { configDirOf } from '../../claude/environment';
 import { oneLine } from '../../core/text';
 import { MODES } from '../../sessions/modes';
-import type { SessionRecord } from '../../sessions/record';
-import { barOnRevival } from '../../sessions/revival';
+import { barOnRevival, type SessionRecord } from '../../sessions/record';
 import type { SessionView } from '../../sessions/view';
 import type { Invocation } from '../invocation';
 

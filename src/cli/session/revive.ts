@@ -1,12 +1,18 @@
-import { hasPendingWork } from '../../core/recovery/state';
 import { formatMinutes } from '../../core/time/durations';
 import { entryAfter, notice, TimelineEntry } from '../../core/wording/notices';
 import { Webhook } from '../../engine/notify/webhook';
 import { Settings } from '../../engine/settings';
 import { amendRecord } from '../../sessions/atRest';
 import { hasNoHost, hostOf } from '../../sessions/probe';
-import { isOfThisMachine, needsRevival, stillToPost, type SessionRecord } from '../../sessions/record';
-import { barOnRevival, type RevivalBar } from '../../sessions/revival';
+import {
+  barOnRevival,
+  hasWork,
+  isOfThisMachine,
+  needsRevival,
+  stillToPost,
+  type RevivalBar,
+  type SessionRecord,
+} from '../../sessions/record';
 import { managerOf, type Invocation } from '../invocation';
 import { EXIT, print, refuse, say } from '../output';
 import { allSessions, labelOf, restartCommand } from './choose';
@@ -14,9 +20,7 @@ import { allSessions, labelOf, restartCommand } from './choose';
 /** Brings back each session that has work pending, and says which it leaves alone. */
 export async function reviveAll(invocation: Invocation): Promise<number> {
   const records = (await allSessions()).map(({ record }) => record);
-  const pending = records.filter(
-    ({ life, recovery, working }) => life !== 'finished' && hasPendingWork(recovery, working),
-  );
+  const pending = records.filter((record) => record.life !== 'finished' && hasWork(record));
   const revived = await Promise.all(pending.map((record) => revive(record, invocation)));
   const resting = records.filter((record) => !revived[pending.indexOf(record)]);
   await Promise.all(resting.map((record) => postWhatIsLeft(record, invocation)));

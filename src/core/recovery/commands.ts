@@ -1,4 +1,4 @@
-import { isQueued, NewPrompt, newTask, promptOf, QUEUE_LIMIT, queueOf, Task } from '../tasks/task';
+import { hasEnded, isQueued, NewPrompt, newTask, promptOf, QUEUE_LIMIT, queueOf, Task } from '../tasks/task';
 import { asPlainText } from '../text';
 import { notice } from '../wording/notices';
 import { REASONS } from '../wording/reasons';
@@ -75,7 +75,7 @@ export function refusalOf(command: Command, state: Recovery, { why, kind, resume
     case 'retry': {
       const task = state.tasks.find(({ id }) => id === command.taskId);
       if (!task) return 'that task is no longer kept';
-      if (task.outcome === 'queued' || task.outcome === 'running') return `that task is still ${task.outcome}`;
+      if (!hasEnded(task)) return `that task is still ${task.outcome}`;
       if (isResumable(state, task) && isOnItsWay(state)) return ON_ITS_WAY;
       return command.text !== undefined && !task.conversation
         ? 'that task has no conversation to go on in'
@@ -175,7 +175,7 @@ function skip(step: Step): void {
 function retry(step: Step, { taskId, text, ...how }: Extract<Command, { type: 'retry' }>): void {
   const { state, context } = step;
   const task = state.tasks.find(({ id }) => id === taskId);
-  if (!task || task.outcome === 'queued' || task.outcome === 'running') return;
+  if (!task || !hasEnded(task)) return;
   if (isResumable(state, task)) {
     if (!context.seen.busy) passOver(step);
     step.changeHand({ isResumable: false });
@@ -220,7 +220,7 @@ function replaceQueue({ state }: Step, queue: readonly Task[]): void {
 }
 
 function batchOfNew({ tasks, inHand }: Recovery): number {
-  const isPending = inHand?.isResumable || tasks.some(({ outcome }) => outcome === 'queued' || outcome === 'running');
+  const isPending = inHand?.isResumable || !tasks.every(hasEnded);
   return (tasks.at(-1)?.batch ?? 0) + (isPending ? 0 : 1);
 }
 
@@ -301,5 +301,7 @@ function enqueue(step: Step, prompts: readonly NewPrompt[]): void {
 function addTasks({ state }: Step, prompts: readonly NewPrompt[]): void {
   const batch = batchOfNew(state);
   if (batch !== state.tasks.at(-1)?.batch) Object.assign(state, { gate: null, stoppedInRow: 0 });
-  state.tasks = [...state.tasks, ...prompts.map((prompt) => newTask(prompt, batch))];
+  // A client that has had no reply may ask again.
+  const added = prompts.filter(({ id }) => !state.tasks.some((task) => task.id === id));
+  state.tasks = [...state.tasks, ...added.map((prompt) => newTask(prompt, batch))];
 }

@@ -1,7 +1,7 @@
 import { asPlainText, counted, oneLine } from '../text';
 import { formatDuration } from '../time/durations';
 import { formatTime } from '../wording/notices';
-import type { Changes, Problem, Range, Task } from './task';
+import { hasEnded, type Changes, type Problem, type Range, type Task } from './task';
 import { gravestOf, standingOf, verdictOf, wordFor, type Standing } from './verdict';
 
 /** Of its `ranges`, those are left that hold its work now. */
@@ -135,9 +135,9 @@ const LINES_OF_OUTPUT = 15;
 function rowOf(task: ReportedTask, report: Report, options: PageOptions): Row {
   const { answer, changes, outcome, check, aside, problems } = task;
   const gravest = problems.findLast(({ type }) => type === gravestOf(task));
-  const hasEnded = outcome === 'finished' || outcome === 'stopped';
+  const isOver = hasEnded(task);
   const isUnchecked = outcome === 'finished' && check === null && task !== report.lastPrompt;
-  const changed = changes && (changes.commits + changes.files > 0 ? sizeOf(changes) : hasEnded && 'changed nothing');
+  const changed = changes && (changes.commits + changes.files > 0 ? sizeOf(changes) : isOver && 'changed nothing');
   const notes = gravest
     ? [gistOf(gravest, task), problems.length > 1 && `${counted(problems.length - 1, 'more problem')}`]
     : [isUnchecked && 'not checked', changed];
@@ -148,12 +148,12 @@ function rowOf(task: ReportedTask, report: Report, options: PageOptions): Row {
     task,
     standing: standingOf(task),
     word: wordFor(task),
-    note: [...notes, aside && hasEnded && 'set aside'].filter(Boolean).join('; '),
+    note: [...notes, aside && isOver && 'set aside'].filter(Boolean).join('; '),
     summary: [timesOf(task, options), checked, changed].filter(Boolean).join(' · '),
     problems: [
       ...problems.map((problem) => stepOf(problem, task, report.night?.worktree ?? report.cwd)),
       ...(aside
-        ? [{ text: `${hasEnded ? 'Its work' : 'The work of its last run'} is set aside, on the branch`, code: aside }]
+        ? [{ text: `${isOver ? 'Its work' : 'The work of its last run'} is set aside, on the branch`, code: aside }]
         : []),
     ],
     answer: cut || answer,

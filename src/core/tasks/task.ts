@@ -130,6 +130,10 @@ export function promptOf({ id, text, title, fresh, checkCommand }: Task): NewPro
 
 export const isQueued = ({ outcome }: Pick<Task, 'outcome'>): boolean => outcome === 'queued';
 
+/** It is neither queued nor running. */
+export const hasEnded = <T extends Pick<Task, 'outcome'>>(task: T): task is T & { outcome: 'finished' | 'stopped' } =>
+  task.outcome === 'finished' || task.outcome === 'stopped';
+
 /** The tasks that are still to be sent, in order. */
 export const queueOf = <T extends Pick<Task, 'outcome'>>({ tasks }: { tasks: readonly T[] }): T[] =>
   tasks.filter(isQueued);

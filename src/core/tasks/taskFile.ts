@@ -1,9 +1,9 @@
 import { fail, parseJson, succeed, type Result } from '../result';
-import { DAY } from '../time/durations';
 import { asPlainText, counted, isSlashCommand } from '../text';
+import { DAY } from '../time/durations';
 import { findTasks, type Found, type Reading } from './findTasks';
 import { blocksOf, type Block } from './markdownBlocks';
-import { PROMPT_LIMIT, QUEUE_LIMIT, titleOf, type Task } from './task';
+import { hasEnded, PROMPT_LIMIT, QUEUE_LIMIT, titleOf, type Task } from './task';
 import { columnsOf, isPlaceholder, withoutBox, type Progress } from './taskWords';
 
 /** A stretch of a task file. `line` counts from 1. */
@@ -103,7 +103,7 @@ function isPromptOf({ text, headings }: FileTask, prompt: string): boolean {
 export function repeatOf(task: FileTask, earlier: readonly Task[], now: number): string | undefined {
   const stored = { ...task, text: asPlainText(task.text).trim() };
   const same = earlier.filter(({ text }) => isPromptOf(stored, text));
-  if (same.some(({ outcome }) => outcome === 'queued' || outcome === 'running')) return 'queued already';
+  if (!same.every(hasEnded)) return 'queued already';
   const isRecent = ({ outcome, endedAt }: Task): boolean => outcome === 'finished' && now - (endedAt ?? 0) < 7 * DAY;
   return same.some(isRecent) ? 'finished here in the last week' : undefined;
 }

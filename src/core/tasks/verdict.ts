@@ -1,6 +1,6 @@
 // How a task has turned out, in a word, and how a batch has, in a line. Neither holds the conversation's words.
 import { counted } from '../text';
-import type { Problem, Task } from './task';
+import { hasEnded, type Problem, type Task } from './task';
 
 export type Standing = 'passed' | 'finished' | 'needs-you' | 'skipped' | 'running' | 'queued';
 
@@ -37,7 +37,7 @@ export function standingOf(task: Judged): Standing {
 
 export function wordFor(task: Judged): string {
   const problem = gravestOf(task);
-  if (task.outcome === 'queued' || task.outcome === 'running') return task.outcome;
+  if (!hasEnded(task)) return task.outcome;
   return problem ? PROBLEM_WORDS[problem] : task.outcome === 'stopped' ? 'stopped' : standingOf(task);
 }
 

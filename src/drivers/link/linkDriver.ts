@@ -10,7 +10,7 @@ import type { Status } from '../../core/recovery/status';
 import type { Stop } from '../../core/stop';
 import { isSlashCommand, oneLine } from '../../core/text';
 import { formatTime } from '../../core/wording/notices';
-import { waitFor } from '../../platform/locks';
+import { waitFor } from '../../platform/timers';
 import { isTakingHandover, readOrders, withdrawHandover } from '../../sessions/link/files';
 import type { LinkState } from '../../sessions/link/messages';
 import { configDirOfLink } from '../../sessions/link/outside';

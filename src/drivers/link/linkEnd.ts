@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { MINUTE, SECOND } from '../../core/time/durations';
-import { onPulse } from '../../platform/pulse';
+import { onPulse } from '../../platform/timers';
 import { Bell } from '../../sessions/link/bell';
 import {
   hasReport,

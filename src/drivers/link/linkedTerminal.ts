@@ -1,5 +1,5 @@
-import { needsTyping } from '../../claude/mentions';
 import { FIRST_WITH_PLUGIN } from '../../claude/plugin';
+import { needsTyping } from '../../claude/typedPrompt';
 import { SETTLING, type Conversation, type Observation } from '../../core/observation';
 import type { Delivery } from '../../core/recovery/events';
 import type { Stop } from '../../core/stop';
@@ -77,7 +77,7 @@ export class LinkedTerminal implements ClaudeProcess {
 
   look(): Observation {
     const screen = this.terminal.look();
-    if (!this.working) this.findLink(screen);
+
     const heard = this.link?.look();
     if (this.working && heard) return this.continuity.of(this.working, this.joined(heard, screen));
     this.readySince = screen.input.state === 'ready' ? (this.readySince ?? performance.now()) : undefined;
@@ -122,6 +122,7 @@ export class LinkedTerminal implements ClaudeProcess {
   }
 
   afterStep(needed: boolean): void {
+    if (!this.working) this.findLink();
     this.terminal.afterStep(needed && (!this.working || this.isTyping || this.working.isShutOut));
   }
 
@@ -173,7 +174,7 @@ export class LinkedTerminal implements ClaudeProcess {
   }
 
   /** A `claude` that one of the session's tools starts loads the plugin too, but has a conversation of its own. */
-  private findLink(screen: Observation): void {
+  private findLink(): void {
     const { session, noPlugin } = this.options;
     if (noPlugin) return;
     const newest = this.link?.end.state.startedAt ?? this.startedAt - 1;
@@ -185,7 +186,9 @@ export class LinkedTerminal implements ClaudeProcess {
     this.dropLink();
     this.link = new LinkDriver(state, this.options);
     // A plugin that has just been loaded knows nothing of the turns before it.
-    if (screen.stop && state.turn.number === 0) this.link.adopt(screen.stop);
+    const { stop } = this.terminal.look();
+    if (stop && state.turn.number === 0) this.link.adopt(stop);
+    queueMicrotask(this.options.onChange);
   }
 
   private dropLink(): void {

@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import type { TimelineEntry } from '../../core/wording/notices';
 import { resultPath } from '../../platform/stateFolder';
 import { CAN } from '../sessions/abilities';
+import { refusalWords } from '../sessions/labels';
 import type { Session } from '../sessions/session';
 import { steer } from '../sessions/sessionCommands';
-import { refusalWords } from '../sessions/sessionWording';
 import { run, tell, type Buttons } from '../ui';
 
 export const SHOW_SESSIONS: Buttons = { 'Show Sessions': run('claudeAuto.sessions.focus') };

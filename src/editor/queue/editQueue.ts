@@ -2,9 +2,9 @@ import * as vscode from 'vscode';
 import { fail } from '../../core/result';
 import { headingOf } from '../../core/tasks/queueDocument';
 import { applyDraft, draftAt, removeDraft, writeDraft, type QueueDraft } from '../../sessions/queueDraft';
+import { refusalWords } from '../sessions/labels';
 import type { Session } from '../sessions/session';
 import type { Sessions } from '../sessions/sessions';
-import { refusalWords } from '../sessions/sessionWording';
 import { run, tell } from '../ui';
 
 const openTabs = (): vscode.Tab[] => vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs);

@@ -1,17 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { asksForPermissions } from '../../claude/args';
-import { mentionsFile } from '../../claude/mentions';
+import { mentionsFile } from '../../claude/typedPrompt';
 import type { NewPrompt } from '../../core/tasks/task';
 import { counted } from '../../core/text';
 import { usualCheck, wordOnCheck } from '../../sessions/night';
 import { isFirstTime } from '../basics';
-import { withoutMarkup } from '../sessions/labels';
+import { refusalWords, withoutMarkup } from '../sessions/labels';
 import type { Session } from '../sessions/session';
 import { steer } from '../sessions/sessionCommands';
-import { refusalWords } from '../sessions/sessionWording';
+import type { Workbench } from '../sessions/sessions';
 import { run, tell, type Buttons } from '../ui';
-import type { Workbench } from '../workbench';
 import { holdOnTasks } from './queueWording';
 
 const TOLD_OF_PERMISSIONS = 'toldOfPermissions';

@@ -1,6 +1,6 @@
 // The choices of a night in Queue Tasks from File…, which are remembered for the workspace.
 import * as vscode from 'vscode';
-import type { Workbench } from '../workbench';
+import type { Workbench } from '../sessions/sessions';
 import type { SplitRow } from './queueWording';
 
 /** A value is kept while its row is unticked. */

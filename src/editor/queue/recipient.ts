@@ -2,8 +2,8 @@ import * as vscode from 'vscode';
 import { choose, withinFolder } from '../sessions/choice';
 import { itemOf, situationOf } from '../sessions/chooseSession';
 import type { Session } from '../sessions/session';
+import type { Workbench } from '../sessions/sessions';
 import { newSession } from '../sessions/startCommands';
-import type { Workbench } from '../workbench';
 
 export const IN_NEW_SESSION: vscode.QuickInputButton = {
   iconPath: new vscode.ThemeIcon('add'),

@@ -4,9 +4,9 @@ import { pageOf, type Report } from '../../core/tasks/report';
 import { reportOf } from '../../sessions/report';
 import { withoutMarkup } from '../sessions/labels';
 import type { Session } from '../sessions/session';
+import type { Workbench } from '../sessions/sessions';
 import { showSession } from '../sessions/showSession';
 import { locale, tell } from '../ui';
-import type { Workbench } from '../workbench';
 import { reportHtml, type Links } from './reportHtml';
 import { actionsFor, provideCommittedFiles, TASK_ACTIONS, type TaskAction } from './taskActions';
 

@@ -1,18 +1,18 @@
 // What the report and the Sessions view offer for one task.
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { Task } from '../../core/tasks/task';
+import { hasEnded, Task } from '../../core/tasks/task';
 import { counted, oneLine } from '../../core/text';
 import { contentOf, filesBetween, type FileVersion } from '../../platform/git/git';
 import { diffOf, messagesOfConversation } from '../../sessions/report';
-import { complaintAboutPrompt } from '../queue/promptInput';
+import { complaintAboutPrompt } from '../questions';
 import { withoutMarkup } from '../sessions/labels';
 import { Session } from '../sessions/session';
 import { steer } from '../sessions/sessionCommands';
+import type { Workbench } from '../sessions/sessions';
 import { showSession } from '../sessions/showSession';
 import { tell } from '../ui';
 import type { TaskNode } from '../view/treeItems';
-import type { Workbench } from '../workbench';
 import { conversationHtml } from './reportHtml';
 
 const SCHEME = 'claude-auto-commit';
@@ -79,7 +79,7 @@ export const TASK_ACTIONS = {
   },
   retry: {
     label: 'Retry…',
-    applies: ({ outcome, batch }: Task) => batch > 0 && (outcome === 'finished' || outcome === 'stopped'),
+    applies: (task: Task) => task.batch > 0 && hasEnded(task),
     run: (_: Workbench, session: Session, task: Task) => retryTask(session, task),
   },
   conversation: {

@@ -10,7 +10,7 @@ import { MODES, type Mode } from '../../sessions/modes';
 import { probeHost } from '../../sessions/probe';
 import type { Ended, HostMessage } from '../../sessions/protocol';
 import { isOfThisMachine, needsRevival, type SessionRecord } from '../../sessions/record';
-import { readRecord } from '../../sessions/store';
+import { latestRecord, readRecord, storedRecord } from '../../sessions/store';
 import type { SessionView } from '../../sessions/view';
 import type { EditorSettings } from '../settings/settings';
 import { SessionTerminal } from '../terminal/terminal';
@@ -101,9 +101,7 @@ export class Session {
 
   /** The record as it is stored now. A view leaves out the conversation, the tasks and the whole of each prompt. */
   reread(): SessionRecord {
-    const stored = readRecord(this.record.id);
-    if (stored?.ok) this.record = stored.value;
-    return this.record;
+    return (this.record = latestRecord(this.record));
   }
 
   /** Gives the session a terminal, which the caller then has VS Code open. */
@@ -266,9 +264,9 @@ export class Session {
     const shownInShell = this.view.attached && this.record.origin === 'shell' && !this.terminal?.isShowing;
     await this.connecting;
     if (!ended && shownInShell) await this.whileConnecting(() => sleep(SHELL_HEAD_START_MS));
-    const stored = readRecord(this.record.id);
-    if (stored?.ok) this.refresh({ record: stored.value, link: this.link });
-    this.gone ||= !stored?.ok;
+    const record = storedRecord(this.record.id);
+    if (record) this.refresh({ record, link: this.link });
+    this.gone ||= !record;
 
     if (!ended && !this.gone && needsRevival(this.record)) {
       this.services.log.warn(`[${this.name}] the host was lost, so the session is brought back`);

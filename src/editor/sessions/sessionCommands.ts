@@ -5,12 +5,12 @@ import type { Command } from '../../core/recovery/events';
 import { resultPath } from '../../platform/stateFolder';
 import { lossesAtEnd } from '../../sessions/ending';
 import { isOfThisMachine } from '../../sessions/record';
+import { askTime } from '../questions';
 import { tell, type Buttons } from '../ui';
 import { CAN } from './abilities';
-import { askTime } from './askTime';
 import { itemOf } from './chooseSession';
+import { refusalWords } from './labels';
 import type { Session } from './session';
-import { refusalWords } from './sessionWording';
 
 /** Gives a session a command. If it refuses, the user is told why, and this is false. */
 export async function steer(session: Session, command: Command, buttons?: Buttons): Promise<boolean> {

@@ -5,13 +5,12 @@ import { isWithin, realPath } from '../../platform/files';
 import type { Listed } from '../../sessions/atRest';
 import { readLink } from '../../sessions/link/files';
 import { listSessions } from '../../sessions/listing';
-import { distinctName, needsRevival, type SessionRecord } from '../../sessions/record';
-import { barOnRevival } from '../../sessions/revival';
+import { barOnRevival, distinctName, needsRevival, type SessionRecord } from '../../sessions/record';
 import { sweep } from '../../sessions/sweep';
 import { folderPaths } from '../folders';
 import { run, SHOW_LOG, tell } from '../ui';
+import { revivalQuestion } from './labels';
 import { Session, type Services } from './session';
-import { revivalQuestion } from './sessionWording';
 import { StateWatcher } from './stateWatcher';
 
 /** The sessions of this window's workspace, whoever started them. */
@@ -185,4 +184,10 @@ function belongsHere({ cwd, origin }: SessionRecord): boolean {
   return folderPaths().some((folder) =>
     origin === 'editor' ? realPath(folder) === realPath(cwd) : isWithin(folder, cwd),
   );
+}
+
+/** What commands work with. */
+export interface Workbench extends Services {
+  context: vscode.ExtensionContext;
+  sessions: Sessions;
 }

@@ -9,9 +9,9 @@ import { processTree } from '../../platform/processes/processes';
 import { resultPath } from '../../platform/stateFolder';
 import type { SessionRecord } from '../../sessions/record';
 import { pickFolderPath, run, tell } from '../ui';
-import type { Workbench } from '../workbench';
+import { whereItRuns } from './labels';
 import type { Session } from './session';
-import { whereItRuns } from './sessionWording';
+import type { Workbench } from './sessions';
 import { lastConversationIn, reopenConversation } from './startCommands';
 
 const CHAT_PANEL = 'anthropic.claude-code';

@@ -11,18 +11,18 @@ import { newTask } from '../../core/tasks/task';
 import type { Environment } from '../../platform/environment';
 import { realPath } from '../../platform/files';
 import { undoNight } from '../../platform/git/night';
-import { waitFor } from '../../platform/locks';
 import { chooseRuntime } from '../../platform/runtime/hostRuntime';
 import { installRuntime } from '../../platform/runtime/runtimeFolder';
+import { waitFor } from '../../platform/timers';
 import { beginNight, isPendingNight, warningsOnNight, type Warning } from '../../sessions/night';
 import { newRecord, type SessionRecord } from '../../sessions/record';
 import { folderPaths } from '../folders';
+import { askPrompt } from '../questions';
 import { enqueue } from '../queue/enqueue';
-import { askPrompt } from '../queue/promptInput';
 import { openSetting, pickFolderPath, run, tell, type Buttons } from '../ui';
-import type { Workbench } from '../workbench';
 import { withoutMarkup } from './labels';
 import type { Session } from './session';
+import type { Workbench } from './sessions';
 
 /** The folder in which to start Claude, once the user has agreed to its arguments. */
 async function chooseFolder({ settings }: Workbench, given?: string): Promise<string | undefined> {

@@ -4,8 +4,8 @@ import * as vscode from 'vscode';
 import { counted } from '../../core/text';
 import { findPeerFiles } from '../../platform/findPeerFiles';
 import { folderPaths, pathOf } from '../folders';
+import type { Workbench } from '../sessions/sessions';
 import { pickFolder, run, tell } from '../ui';
-import type { Workbench } from '../workbench';
 import { planImport } from './importPlan';
 
 const OFFERED = 'offeredImport';

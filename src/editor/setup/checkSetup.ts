@@ -17,9 +17,9 @@ import { outputOf, tryPlugin } from '../../sessions/link/trial';
 import { readRecords } from '../../sessions/store';
 import { folderPaths } from '../folders';
 import type { Session } from '../sessions/session';
+import type { Workbench } from '../sessions/sessions';
 import { settingLine, settingsInEffect } from '../settings/inEffect';
 import type { EditorSettings } from '../settings/settings';
-import type { Workbench } from '../workbench';
 import { terminalEnvironmentOf } from './protect';
 import { protectionOf, wayInOf, wayInOfNew } from './setupWording';
 

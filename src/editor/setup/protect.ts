@@ -5,8 +5,8 @@ import { installPlugin, isPluginInstalled, pluginFolder } from '../../sessions/l
 import { outcomeOfInstall, tryPlugin } from '../../sessions/link/trial';
 import { stopProtecting } from '../../sessions/link/unprotect';
 import { folderPaths } from '../folders';
+import type { Workbench } from '../sessions/sessions';
 import { tell } from '../ui';
-import type { Workbench } from '../workbench';
 import { noteProtection } from './protectOffer';
 import { protectionTerms } from './setupWording';
 

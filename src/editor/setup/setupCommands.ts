@@ -5,8 +5,8 @@ import { hasLoginItem, installLoginItem, uninstallLoginItem } from '../../platfo
 import { installShellCommand as installCommand } from '../../platform/install/shellCommand';
 import { chooseRuntime } from '../../platform/runtime/hostRuntime';
 import { folderPaths } from '../folders';
+import type { Workbench } from '../sessions/sessions';
 import { openSetting, tell } from '../ui';
-import type { Workbench } from '../workbench';
 import { terminalEnvironmentOf } from './protect';
 import { webhookOutcome } from './setupWording';
 

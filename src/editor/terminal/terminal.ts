@@ -32,7 +32,7 @@ export class SessionTerminal implements vscode.Pseudoterminal {
   private client?: HostClient;
   private marks: number[] = [];
   private detaching?: NodeJS.Timeout;
-  /** SessionView in place of a session, with what Enter then does. */
+  /** Shown in place of a session, with what Enter then does. */
   private parting?: { text: string; onEnter(): void };
 
   constructor(private name: string) {

@@ -1,4 +1,5 @@
 import { MINUTE, SECOND } from '../../core/time/durations';
+import { after } from '../../platform/timers';
 
 export interface Failure {
   reason: string;
@@ -20,10 +21,7 @@ export interface Clock {
 /** It stands still while the machine sleeps, so that sleep uses up no post's time. */
 const STEADY_CLOCK: Clock = {
   now: () => performance.now(),
-  after: (ms, then) => {
-    const timer = setTimeout(then, ms);
-    return () => clearTimeout(timer);
-  },
+  after,
 };
 
 export const TRY_TIMEOUT = 10 * SECOND;

@@ -1,6 +1,6 @@
-import { waitFor } from '../locks';
 import pLimit from 'p-limit';
 import { MINUTE } from '../../core/time/durations';
+import { waitFor } from '../timers';
 import { isOwnChild } from './commandLine';
 import { instantOfStart, listProcesses, type ProcessIdentity, type ProcessRow } from './processList';
 import { askSystem, windowsProgram } from './programs';

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf, parseJson } from '../../core/result';
 import { homeOf } from '../environment';
-import { replaceFile } from '../files';
+import { modifiedAt, readText, replaceFile } from '../files';
 import { findPrograms, foldersOnPath } from '../processes/programs';
 import { statePath, writablePath } from '../stateFolder';
 import { copyElectron, markProgram } from './editorCopy';
@@ -54,7 +54,7 @@ export function hostRuntime(own: OwnRuntime = ownRuntime()): HostRuntime {
   if (stored) return stored;
   const chosen = nodeOfMachine(own) ?? copyOfEditor(own);
   writablePath('system');
-  replaceFile(choiceFile(own), JSON.stringify({ runtime: chosen, version: versionOf(chosen.program) }));
+  replaceFile(choiceFile(own), JSON.stringify({ runtime: chosen, version: modifiedAt(chosen.program) }));
   return chosen;
 }
 
@@ -73,14 +73,9 @@ const editorName = ({ electron, program }: OwnRuntime): string =>
 
 const choiceFile = (own: OwnRuntime): string => statePath('system', `${editorName(own)}.json`);
 
-const versionOf = (program: string): number | undefined => fs.statSync(program, { throwIfNoEntry: false })?.mtimeMs;
-
 function storedRuntime(own: OwnRuntime): HostRuntime | undefined {
-  const file = choiceFile(own);
-  if (!fs.existsSync(file)) return undefined;
-  const stored = parseJson(fs.readFileSync(file, 'utf8')) as { runtime?: HostRuntime; version?: number } | undefined;
-  const version = stored?.runtime && versionOf(stored.runtime.program);
-  return version !== undefined && version === stored?.version ? stored.runtime : undefined;
+  const stored = parseJson(readText(choiceFile(own)) ?? '') as { runtime?: HostRuntime; version?: number } | undefined;
+  return stored?.runtime && modifiedAt(stored.runtime.program) === stored.version ? stored.runtime : undefined;
 }
 
 /** What a program says of itself when run as Node, which also sees through a version manager's shim. */

@@ -1,8 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { holdersOf } from '../../claude/files/holders';
-import { jobIdOf } from '../../claude/files/jobs';
-import { movedTo } from '../../claude/files/moved';
+import { jobIdOf, movedTo } from '../../claude/files/jobs';
 import { newLaunch } from '../../claude/launch';
 import { currentQuota, type Quota } from '../../core/quota';
 import { newRecord, openConversationOf, type SessionRecord } from '../record';

@@ -9,8 +9,8 @@ import { FIRST_WITH_PLUGIN, isTooOldForPlugin } from '../../claude/plugin';
 import { fail, messageOf, succeed, type Result } from '../../core/result';
 import { oneLine } from '../../core/text';
 import type { Environment } from '../../platform/environment';
-import { waitFor } from '../../platform/locks';
 import { spawnProgram } from '../../platform/processes/commandLine';
+import { waitFor } from '../../platform/timers';
 
 const TIMEOUT_MS = 30_000;
 const LOAD_PATIENCE_MS = 12_000;
@@ -69,8 +69,10 @@ export async function tryPlugin(claudePath: string, env: Environment): Promise<T
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'claude-auto-'));
   const sign = path.join(folder, 'loaded');
   // At the end of its input it would not wait for a plugin that is slow to start.
-  const loaded = waitFor(() => fs.existsSync(sign), LOAD_PATIENCE_MS, 50);
+  let hasExited = false;
+  const loaded = waitFor(() => hasExited || fs.existsSync(sign), LOAD_PATIENCE_MS, 50);
   const run = await outputOf([program, ...LOAD_AND_END], { ...env, CLAUDE_AUTO_TRIAL: sign }, folder, loaded);
+  hasExited = true;
   const hasLoaded = fs.existsSync(sign);
   await fs.promises.rm(folder, { recursive: true, maxRetries: 5 }).catch(() => {});
   if (hasLoaded) return { type: 'loads' };

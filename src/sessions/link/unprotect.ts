@@ -2,7 +2,6 @@
 import { once } from 'node:events';
 import path from 'node:path';
 import { configDirOf } from '../../claude/environment';
-import { hasPendingWork } from '../../core/recovery/state';
 import { succeed, type Result } from '../../core/result';
 import type { Environment } from '../../platform/environment';
 import { realPath } from '../../platform/files';
@@ -10,7 +9,7 @@ import { commandAtRest } from '../atRest';
 import { listSessions } from '../listing';
 import { MODES } from '../modes';
 import { probeHost } from '../probe';
-import { SessionRecord } from '../record';
+import { hasWork, SessionRecord } from '../record';
 import { removeLink } from './files';
 import { uninstallPlugin } from './install';
 import { configDirOfLink } from './outside';
@@ -22,8 +21,7 @@ export async function stopProtecting(env: Environment): Promise<Result<string | 
   const held: string[] = [];
   for (const { record, link } of (await listSessions()).sessions) {
     if (!link || realPath(configDirOfLink(link.state)) !== realPath(path.resolve(configDirOf(env)))) continue;
-    if (!MODES[record.mode].ownsClaude && hasPendingWork(record.recovery, record.working) && (await letGo(record)))
-      held.push(record.name);
+    if (!MODES[record.mode].ownsClaude && hasWork(record) && (await letGo(record))) held.push(record.name);
     removeLink(link.state.link);
   }
   const names = new Intl.ListFormat('en').format(held);

@@ -3,7 +3,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-
 import { needsRevival, SessionRecord } from '../../../src/sessions/record';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { limitUntil, slowAnswer } from '../../support/mockApi';

@@ -14,7 +14,7 @@ describe("a forked skill's end", () => {
     const failureWith = (isApiErrorMessage) => {
       const message = { role: 'assistant', content: [{ type: 'text', text: output }], stop_reason: 'end_turn' };
       const entry = { type: 'assistant', uuid: 'u', timestamp: '2027-01-10T09:00:00Z', isSidechain: true, message };
-      fs.writeFileSync(path.join(folder, 'a.jsonl'), JSON.stringify({ ...entry, isApiErrorMessage }));
+      fs.writeFileSync(path.join(folder, 'a.jsonl'), `${JSON.stringify({ ...entry, isApiErrorMessage })}\n`);
       const attempt = { output, beganAt: 1, configDir, conversation: { id: 'c', cwd: '/p' }, transcript: undefined };
       return commandFailure(attempt, () => undefined)?.message;
     };

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { needsTyping } from '../../../src/claude/mentions';
+import { needsTyping } from '../../../src/claude/typedPrompt';
 import { writeJson } from '../../support/profile';
 import { useStateFolder } from '../../support/stateFolder';
 

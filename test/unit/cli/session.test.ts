@@ -14,7 +14,7 @@ import { keptFromEarlier, staleWorkIn } from '../../../src/cli/session/reuse';
 import { quotaWords } from '../../../src/core/quota';
 import { IDLE } from '../../../src/core/recovery/status';
 import { DAY } from '../../../src/core/time/durations';
-import { barOnRevival } from '../../../src/sessions/revival';
+import { barOnRevival } from '../../../src/sessions/record';
 import { viewOf } from '../../../src/sessions/view';
 import { someRecord } from '../../support/stateFolder';
 

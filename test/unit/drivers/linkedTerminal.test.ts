@@ -37,10 +37,28 @@ describe('a plugin that begins to answer while a prompt is typed', () => {
     fs.writeFileSync(state('links', '0000000a.json'), JSON.stringify(link));
   }
 
+  it('is written to after a step, and never by a look', () => {
+    const terminal = { conversationId: 'a', look: () => NOTHING_SEEN, afterStep() {} };
+    const driver = new LinkedTerminal(terminal, { session: '0000000b', reading: readingIn('UTC'), onChange() {} });
+    report(0, { reason: 'none', at: Date.now() });
+    const hasOrders = () => fs.existsSync(state('links', '0000000a.orders.json'));
+    driver.look();
+    const afterLook = hasOrders();
+    driver.afterStep(false);
+    const afterStep = hasOrders();
+    driver.release();
+    assert.deepEqual([afterLook, afterStep], [false, true]);
+  });
+
   it('is not believed until it has caught up, so that the turn is counted once', async () => {
     let screen = { ...NOTHING_SEEN, turn: 1, outcome: 'finished', input: READY };
     let accept;
-    const terminal = { conversationId: 'a', look: () => screen, submit: () => new Promise((done) => (accept = done)) };
+    const terminal = {
+      conversationId: 'a',
+      look: () => screen,
+      afterStep() {},
+      submit: () => new Promise((done) => (accept = done)),
+    };
     const driver = new LinkedTerminal(terminal, { session: '0000000b', reading: readingIn('UTC'), onChange() {} });
     try {
       driver.look();
@@ -48,6 +66,7 @@ describe('a plugin that begins to answer while a prompt is typed', () => {
       screen = { ...screen, turn: 2, busy: true, outcome: null };
       driver.look();
       report(1, { reason: 'answer', at: Date.now() });
+      driver.afterStep(true);
       const early = driver.look();
       accept({ type: 'accepted' });
       await delivery;

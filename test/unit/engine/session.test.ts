@@ -141,6 +141,21 @@ describe('a session', () => {
     assert.equal(readRecord(session.record.id).value.recovery.tasks[0].text, 'kept');
   });
 
+  it('does not pause a queue for an interrupt that came before it, and had not been looked at', () => {
+    let seen = { ...NOTHING_SEEN, turn: 1, startedBy: 'user', busy: true };
+    start({}, { look: () => seen });
+    seen = { ...seen, busy: false, outcome: 'interrupted' };
+    session.command(enqueue('later'));
+    assert.equal(session.view.queueHeld, false);
+  });
+
+  it('queues a task once that it is asked for twice', () => {
+    start();
+    session.command(enqueue('one'));
+    session.command(enqueue('one'));
+    assert.equal(session.view.tasks.length, 1);
+  });
+
   it('does not restart with nothing pending, or after the user has left', async () => {
     const idle = start();
     idle.exit(1);

@@ -2,10 +2,14 @@
 // Node's own cache holds only what runs as a file loads, and is written only when the process exits.
 import fs from 'node:fs';
 import path from 'node:path';
+import v8 from 'node:v8';
 import vm from 'node:vm';
 
 /** By then `claude` has been started and drawn, so all that a start needs has been compiled. */
 const WARM_AFTER_MS = 1500;
+
+// V8 would let garbage pile up to several times what is in use. On the command line, a flag that it has dropped would be fatal.
+v8.setFlagsFromString('--optimize-for-size');
 
 const bundle = path.join(__dirname, 'hostMain.js');
 // V8 checks that the cache is of its own version and flags, and the folder belongs to one build.

@@ -3,6 +3,7 @@ import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type * as z from 'zod/mini';
 import { parseJson } from '../core/result';
+import { block } from './timers';
 
 /** The editor writes `c:\` where a terminal has `C:\`, and Claude Code keeps a folder's trust and servers by that text. */
 export const nativePath = (file: string, platform: string = process.platform): string =>
@@ -62,7 +63,7 @@ export function pastReaders(write: () => void, platform: string = process.platfo
       return write();
     } catch (error) {
       if (!isHeldByReader(error, platform)) throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);
+      block(pause);
     }
   }
   write();

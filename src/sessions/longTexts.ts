@@ -26,11 +26,11 @@ interface WithText {
 let known = new Map<unknown, { text: string; name: string }>();
 
 /** Writes `record` by `write`, with its long prompts set aside. Files that it no longer names are then removed. */
-export function withLongTextsAside(record: { id: string }, write: (json: string) => void): void {
+export function withLongTextsAside(record: SessionRecord, write: (json: string) => void): void {
   const folder = statePath('prompts', record.id);
   const present = new Set(namesIn(folder));
   const named: typeof known = new Map();
-  const setAside = (_key: string, value: WithText | null): unknown => {
+  const setAside = (value: (WithText & Record<string, unknown>) | null | undefined): unknown => {
     if (typeof value?.text !== 'string' || value.text.length <= LONGEST_INLINE) return value;
     const { text, ...rest } = value;
     const earlier = known.get(rest.id);
@@ -44,7 +44,15 @@ export function withLongTextsAside(record: { id: string }, write: (json: string)
     }
     return { ...rest, textFile: name };
   };
-  const json = JSON.stringify(record, setAside);
+  // A replacer would make this several times slower, and it is done at every change.
+  const { tasks, phase, inHand } = record.recovery;
+  const recovery = {
+    ...record.recovery,
+    tasks: tasks.map((task) => setAside({ ...task, retry: setAside(task.retry) })),
+    phase: { ...phase, job: setAside(jobOf(phase)) },
+    inHand: inHand && { ...inHand, awaited: setAside(inHand.awaited) },
+  };
+  const json = JSON.stringify({ ...record, recovery });
   write(`${json}\n`);
   known = named;
   for (const name of present) if (!json.includes(name)) fs.rmSync(path.join(folder, name), { force: true });

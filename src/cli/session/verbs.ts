@@ -121,10 +121,13 @@ async function end(session: Listed, invocation: Invocation): Promise<number> {
   else print(`Ended ${label}.`);
   if (record.night) {
     const { branch, worktree } = record.night;
-    print(`The branch ${branch} stays.`);
+    const asides = record.recovery.tasks.flatMap(({ aside }) => aside ?? []);
+    print(
+      `The branch ${branch} stays.${asides.length > 0 ? ` Work that was set aside is on ${asides.join(', ')}.` : ''}`,
+    );
     if (fs.existsSync(worktree))
       print(
-        `So does its worktree, which holds files that are in no commit. To remove it: git worktree remove ${quoteForShell(worktree)}`,
+        `Its worktree stays too, as it holds files that are in no commit. To remove it: git worktree remove ${quoteForShell(worktree)}`,
       );
   }
   return 0;

@@ -143,12 +143,14 @@ export async function commitsBetween(
   if (to === null || from === to) return { count: 0, subjects: [], files: [] };
   const trees = await treesOf(root, from, to);
   const range = from === null ? to : `${from}..${to}`;
-  const [count, subjects, files] = await Promise.all([
-    readGit(root, ['rev-list', '--count', range, '--']),
+  const [latest, files] = await Promise.all([
     readGit(root, ['rev-list', `--max-count=${listed}`, '--reverse', '--oneline', range, '--']),
     readGit(root, [...DIFF, '--no-renames', '-z', '--name-only', ...trees]),
   ]);
-  return { count: Number(count), subjects: subjects.split('\n').filter(Boolean), files: fieldsOf(files) };
+  const subjects = latest.split('\n').filter(Boolean);
+  const count =
+    subjects.length < listed ? subjects.length : Number(await readGit(root, ['rev-list', '--count', range, '--']));
+  return { count, subjects, files: fieldsOf(files) };
 }
 
 async function treesOf(root: string, from: string | null, to: string): Promise<string[]> {

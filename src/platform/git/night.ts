@@ -151,6 +151,7 @@ async function keep(tree: Worktree, message: string): Promise<{ head: string; as
   const isAsLeft = isOnBranch && status.head === last && !OPERATIONS.some(([file]) => isOpen(file));
   if (isAsLeft && status.changed.length + untracked.length === 0) return { head: last, aside: null };
 
+  if (status.changed.length > 0) await tree.git(['add', '--update']);
   await stage(tree, untracked, leftOut);
   const merging = readText(path.join(tree.gitDir, 'MERGE_HEAD'))?.match(/\w+/g) ?? [];
   const work = await commit(tree, await tree.git(['write-tree']), [status.head ?? last, ...merging], message);
@@ -172,13 +173,12 @@ async function keep(tree: Worktree, message: string): Promise<{ head: string; as
   return { head, aside };
 }
 
-/** Puts all work into the index, and takes out of it what Claude has added that belongs in no commit. */
+/** Puts the new files into the index, and takes out of it what Claude has added that belongs in no commit. */
 async function stage(tree: Worktree, untracked: readonly string[], leftOut: ReadonlySet<string>): Promise<void> {
   const update = async (flags: string[], files: readonly string[]): Promise<void> => {
     if (files.length > 0)
       await tree.git(['update-index', ...flags, '-z', '--stdin'], { input: `${files.join('\0')}\0` });
   };
-  await tree.git(['add', '--update']);
   const wasIgnored = await rulesTakenAway(tree);
   await update(
     ['--add', '--remove', '--replace'],

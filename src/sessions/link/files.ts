@@ -3,14 +3,15 @@ import type * as z from 'zod/mini';
 import { parseJson } from '../../core/result';
 import { namesIn, pastReaders, replaceFile } from '../../platform/files';
 import { stateHomeProblem, statePath, writablePath } from '../../platform/stateFolder';
+import { block } from '../../platform/timers';
 import { LinkState, Orders, type Handover } from './messages';
 
 const REPORT = /^([\da-f]{8})\.json$/;
 const NO_ORDERS: Orders = { serial: 0, host: 'left', expectAt: null, statusLine: null, answer: null, dismissedTurn: 0 };
 
 /** The plugin cannot replace a file in one step on every system, so a file may be caught half written. */
-const REREADS = 3;
-const REREAD_AFTER_MS = 5;
+const REREADS = 15;
+const REREAD_AFTER_MS = 1;
 
 /** Room that is taken while a link has a host, so that a prompt can be handed over when the disk has filled up. */
 const SPARE_BYTES = 128 * 1024;
@@ -30,7 +31,7 @@ function read<T>(name: string, schema: z.ZodMiniType<T>): T | undefined {
     for (let tries = 0; ; tries++) {
       const data = parseJson(fs.readFileSync(statePath('links', name), 'utf8'));
       if (data !== undefined || tries === REREADS) return schema.safeParse(data).data;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, REREAD_AFTER_MS);
+      block(REREAD_AFTER_MS);
     }
   } catch {
     return undefined;

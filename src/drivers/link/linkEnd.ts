@@ -5,6 +5,7 @@ import { onPulse } from '../../platform/timers';
 import { Bell } from '../../sessions/link/bell';
 import {
   hasReport,
+  makeRoomForReport,
   offerHandover,
   readLink,
   watchLinks,
@@ -131,8 +132,10 @@ export class LinkEnd {
       this.disconnect();
       this.wires = this.connect();
     }
+    const isLost = hasReport(this.latest.link) && !readLink(this.latest.link);
+    if (isLost) makeRoomForReport();
     if (this.unheard) this.onChange();
-    if (!this.wires.bell.isWaitedAt) this.ping();
+    if (isLost || !this.wires.bell.isWaitedAt) this.ping();
   }
 
   private markSilent(): void {

@@ -20,11 +20,22 @@ const sparePath = (link: string): string => statePath('links', `${link}.spare`);
 /** Room for the orders and handovers of two links whose hosts start when the disk is full already. */
 const COMMON_SPARES = ['common-1', 'common-2', 'common-3', 'common-4'];
 
+const FOR_REPORTS = 'reports';
+const REPORT_BYTES = 8 * 1024;
+
+const sizeOf = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+
 function keepSpare(name: string): void {
-  if (!fs.existsSync(sparePath(name))) replaceFile(sparePath(name), ' '.repeat(SPARE_BYTES), { fsync: false });
+  if (sizeOf(sparePath(name)) < SPARE_BYTES) replaceFile(sparePath(name), ' '.repeat(SPARE_BYTES), { fsync: false });
 }
 
-export const keepCommonSpares = (): void => COMMON_SPARES.forEach(keepSpare);
+/** A plugin empties its report before it writes the next, and on a full disk another writer can take that room meanwhile. */
+export function makeRoomForReport(): void {
+  const spare = sparePath(FOR_REPORTS);
+  fs.truncate(spare, Math.max(0, sizeOf(spare) - REPORT_BYTES), () => {});
+}
+
+export const keepCommonSpares = (): void => [...COMMON_SPARES, FOR_REPORTS].forEach(keepSpare);
 
 function read<T>(name: string, schema: z.ZodMiniType<T>): T | undefined {
   try {
@@ -86,7 +97,7 @@ export function offerHandover(link: string, handover: Handover): void {
 function overwrite(file: string, json: string): void {
   const room = [file, ...COMMON_SPARES.map(sparePath)].find((each) => fs.existsSync(each));
   if (room && room !== file) fs.renameSync(room, file);
-  const padding = ' '.repeat(Math.max(0, fs.statSync(file).size - Buffer.byteLength(json)));
+  const padding = ' '.repeat(Math.max(0, sizeOf(file) - Buffer.byteLength(json)));
   fs.writeFileSync(file, json + padding, { flag: 'r+' });
 }
 

@@ -38,7 +38,7 @@ const onSmallDisk = (test) =>
   });
 
 const fillDisk = (world) =>
-  assert.throws(() => fs.writeFileSync(world.state('filler'), Buffer.alloc(9 << 20)), /ENOSPC/);
+  assert.throws(() => fs.appendFileSync(world.state('filler'), Buffer.alloc(9 << 20)), /ENOSPC/);
 
 describe('living and ending', () => {
   it(
@@ -435,7 +435,12 @@ describe('living and ending', () => {
       await until(() => linksOf(world).length === 2);
       fillDisk(world);
       second.say('another task');
-      await until(() => linksOf(world).filter(({ heard }) => heard > 0).length === 2);
+      const bothHear = () => linksOf(world).filter(({ heard }) => heard > 0).length === 2;
+      await until(bothHear);
+      // As when another writer takes the room of a report that is being rewritten.
+      fs.truncateSync(world.state('links', `${id}.json`));
+      fillDisk(world);
+      await until(bothHear);
       world.jumpTo(resetAt);
       await until(() => world.api.texts.length === 5);
       assert.deepEqual(world.api.texts.toSorted(), [TASK, 'another task', 'continue', 'continue', 'later']);

@@ -42,16 +42,26 @@ function runIsolated(command, { editor = false } = {}) {
   return run([...isolation(), ...command]);
 }
 
-const SLOW = ['--timeout', '240000', '--slow', '60000'];
+const PATIENT = ['--timeout', '240000', '--slow', '60000'];
+/** A test with this in its title is left to `npm run faults`. */
+const ONLY_SLOW = ['--fgrep', '@slow'];
+const ALL_BUT_SLOW = [...ONLY_SLOW, '--invert'];
 
 /** Most of a test's time is spent waiting, so several files run at once. None of the `longest` is left to run alone. */
-function sideBySide(jobs, folders, longest) {
+function sideBySide(jobs, folders, longest, choice = ALL_BUT_SLOW) {
   const files = folders
     .flatMap((folder) => fs.readdirSync(path.join(root, folder)).map((name) => `${folder}/${name}`))
     .filter((file) => file.endsWith('.test.ts'));
   const isLong = (file) => Number(longest.includes(path.basename(file, '.test.ts')));
   const longestFirst = files.toSorted((one, other) => isLong(other) - isLong(one));
-  return mocha(longestFirst, ...SLOW, '--parallel', '--jobs', String(jobs));
+  return mocha(
+    longestFirst,
+    ...PATIENT,
+    ...(flags.some((flag) => /^(?:-[gf]|--f?grep)\b/.test(flag)) ? [] : choice),
+    '--parallel',
+    '--jobs',
+    String(jobs),
+  );
 }
 
 const LAYERS = {
@@ -65,7 +75,7 @@ const LAYERS = {
       .every(Boolean),
   unit: () => {
     if (process.platform === 'linux') needPrograms('git', 'systemd-analyze');
-    return run(mocha('test/unit/**/*.test.ts', '--timeout', '60000', '--slow', '2000'));
+    return run(mocha('test/unit/**/*.test.ts', '--timeout', '60000', '--slow', '2000', '--parallel', '--jobs', '2'));
   },
   host: () => runIsolated(sideBySide(5, ['test/e2e/host', 'test/portable'], ['wrongKey', 'resume', 'link', 'outside'])),
   editor: async () => {
@@ -73,7 +83,7 @@ const LAYERS = {
     const command = node('test/e2e/editor/run.ts');
     return runIsolated(env.DESKTOP_CODE ? ['xvfb-run', '-a', ...command] : command, { editor: true });
   },
-  ui: () => runIsolated(sideBySide(2, ['test/e2e/ui'], ['experience', 'resume']), { editor: true }),
+  ui: () => runIsolated(sideBySide(2, ['test/e2e/ui'], ['steering', 'night']), { editor: true }),
 };
 
 /** Runs what needs nothing of Linux, and still has only loopback there. */
@@ -86,24 +96,19 @@ function runAnywhere(command) {
 /** These run only when they are named. */
 const TOOLS = {
   portable: () =>
-    runAnywhere(mocha(`test/${process.platform === 'win32' ? '{portable,windows}' : 'portable'}/*.test.ts`, ...SLOW)),
+    runAnywhere(
+      mocha(`test/${process.platform === 'win32' ? '{portable,windows}' : 'portable'}/*.test.ts`, ...PATIENT),
+    ),
   desktop: async () => {
     env.DESKTOP_CODE = await require('@vscode/test-electron').downloadAndUnzipVSCode();
     const command = node('test/portable/desktop/run.ts');
     return runAnywhere(process.platform === 'linux' ? ['xvfb-run', '-a', ...command] : command);
   },
   faults: () =>
-    runIsolated([
-      'env',
-      'FAULT_RUNS=100',
-      ...mocha(
-        ['faults', 'taskFaults', 'panelFaults'].map((name) => `test/e2e/host/${name}.test.ts`),
-        ...SLOW,
-        '--parallel',
-        '--jobs',
-        '2',
-      ),
-    ]),
+    [
+      runIsolated(sideBySide(3, ['test/e2e/host'], ['faults', 'taskFaults', 'panelFaults'], ONLY_SLOW)),
+      runIsolated(sideBySide(2, ['test/e2e/ui'], ['experience', 'resume'], ONLY_SLOW), { editor: true }),
+    ].every(Boolean),
   bench: () => runIsolated(node('test/bench/main.ts', ...flags), { editor: true }),
   screenshots: () => runIsolated(node('test/screenshots.ts', ...flags), { editor: true }),
 };

@@ -3,6 +3,9 @@ import { until } from './wait';
 
 export const BY_KEYBOARD = { settings: { usePlugin: false } };
 
+/** For a test's title. */
+export const nameOfCli = (cli) => (cli === 'old' ? '2.1.200 @slow' : 'the current CLI');
+
 /**
  * One test for each way of reaching Claude. `test` gets the world, and `start` and `startLimited` that use that way.
  * `alsoOld` adds 2.1.200, which loads no plugin.
@@ -11,7 +14,7 @@ export function underBothDrivers(name, { alsoOld, ...worldOptions }, test) {
   const ways = [
     ['by the plugin', true, 'current'],
     ['by keyboard', false, 'current'],
-    ...(alsoOld ? [['by keyboard on 2.1.200', false, 'old']] : []),
+    ...(alsoOld ? [[`by keyboard on ${nameOfCli('old')}`, false, 'old']] : []),
   ];
   for (const [way, linked, cli] of ways) {
     it(

@@ -8,7 +8,8 @@ import { PassThrough } from 'node:stream';
 import { readLinks } from '../../src/sessions/link/files';
 import { promisify } from 'node:util';
 import { installPlugin } from '../../src/sessions/link/install';
-import { QUICK } from './hostWorld';
+import { QUICK, TASK } from './hostWorld';
+import { limitUntil } from './mockApi';
 import { claudeProgram, DIST, ROOT, writeJson } from './profile';
 import { until } from './wait';
 
@@ -86,6 +87,16 @@ export const hostsOf = (world) => world.processes().filter(({ command }) => /\/(
 
 /** As the product reads them, since the plugin's file can be caught half written. */
 export const linksOf = (world) => inEnvironmentOf(world, readLinks);
+
+/** A protected panel whose first prompt meets a limit. */
+export async function limitedPanel(world) {
+  protect(world);
+  const resetAt = world.in(3600);
+  world.api.reply = limitUntil(resetAt);
+  const panel = await openPanel(world);
+  panel.say(TASK);
+  return { panel, resetAt };
+}
 
 /** The only stored session, once it waits. */
 export const waitingRecord = (world) =>

@@ -107,6 +107,8 @@ export class Workbench extends World {
     const options = {
       viewport: { width: 1280, height: 800 },
       timezoneId: 'UTC',
+      // Without a GPU, animations take the processor from the tests.
+      reducedMotion: 'reduce',
       permissions: ['clipboard-read', 'clipboard-write'],
     };
     this.context ??= await this.browser.newContext(options);

@@ -53,7 +53,7 @@ describe("Claude Code's own wait", () => {
   );
 
   it(
-    'is held back after a resume that needs the user',
+    'is held back after a resume that needs the user @slow',
     inWorld(async (world) => {
       const then = apiError(401, 'authentication_error', 'Invalid authentication credentials');
       const { tab, resetAt } = await world.startLimited({ resetIn: 60, then });

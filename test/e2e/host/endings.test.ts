@@ -36,7 +36,7 @@ const WAYS = {
 function everyWay(name, test, prepare = () => {}) {
   for (const [way, open] of Object.entries(WAYS))
     it(
-      `${name}, ${way}`,
+      `${name}, ${way}${way === 'by the plugin' ? '' : ' @slow'}`,
       inWorld(TEAM, async (world) => {
         fs.writeFileSync(`${world.project}/wait.sh`, 'until [ -f "$1" ]; do sleep 0.1; done');
         prepare(world);

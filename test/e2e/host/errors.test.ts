@@ -1,3 +1,4 @@
+import { nameOfCli } from '../../support/drivers';
 import assert from 'node:assert/strict';
 import http from 'node:http';
 import { json } from 'node:stream/consumers';
@@ -8,7 +9,7 @@ import { until } from '../../support/wait';
 describe('other stops', () => {
   for (const cli of ['current', 'old']) {
     it(
-      `an overload is retried until it passes, on the ${cli} CLI`,
+      `an overload is retried until it passes, on ${nameOfCli(cli)}`,
       inWorld(async (world) => {
         const tab = await world.start({ cli });
         world.api.reply = (call) => (world.api.prompts.length < 3 ? overloaded() : answer())(call);
@@ -23,7 +24,7 @@ describe('other stops', () => {
     );
 
     it(
-      `an answer that reads like an error is no stop, on the ${cli} CLI`,
+      `an answer that reads like an error is no stop, on ${nameOfCli(cli)}`,
       inWorld(async (world) => {
         const tab = await world.start({ cli });
         world.api.reply = inOrder(

@@ -10,7 +10,7 @@ import { signal } from '../../support/processes';
 import { seeded } from '../../support/random';
 import { until } from '../../support/wait';
 
-const RUNS = Number(process.env.FAULT_RUNS ?? 7);
+const RUNS = Number(process.env.FAULT_RUNS ?? 100);
 const FIRST_SEED = Number(process.env.FAULT_SEED ?? 1);
 
 /** Where in the cycle the delay starts, and how long it may be. Most of what can go wrong lies just around Enter. */
@@ -47,7 +47,7 @@ function breakLink(world) {
   });
 }
 
-describe('faults', () => {
+describe('faults @slow', () => {
   const links = { broken: 0, leftToUser: 0 };
   after(() => {
     console.log(`    Of ${links.broken} broken links, ${links.leftToUser} left the resume to the user.`);

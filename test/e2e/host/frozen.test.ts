@@ -21,21 +21,25 @@ describe('a claude that freezes', () => {
     assert.deepEqual(world.api.texts, [TASK, 'continue']);
   });
 
-  underBothDrivers('for 30 s as the resume goes out gets it once', {}, async (world, { startLimited, linked }) => {
-    const { tab, due } = await startLimited();
-    await tab.paste('my draft');
-    const { pid } = world.stored(tab.id).claude;
-    let isFrozen = false;
-    const freeze = () => (isFrozen ||= process.kill(pid, 'SIGSTOP'));
-    if (linked) freeze();
-    else tab.client.on('output', (text) => text.includes('stashed') && freeze());
-    world.jumpTo(due);
-    await until(() => isFrozen);
-    await sleep(30_000);
-    process.kill(pid, 'SIGCONT');
-    await tab.told('resumed');
-    await tab.reaches('idle');
-    await promptHolds(tab, 'my draft');
-    assert.deepEqual(world.api.texts, [TASK, 'continue']);
-  });
+  underBothDrivers(
+    'for 30 s as the resume goes out gets it once @slow',
+    {},
+    async (world, { startLimited, linked }) => {
+      const { tab, due } = await startLimited();
+      await tab.paste('my draft');
+      const { pid } = world.stored(tab.id).claude;
+      let isFrozen = false;
+      const freeze = () => (isFrozen ||= process.kill(pid, 'SIGSTOP'));
+      if (linked) freeze();
+      else tab.client.on('output', (text) => text.includes('stashed') && freeze());
+      world.jumpTo(due);
+      await until(() => isFrozen);
+      await sleep(30_000);
+      process.kill(pid, 'SIGCONT');
+      await tab.told('resumed');
+      await tab.reaches('idle');
+      await promptHolds(tab, 'my draft');
+      assert.deepEqual(world.api.texts, [TASK, 'continue']);
+    },
+  );
 });

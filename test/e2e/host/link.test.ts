@@ -63,8 +63,8 @@ describe('the link', () => {
 
   const holds = [
     ['Cancel Resume', (tab) => tab.command('cancel')],
-    ['Pause', (tab) => tab.command('pause', { paused: true })],
-    ['maxResumes', (_, world) => world.configure({ maxResumes: 0 })],
+    ['Pause @slow', (tab) => tab.command('pause', { paused: true })],
+    ['maxResumes @slow', (_, world) => world.configure({ maxResumes: 0 })],
   ];
   for (const [name, hold] of holds) {
     it(
@@ -81,7 +81,7 @@ describe('the link', () => {
   }
 
   it(
-    "takes the user's Esc on that wait for a cancel, and lets the wait be the resume where it is first",
+    "takes the user's Esc on that wait for a cancel, and lets the wait be the resume where it is first @slow",
     inWorld(async (world) => {
       const { tab, resetAt } = await world.startLimited({ ...SOON, settings: { jitterMin: '10m', jitterMax: '10m' } });
       await tab.sees(ARMED);

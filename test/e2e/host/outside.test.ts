@@ -159,7 +159,7 @@ describe('the chat panel', () => {
   );
 
   it(
-    'gets its host back after a crash, and leaves a permission to the user',
+    'gets its host back after a crash, and leaves a permission to the user @slow',
     inWorld(async (world) => {
       const { panel, resetAt, record } = await limitedPanel(world, {
         then: useTool('Bash', { command: 'touch approved' }),

@@ -7,11 +7,11 @@ import { conversationsOf, openPanel, protect, waitingRecord } from '../../suppor
 import { seeded } from '../../support/random';
 import { until } from '../../support/wait';
 
-const RUNS = Math.ceil(Number(process.env.FAULT_RUNS ?? 10) / 5);
+const RUNS = Math.ceil(Number(process.env.FAULT_RUNS ?? 100) / 5);
 const FIRST_SEED = Number(process.env.FAULT_SEED ?? 1);
 const TASKS = ['one', 'two', 'three'];
 
-describe('faults of the chat panel', () => {
+describe('faults of the chat panel @slow', () => {
   for (let seed = FIRST_SEED; seed < FIRST_SEED + RUNS; seed++) {
     const random = seeded(seed);
     it(

@@ -4,7 +4,7 @@ import { newTask } from '../../../src/core/tasks/task';
 import { underBothDrivers } from '../../support/drivers';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, apiError, inOrder, limitUntil } from '../../support/mockApi';
-import { hostsOf, openPanel, openTerminal, protect, statusOf, toldOf, waitingRecord } from '../../support/outside';
+import { hostsOf, limitedPanel, openTerminal, protect, statusOf, toldOf, waitingRecord } from '../../support/outside';
 import { until } from '../../support/wait';
 
 const TOO_LONG = apiError(400, 'invalid_request_error', 'prompt is too long: 1000001 tokens > 1000000 maximum');
@@ -80,11 +80,7 @@ describe('an outside session', () => {
   it(
     'is left to the chat panel again once the work that we took over is done',
     inWorld(async (world) => {
-      protect(world);
-      const resetAt = world.in(3600);
-      world.api.reply = limitUntil(resetAt);
-      const panel = await openPanel(world);
-      panel.say(TASK);
+      const { panel, resetAt } = await limitedPanel(world);
       await waitingRecord(world);
       await panel.close();
       await toldOf(world, 'takeover', /Open here anyway/);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { BY_KEYBOARD } from '../../support/drivers';
+import { BY_KEYBOARD, nameOfCli } from '../../support/drivers';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, inOrder, limit, limitUntil, slowAnswer, useTool } from '../../support/mockApi';
 import { claudeProgram, writeScript } from '../../support/profile';
@@ -180,7 +180,7 @@ describe('a usage limit', () => {
     ['old', '!echo $((6 * 7))', /42/],
   ]) {
     it(
-      `is resumed although the user has run ${command} meanwhile, on the ${cli} CLI`,
+      `is resumed although the user has run ${command} meanwhile, on ${nameOfCli(cli)}`,
       inWorld(async (world) => {
         const { tab, due } = await world.startLimited({ cli });
         if (cli === 'old') {

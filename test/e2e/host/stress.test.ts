@@ -66,7 +66,7 @@ describe('stress', () => {
   );
 
   it(
-    'a frozen client neither stalls claude nor grows the host, and catches up from a snapshot',
+    'a frozen client neither stalls claude nor grows the host, and catches up from a snapshot @slow',
     inWorld(async (world) => {
       const tab = await world.startStandIn();
       tab.type('flood 10\r');
@@ -163,7 +163,7 @@ describe('stress', () => {
   );
 
   it(
-    'twenty sessions wait on one reset, and each resumes once, in a second of its own',
+    'twenty sessions wait on one reset, and each resumes once, in a second of its own @slow',
     inWorld(async (world) => {
       const tabs = [];
       for (let n = 0; n < 20; n++) tabs.push(await world.startStandIn());

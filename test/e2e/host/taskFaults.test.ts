@@ -8,7 +8,7 @@ import { signal } from '../../support/processes';
 import { seeded } from '../../support/random';
 import { until } from '../../support/wait';
 
-const RUNS = Math.ceil(Number(process.env.FAULT_RUNS ?? 5) * 0.4);
+const RUNS = Math.ceil(Number(process.env.FAULT_RUNS ?? 100) * 0.4);
 const FIRST_SEED = Number(process.env.FAULT_SEED ?? 1);
 const TASKS = ['task one', 'task two', 'task three'];
 const VICTIMS = [['claude'], ['host'], ['host', 'claude']];
@@ -18,7 +18,7 @@ const JUMPS = [-3600, -30, -4, 4, 30, 3600];
 const tasksIn = ({ history }) => history.filter((text) => TASKS.includes(text));
 const answerTo = (task) => `Done with ${task}.`;
 
-describe('faults in a queue', () => {
+describe('faults in a queue @slow', () => {
   for (let seed = FIRST_SEED; seed < FIRST_SEED + RUNS; seed++) {
     const random = seeded(seed);
     const victims = VICTIMS[seed % VICTIMS.length];

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { BY_KEYBOARD } from '../../support/drivers';
+import { BY_KEYBOARD, nameOfCli } from '../../support/drivers';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { limitUntil } from '../../support/mockApi';
 import { until } from '../../support/wait';
@@ -12,7 +12,7 @@ describe('a terminal that is too small for the prompt', () => {
     ['old', 3],
   ]) {
     it(
-      `has its limit seen and resumed, at ${rows} rows on the ${cli} CLI`,
+      `has its limit seen and resumed, at ${rows} rows on ${nameOfCli(cli)}`,
       inWorld(async (world) => {
         const tab = await world.start({ ...BY_KEYBOARD, cli });
         world.api.reply = limitUntil(world.in(3600));
@@ -30,7 +30,7 @@ describe('a terminal that is too small for the prompt', () => {
   }
 
   it(
-    'shows Claude again on a key, which goes no further, or when it is enlarged',
+    'shows Claude again on a key, which goes no further, or when it is enlarged @slow',
     inWorld(async (world) => {
       const { tab } = await world.startLimited(BY_KEYBOARD);
       await tab.paste('my draft');

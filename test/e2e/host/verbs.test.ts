@@ -8,8 +8,8 @@ import { newLaunch } from '../../../src/claude/launch';
 import { newTask } from '../../../src/core/tasks/task';
 import { commandOf, killHost } from '../../support/command';
 import { inWorld, TASK } from '../../support/hostWorld';
-import { answer, inOrder, limitUntil, slowAnswer } from '../../support/mockApi';
-import { openPanel, openTerminal, protect, toldOf, waitingRecord } from '../../support/outside';
+import { answer, inOrder, slowAnswer } from '../../support/mockApi';
+import { limitedPanel, openPanel, openTerminal, toldOf, waitingRecord } from '../../support/outside';
 import { ROOT, writeJson } from '../../support/profile';
 import { withQuota } from '../../support/quota';
 import { until } from '../../support/wait';
@@ -295,11 +295,7 @@ describe('the session verbs', () => {
   it(
     'lets an attached terminal go when the conversation is handed back',
     inWorld(async (world) => {
-      protect(world);
-      const resetAt = world.in(3600);
-      world.api.reply = limitUntil(resetAt);
-      const panel = await openPanel(world);
-      panel.say(TASK);
+      const { panel, resetAt } = await limitedPanel(world);
       const { id, conversation } = await waitingRecord(world);
       await panel.close();
       await toldOf(world, 'takeover');

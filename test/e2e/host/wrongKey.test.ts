@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { BY_KEYBOARD } from '../../support/drivers';
+import { BY_KEYBOARD, nameOfCli } from '../../support/drivers';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, inOrder, limitUntil, useTool } from '../../support/mockApi';
 import { until } from '../../support/wait';
@@ -28,7 +28,7 @@ describe('never a wrong key', () => {
   ];
   for (const [cli, draft, back] of drafts) {
     it(
-      `the draft ${JSON.stringify(draft)} is not sent, and comes back, on the ${cli} CLI`,
+      `the draft ${JSON.stringify(draft)} is not sent, and comes back, on ${nameOfCli(cli)}`,
       inWorld(async (world) => {
         const { tab, due } = await world.startLimited({ ...BY_KEYBOARD, cli });
         if (cli === 'old') await closeMenu(tab);
@@ -98,7 +98,7 @@ describe('never a wrong key', () => {
   for (const cli of ['current', 'old']) {
     for (const [name, reply, shown] of dialogs) {
       it(
-        `${name} is left to the user, on the ${cli} CLI`,
+        `${name} is left to the user, on ${nameOfCli(cli)}`,
         inWorld(async (world) => {
           const tab = await world.start({ ...BY_KEYBOARD, cli });
           world.api.reply = inOrder(reply, answer());

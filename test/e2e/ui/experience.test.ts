@@ -44,7 +44,7 @@ describe('the installed extension, in use', () => {
   );
 
   it(
-    'shows the queue to edit, reorder and remove, and a timeline that survives a reload',
+    'shows the queue to edit, reorder and remove, and a timeline that survives a reload @slow',
     inEditor(async (workbench) => {
       // A countdown of days does not redraw the rows under a click.
       const resetAt = await meetLimit(workbench, 50.5 * 3600, 'seven_day');
@@ -130,7 +130,7 @@ describe('the installed extension, in use', () => {
   );
 
   it(
-    'runs a prompt in the background across a limit and a reload, and opens its result',
+    'runs a prompt in the background across a limit and a reload, and opens its result @slow',
     inEditor(async (workbench) => {
       const resetAt = workbench.in(900);
       workbench.api.reply = limitUntil(resetAt, answer('The background answer.'));
@@ -210,7 +210,7 @@ describe('the installed extension, in use', () => {
   );
 
   it(
-    "offers once to import another tool's file, and has a workspace's arguments confirmed once",
+    "offers once to import another tool's file, and has a workspace's arguments confirmed once @slow",
     inEditor(async (workbench) => {
       fs.writeFileSync(
         `${workbench.project}/.claude-auto.conf`,
@@ -243,7 +243,7 @@ describe('the installed extension, in use', () => {
   );
 
   it(
-    'asks which folder in a multi-root workspace, and for a folder where none is open',
+    'asks which folder in a multi-root workspace, and for a folder where none is open @slow',
     inEditor(async (workbench) => {
       writeJson(`${workbench.home}/both.code-workspace`, { folders: [{ path: 'project' }, { path: 'second' }] });
       writeJson(`${workbench.home}/second/.vscode/settings.json`, { 'claudeAuto.continueText': 'in the second' });

@@ -53,7 +53,7 @@ describe('the installed extension, over a night', () => {
   );
 
   it(
-    'names each session that needs the user, in the morning',
+    'names each session that needs the user, in the morning @slow',
     inEditor(async (workbench) => {
       let answerNow;
       const closed = new Promise((resolve) => (answerNow = resolve));
@@ -79,7 +79,7 @@ describe('the installed extension, over a night', () => {
   );
 
   it(
-    'runs a file of eight tasks through two limits and a killed host, and reports on them',
+    'runs a file of eight tasks through two limits and a killed host, and reports on them @slow',
     inEditor(async (workbench) => {
       const { api, project } = workbench;
       const git = (...args) => execFileSync('git', args, { cwd: project, env: workbench.env });

@@ -18,7 +18,7 @@ describe('the installed extension, at a limit', () => {
   const inEditor = shareWorkbench();
 
   it(
-    "counts down and resumes once, before Claude Code's own wait, on the real clock and default settings",
+    "counts down and resumes once, before Claude Code's own wait, on the real clock and default settings @slow",
     inEditor(async (workbench) => {
       const resetAt = await meetLimit(workbench, 20);
       await workbench.answer(/hit a usage limit, which resets at/, 'Keep Awake');
@@ -33,7 +33,7 @@ describe('the installed extension, at a limit', () => {
   );
 
   it(
-    'sends nothing after Cancel Resume, and still says that the limit has reset',
+    'sends nothing after Cancel Resume, and still says that the limit has reset @slow',
     inEditor(async (workbench) => {
       const resetAt = await meetLimit(workbench);
       await workbench.clickStatus('resumes in');
@@ -94,7 +94,7 @@ describe('the installed extension, at a limit', () => {
     ['a dropped connection', 'dropConnection'],
   ]) {
     it(
-      `resumes after ${name}, and tells the next window in one summary`,
+      `resumes after ${name}, and tells the next window in one summary @slow`,
       inEditor(async (workbench) => {
         const resetAt = await meetLimit(workbench);
         await workbench[leave]();
@@ -132,7 +132,7 @@ describe('the installed extension, at a limit', () => {
   );
 
   it(
-    'comes back after a reboot, and asks first when it is over a day late',
+    'comes back after a reboot, and asks first when it is over a day late @slow',
     inEditor(async (workbench) => {
       const resetAt = await meetLimit(workbench);
       await workbench.closeWindow();

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import fs from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
+import { Launch } from '../claude/launch';
 import { Recovery } from '../core/recovery/state';
 import { messageOf } from '../core/result';
 import {
@@ -46,6 +47,10 @@ export class Journal extends EventEmitter<{ log: [line: string]; change: [] }> {
 
   update(changes: Partial<SessionRecord>): void {
     this.record = { ...this.record, ...changes };
+  }
+
+  updateLaunch(changes: Partial<Launch>): void {
+    this.update({ launch: { ...this.record.launch, ...changes } });
   }
 
   /** Writes the record if it has changed. After a failure the session goes on, and the next call tries again. */

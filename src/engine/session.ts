@@ -3,11 +3,10 @@ import fs from 'node:fs';
 import pLimit from 'p-limit';
 import { withoutPrompts } from '../claude/args';
 import { configDirOf } from '../claude/environment';
-import { findTranscript, isResumable } from '../claude/files/conversations';
+import { findTranscript } from '../claude/files/conversations';
 import { historyOf } from '../claude/files/history';
 import type { Transcript } from '../claude/files/transcript';
-import { findClaude } from '../claude/findClaude';
-import { commandOf, following, narrowedTo, type Launch, type Occasion } from '../claude/launch';
+import { commandOf, following, narrowedTo, type Occasion } from '../claude/launch';
 import { followingTheirs } from '../claude/takeover';
 import type { Observation } from '../core/observation';
 import {
@@ -19,7 +18,7 @@ import {
   type PlacementEvent,
 } from '../core/placement';
 import type { Command } from '../core/recovery/events';
-import { hasPendingWork, jobOf, stopOf, taskAtWork, taskInHand, type Recovery } from '../core/recovery/state';
+import { hasPendingWork, jobOf, stopOf, taskInHand, type Recovery } from '../core/recovery/state';
 import { IDLE, type Status } from '../core/recovery/status';
 import { messageOf } from '../core/result';
 import { queueOf } from '../core/tasks/task';
@@ -28,24 +27,23 @@ import { notice } from '../core/wording/notices';
 import { keptWords, reasonOf } from '../core/wording/reasons';
 import type { ClaudeProcess, Exit } from '../drivers/driver';
 import { LinkDriver } from '../drivers/link/linkDriver';
-import { isSameFolder, lostAccessTo } from '../platform/files';
+import { lostAccessTo } from '../platform/files';
 import { KeepAwake } from '../platform/processes/keepAwake';
 import { endProcessTree, identify, pidExists } from '../platform/processes/processes';
-import { resultPath, writablePath } from '../platform/stateFolder';
 import { onPulse } from '../platform/timers';
 import { readLink, removeLink, removeLinksOf, writeOrders } from '../sessions/link/files';
-import type { LinkState } from '../sessions/link/messages';
 import { MODES } from '../sessions/modes';
 import { hasWork, openConversationOf, type SessionRecord } from '../sessions/record';
 import { keepLaunchSettings } from '../sessions/store';
 import { refusalBy, viewOf, type SessionView } from '../sessions/view';
 import { Chores } from './chores';
-import { startClaude, type Parts } from './claudes';
+import { keepResult, outsideNight, prepareRestart, startClaude, type Parts } from './claudes';
 import { DraftKeeper } from './draftKeeper';
 import { Lease } from './lease';
 import { keepQuota, latestQuota } from './sharedQuota';
 import { Supervisor } from './supervisor';
-import { launchLike, readPast, survey, watchHolders, type Found } from './whereabouts';
+import { followChoices, followMove, forgetTheirs, launchLike, noteTheirs } from './theirs';
+import { readPast, survey, watchHolders, type Found } from './whereabouts';
 
 /** A `claude` that has sat at its prompt this long has not crashed "in a row". */
 const STEADY_AFTER_MS = MINUTE;
@@ -53,7 +51,7 @@ const STEADY_AFTER_MS = MINUTE;
 const SURVEY_EVERY_MS = 5 * MINUTE;
 const NOTHING_FOUND: Found = { holder: null, fate: null };
 
-export interface Ending {
+export interface Farewell {
   exitCode: number;
   /** Set when the session did not end by the user's hand. */
   problem: string | null;
@@ -63,7 +61,7 @@ export interface Ending {
  * Keeps a session's conversation going through however many `claude` processes, ours or the user's, and its record up
  * to date. The supervisor decides what is sent, and `place` who it is sent to.
  */
-export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
+export class Session extends EventEmitter<{ change: []; over: [Farewell] }> {
   isOver = false;
   private readonly supervisor: Supervisor;
   private readonly lease: Lease;
@@ -98,7 +96,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       beforeJob: () => this.beforeJob(),
       chores: new Chores(journal, env),
       isVacant: () => this.vacancy !== undefined,
-      strayedTo: () => this.outsideNight(this.using?.claude.opened?.cwd),
+      strayedTo: () => outsideNight(this.record, this.using?.claude.opened?.cwd),
       enrich: (seen) => this.enrich(seen),
       // A background run announces its result instead.
       notify: (added) => (this.using?.claude.result && added.type === 'queue-finished') || journal.notify(added),
@@ -134,9 +132,10 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       if (record.outside) this.watchOut();
       const mayBeElsewhere = !MODES[record.mode].hasResult && (record.outside || this.placement.place.in !== 'ours');
       const found = mayBeElsewhere ? await survey(record, configDir, this.using?.claude.pid) : NOTHING_FOUND;
-      if (found.lastWords && !MODES[record.mode].ownsClaude) this.followChoices(found.lastWords);
+      if (found.lastWords && !MODES[record.mode].ownsClaude) followChoices(this.parts.journal, found.lastWords);
       // `--resume` opens the branch that was marked last, and a `claude` marks its own as it exits in good order.
-      if (found.lastWords?.ended && this.record.launch.doubt?.type === 'forked') this.updateLaunch({ doubt: null });
+      if (found.lastWords?.ended && this.record.launch.doubt?.type === 'forked')
+        this.parts.journal.updateLaunch({ doubt: null });
       if (this.vacancy && this.vacancy.transcriptSize !== this.transcriptStats()?.size) this.vacate();
       await this.apply({ type: 'surveyed', survey: found, isWanted: isWanted || this.isDue }, found);
     });
@@ -192,7 +191,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
   async finish(
     life: 'ended' | 'closed' | 'finished',
     reason: string,
-    ending: Ending = { exitCode: 0, problem: null },
+    ending: Farewell = { exitCode: 0, problem: null },
   ): Promise<void> {
     const { journal } = this.parts;
     if (this.isOver) return;
@@ -216,12 +215,6 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
 
   private get isDue(): boolean {
     return this.placement.place.in === 'vacant' && this.status.why === 'handing-over';
-  }
-
-  /** Gives the folder if the session is a night, and it is not the night's. */
-  private outsideNight(folder: string | undefined): string | undefined {
-    const { night } = this.record;
-    return night && folder && !isSameFolder(folder, night.folder) ? folder : undefined;
   }
 
   private changed(): void {
@@ -266,15 +259,16 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       case 'vacate':
         return this.vacate();
       case 'closed': {
-        await this.forgetTheirs(found);
+        await forgetTheirs(this.parts, found);
         const { recovery, working, outside, launch } = this.record;
         const added = outside && closedNotice(outside.place, recovery, working, launch.doubt);
         return added ? journal.notify(added) : undefined;
       }
       case 'moved':
-        return this.followMove(found);
+        this.use(undefined);
+        return followMove(journal, found);
       case 'forked':
-        return this.updateLaunch({ doubt: this.record.launch.doubt ?? { type: 'forked', names: [] } });
+        return this.parts.journal.updateLaunch({ doubt: this.record.launch.doubt ?? { type: 'forked', names: [] } });
       case 'tell-guest':
         // The line shows only while the orders are fresh.
         if (found.report)
@@ -322,17 +316,14 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
 
   private async adopt(found: Found): Promise<void> {
     const { journal, settings, env } = this.parts;
-    const { holder, report, job = null } = found;
+    const { holder, report } = found;
     const launch = await launchLike(this.record, found, env);
     if (this.isOver || !holder) return;
     const { id, outside: before, recovery, watchedAt, conversation } = this.record;
-    const isBehind = this.placement.behind === holder.pid;
-    const shownIn = report?.place ?? (before?.pid === holder.pid ? before.place : 'terminal');
-    const outside = { link: holder.link, pid: holder.pid, place: shownIn, job, isBehind };
-    journal.update({ mode: 'outside', launch, outside });
+    noteTheirs(journal, launch, { ...found, holder }, this.placement.behind === holder.pid);
     this.watchOut();
     if (!report) return;
-    this.followChoices(report);
+
     const driver = new LinkDriver(report, { reading: settings.reading, onChange: () => this.look() });
     this.use(driver);
     const { phase, handled } = recovery;
@@ -348,46 +339,14 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
       this.supervisor.dispatch({ type: 'delivery', delivery: driver.earlierDelivery(phase.since) });
   }
 
-  private followChoices({ conversation, permissionMode, model }: LinkState): void {
-    this.updateLaunch(followingTheirs(this.record.launch, { folder: conversation.cwd, permissionMode, model }));
-  }
-
   private vacate(): void {
     this.use(undefined);
     const transcript = this.readTranscript();
     this.vacancy = { transcriptSize: this.transcriptStats()?.size };
     // With no plugin, only the transcript tells of a change of mode.
     if (this.placement.place.in === 'unreachable')
-      this.updateLaunch(narrowedTo(this.record.launch, transcript.permissionMode));
+      this.parts.journal.updateLaunch(narrowedTo(this.record.launch, transcript.permissionMode));
     this.catchUp(transcript);
-  }
-
-  private async forgetTheirs(found: Found): Promise<void> {
-    const { outside, launch } = this.record;
-    if (!outside) return;
-    // A background session's flags outlive its process.
-    if (outside.job && launch.doubt?.type === 'unread') {
-      const adopted = await launchLike(this.record, { ...found, job: outside.job }, this.parts.env);
-      this.updateLaunch(followingTheirs(adopted, launch));
-    }
-
-    if (outside.link) removeLink(outside.link);
-    this.parts.journal.update({ outside: { ...outside, link: null, pid: null, isBehind: false } });
-  }
-
-  private followMove({ movedTo, report }: Found): void {
-    const { journal } = this.parts;
-    const { outside, recovery } = this.record;
-    this.use(undefined);
-    if (outside?.link) removeLink(outside.link);
-    journal.update({
-      ...(movedTo && { conversation: movedTo, opened: movedTo }),
-      outside: outside && { ...outside, link: null },
-    });
-    const text = `The conversation has moved to the background${report ? ', and is followed there' : ''}.`;
-    const held = `${text} Its queue is paused, and Resume Now goes on with it.`;
-    const isHeld = recovery.queueBlock !== null && queueOf(recovery).length > 0;
-    journal.notify(isHeld ? notice('needs-user', 'problem', held) : notice('revived', 'quiet', text));
   }
 
   private async onTheirsOver(why: Extract<PlacementEffect, { type: 'over' }>['why'], found: Found): Promise<void> {
@@ -395,7 +354,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     if (why !== 'unkept') {
       this.vacate();
       if (why === 'stopped') this.supervisor.dispatch({ type: 'cancel' });
-      await this.forgetTheirs(found);
+      await forgetTheirs(this.parts, found);
       // From here on the conversation goes on only if the user says so, and then in a `claude` of ours.
       const { outside } = this.record;
       this.parts.journal.update({ outside: outside && { ...outside, job: null } });
@@ -413,34 +372,10 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
   // A `claude` of ours
 
   private restart(): void {
-    const { journal, env } = this.parts;
     const transcript = this.readTranscript();
-    const { received = [], permissionMode } = transcript;
-    const { conversation, launch, outside } = this.record;
-    if (!MODES[this.record.mode].ownsClaude) {
-      // An update of the chat panel takes its program away.
-      const found = fs.existsSync(launch.program) ? undefined : findClaude('claude', env);
-      if (found?.ok) this.updateLaunch({ program: found.value });
-      journal.update({ mode: 'interactive', outside: outside && { ...outside, job: null } });
-    }
-    // The mode may have been changed while no one was watching.
-    if ((this.transcriptStats()?.mtimeMs ?? 0) > this.followedAt || !launch.permissionMode)
-      this.updateLaunch(narrowedTo(this.record.launch, permissionMode));
-    if (conversation && fs.existsSync(conversation.cwd)) this.updateLaunch({ folder: conversation.cwd });
-    this.updateLaunch({ args: withoutPrompts(launch.args, received) });
-    const { night, recovery, mode } = this.record;
-    const isBetweenTasks = recovery.isPassed && !taskAtWork(recovery) && recovery.clearedFor === null;
-    if (night && isBetweenTasks && this.outsideNight(this.record.launch.folder ?? undefined)) {
-      // Resuming the conversation that has moved away would take Claude there again.
-      this.updateLaunch({ folder: night.folder });
-      journal.update({ conversation: null, opened: null });
-      if (this.run({ resume: undefined, received }, {})) this.catchUp(transcript);
-      return;
-    }
-    const { hasTerminal } = MODES[mode];
-    const resume =
-      hasTerminal && conversation && isResumable(this.configDir, conversation) ? conversation.id : undefined;
-    if (this.run({ resume, received }, transcript)) this.catchUp(transcript, hasTerminal && !resume);
+    const hasGoneOnUnwatched = (this.transcriptStats()?.mtimeMs ?? 0) > this.followedAt;
+    const { occasion, inherited, afresh } = prepareRestart(this.parts, transcript, hasGoneOnUnwatched);
+    if (this.run(occasion, inherited)) this.catchUp(transcript, afresh);
   }
 
   private run(occasion: Occasion, transcript: Transcript): boolean {
@@ -505,23 +440,6 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     void this.finish(nothingToKeep ? 'ended' : 'closed', 'it has failed', { exitCode, problem });
   }
 
-  private deliver(result: string, failure: string | null): void {
-    const { journal } = this.parts;
-    journal.update({ failure });
-    try {
-      writablePath('results');
-      const unsent = queueOf(this.record.recovery).map(({ text }) => `\n---\n\nThis prompt was not sent:\n\n${text}\n`);
-      fs.writeFileSync(resultPath(this.record.id), result + unsent.join(''), { mode: 0o600 });
-      const text = `The background run has ${failure ? 'failed' : 'finished'}.`;
-      journal.notify(
-        failure ? { ...notice('result', 'quiet', text), code: 'failure' } : notice('result', 'info', text),
-      );
-    } catch (error) {
-      journal.warn(`The result could not be saved (${messageOf(error)}). It is still in the conversation.`);
-    }
-    this.onDone();
-  }
-
   // Whichever `claude` is in use
 
   private use(claude: ClaudeProcess | undefined): void {
@@ -529,10 +447,6 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     this.using = claude && { claude, drafts: new DraftKeeper(claude, this.parts.journal), since: performance.now() };
     this.vacancy = undefined;
     this.supervisor.use(claude);
-  }
-
-  private updateLaunch(changes: Partial<Launch>): void {
-    this.parts.journal.update({ launch: { ...this.record.launch, ...changes } });
   }
 
   private readTranscript(): Transcript {
@@ -600,7 +514,9 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     const isDone =
       recovery.phase.name === 'needs-user' || (!hasPendingWork(recovery, seen.busy) && !stopOf(recovery.phase));
     claude?.afterStep?.(!isDone);
-    if (claude?.result && isDone) this.deliver(claude.result(), seen.stop ? status.reason : null);
+    if (!claude?.result || !isDone) return;
+    keepResult(journal, claude.result(), seen.stop ? status.reason : null);
+    this.onDone();
   }
 
   /** Notes what a `claude` that takes this one's place will need. */
@@ -612,7 +528,7 @@ export class Session extends EventEmitter<{ change: []; over: [Ending] }> {
     if (opened !== undefined) journal.update({ opened });
     const follow = MODES[mode].ownsClaude ? following : followingTheirs;
     const args = withoutPrompts(launch.args, seen.received);
-    this.updateLaunch(follow({ ...launch, args }, { folder: opened?.cwd, permissionMode, model }));
+    this.parts.journal.updateLaunch(follow({ ...launch, args }, { folder: opened?.cwd, permissionMode, model }));
     this.followedAt = Date.now();
     using.drafts.follow(seen);
     const isSteady = seen.outcome === 'finished' || (!seen.busy && performance.now() - using.since > STEADY_AFTER_MS);

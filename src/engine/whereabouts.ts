@@ -1,21 +1,15 @@
 // What Claude Code's processes and files say of a session's conversation: who has it, and how far it has got.
 import fs from 'node:fs';
 import path from 'node:path';
-import { secretsApart } from '../claude/account';
-import { configDirOf } from '../claude/environment';
 import { conversationsAfter, isResumable, locate } from '../claude/files/conversations';
 import { holdersOf } from '../claude/files/holders';
 import { isJobStopped, readJob } from '../claude/files/jobs';
 import type { Transcript } from '../claude/files/transcript';
 import { TranscriptTail } from '../claude/files/transcriptTail';
-import type { Launch } from '../claude/launch';
-import { launchAfter } from '../claude/takeover';
 import { hasReceived, type Conversation } from '../core/observation';
 import type { Survey } from '../core/placement';
 import { queueOf } from '../core/tasks/task';
 import { isSlashCommand } from '../core/text';
-import type { Environment } from '../platform/environment';
-import { commandLineOf } from '../platform/processes/commandLineOf';
 import { pidExists, processTree } from '../platform/processes/processes';
 import { hasReport, readLink, watchLinks } from '../sessions/link/files';
 import type { LinkState } from '../sessions/link/messages';
@@ -88,29 +82,6 @@ export function watchHolders(configDir: string, isRoutine: (link: string) => boo
   } catch {
     // The session also surveys by the clock.
   }
-}
-
-/** Reads, while the user's `claude` runs, what one of ours would need to take its place. */
-export async function launchLike(
-  record: SessionRecord,
-  { holder, report, job }: Found,
-  env: Environment,
-): Promise<Launch> {
-  const { launch, outside, cwd } = record;
-  const running = holder ? await commandLineOf(holder.pid) : undefined;
-  const flags = job ? readJob(configDirOf(env), job)?.respawnFlags : undefined;
-  const isSameProcess = !holder || holder.pid === outside?.pid;
-  // A process that is exiting has no command line any more, and its flags are still those that were read.
-  if (holder && isSameProcess && !job && !running) return launch;
-  const known = isSameProcess && launch.doubt?.type === 'account' ? launch.doubt.names : [];
-  const adopted = launchAfter(launch, {
-    command: job ? flags && { program: running?.program ?? '', args: flags, exact: true } : running,
-    folder: (report?.conversation ?? openConversationOf(record))?.cwd ?? cwd,
-    secretsApart: report?.secretVariables ? secretsApart(env, report.secretVariables) : known,
-  });
-  return isSameProcess && launch.doubt?.type === 'forked'
-    ? { ...adopted, doubt: adopted.doubt ?? launch.doubt }
-    : adopted;
 }
 
 interface Past extends Pick<SessionRecord, 'conversation' | 'opened'> {

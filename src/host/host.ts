@@ -5,7 +5,7 @@ import { stopOf } from '../core/recovery/state';
 import { MINUTE, SECOND } from '../core/time/durations';
 import { screenAsCast } from '../drivers/terminal/screen/mirror';
 import { Journal } from '../engine/journal';
-import { Session, type Ending } from '../engine/session';
+import { Session, type Farewell } from '../engine/session';
 import { Settings } from '../engine/settings';
 import { machineName } from '../platform/environment';
 import { endProcessTree, identify } from '../platform/processes/processes';
@@ -146,7 +146,7 @@ export class Host {
     return (this.view = view);
   }
 
-  private async leave({ exitCode, problem }: Ending): Promise<void> {
+  private async leave({ exitCode, problem }: Farewell): Promise<void> {
     this.display.catchUp();
     this.clients.broadcast({ type: 'ended', exitCode, problem });
     await Promise.all([this.clients.close(), this.journal.flushed()]);

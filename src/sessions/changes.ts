@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { Baseline, Changes } from '../core/tasks/task';
 import { oneLine } from '../core/text';
-import { commitsBetween, repositoryOf, statusOf } from '../platform/git/git';
+import { commitsBetween, repositoryOf, treeStatusOf } from '../platform/git/git';
 
 /** How a working tree stood at one moment. Files are named by their whole paths, as a task can move to a worktree. */
 export interface TreeState {
@@ -53,7 +53,7 @@ function stampsOf(files: readonly string[], before: Baseline['dirty']): Map<stri
 /** Undefined outside git, and where git fails or takes too long. `before` is the baseline it will be compared with. */
 export async function treeStateOf(folder: string, before?: Baseline | null): Promise<TreeState | undefined> {
   const root = repositoryOf(folder);
-  const status = root && (await statusOf(root).catch(() => undefined));
+  const status = root && (await treeStatusOf(root).catch(() => undefined));
   if (!root || !status) return undefined;
   const uncommitted = status.dirty.slice(0, FILES_LOOKED_AT).map((file) => path.join(root, file));
   const earlier = before?.dirty ?? {};

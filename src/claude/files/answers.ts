@@ -7,14 +7,14 @@ import { callsIn, Entry, withLine, wordsOf, wordsOfCall, type Transcript } from 
 const LONGEST_ANSWER = 100_000;
 
 /** A task's turns, or its times where it has come from a record that did not name them. */
-export interface Turns {
+export interface TurnsOfTask {
   promptIds: readonly string[];
   startedAt: number | null;
   endedAt: number | null;
 }
 
 /** For each task, the last words that Claude wrote in it, or null. The transcript is read once, in pieces. */
-export async function lastAnswers(file: string, tasks: readonly Turns[]): Promise<(string | null)[]> {
+export async function lastAnswers(file: string, tasks: readonly TurnsOfTask[]): Promise<(string | null)[]> {
   const said: { text: string; at: number; turnId: string | undefined }[] = [];
   let transcript: Transcript = {};
   for await (const line of unhurriedLinesOf(file)) {

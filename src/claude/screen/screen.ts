@@ -70,21 +70,21 @@ const MODE_LABELS = [
 ] as const;
 
 const isRule = (row: Row): boolean => /^[─▔]/.test(row.text);
-const textOf = (rows: readonly Row[]): string => flatten(rows.map((row) => row.text).join(' '));
+const textOfRows = (rows: readonly Row[]): string => flatten(rows.map((row) => row.text).join(' '));
 
 export function readScreen(grid: Grid, custom: CustomRules): Screen {
   const { rows } = grid;
   const box = promptBox(grid);
   const end = box?.top ?? conversationEnd(rows);
   const conversation = readMessages(rows.slice(0, end), custom);
-  const footer = box ? textOf(rows.slice(box.bottom + 1).filter((row) => !PLUGIN_STATUS.test(row.text))) : '';
-  const hints = box ? textOf(rows.slice(Math.max(0, box.top - 1), box.top)) : '';
+  const footer = box ? textOfRows(rows.slice(box.bottom + 1).filter((row) => !PLUGIN_STATUS.test(row.text))) : '';
+  const hints = box ? textOfRows(rows.slice(Math.max(0, box.top - 1), box.top)) : '';
   const waiting = /Continuing (?:automatically|shortly)|^⚠ Usage limit reached/.test(footer);
   const asking =
     box &&
     rows.slice(Math.max(0, end - 3), end).some((row) => DIALOG_ABOVE.test(row.text) && row.toneAt(2) === 'muted');
   return {
-    surface: box ? (asking ? 'other' : 'prompt') : showsLimitMenu(textOf(rows.slice(end))) ? 'limit-menu' : 'other',
+    surface: box ? (asking ? 'other' : 'prompt') : showsLimitMenu(textOfRows(rows.slice(end))) ? 'limit-menu' : 'other',
     draft: box ? draftIn(grid, box) : null,
     box: box ? inputBoxOf(grid, box) : null,
     asksToReview: /Removed \d+ invisible/.test(`${hints} ${footer}`),
@@ -97,7 +97,9 @@ export function readScreen(grid: Grid, custom: CustomRules): Screen {
     paidUsage: /(?:now using (?:usage credits|extra usage)).*/i.exec(`${hints} ${footer}`)?.[0] ?? null,
     rewinding: !box && rows.slice(end).some((row) => row.text.trim() === 'Rewind'),
     inserting: footer.includes('-- INSERT --'),
-    scrolledBack: /(?:Jump to bottom|\d+ new messages?)[^↓]{0,20}↓/.test(textOf(rows.slice(Math.max(0, end - 3), end))),
+    scrolledBack: /(?:Jump to bottom|\d+ new messages?)[^↓]{0,20}↓/.test(
+      textOfRows(rows.slice(Math.max(0, end - 3), end)),
+    ),
     conversation,
   };
 }

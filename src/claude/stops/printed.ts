@@ -56,18 +56,20 @@ export function lastPrintedError(text: string, custom: CustomRules): string | un
   if (!last || last.quoted) return undefined;
   // The built-in wait's notice follows the banner, and names no zone.
   const previous = messages[index - 1];
-  const restates = previous && !previous.quoted && /^Usage limit reached/.test(textOf(last)) && last.marker !== '';
-  const message = restates && readsAsError(textOf(previous), custom) ? textOf(previous) : textOf(last);
-  const whole = [message, ...messages.slice(index + 1).map(textOf)].join(' ');
+  const restates =
+    previous && !previous.quoted && /^Usage limit reached/.test(textOfMessage(last)) && last.marker !== '';
+  const message =
+    restates && readsAsError(textOfMessage(previous), custom) ? textOfMessage(previous) : textOfMessage(last);
+  const whole = [message, ...messages.slice(index + 1).map(textOfMessage)].join(' ');
   return readsAsError(message, custom) && !isRetrying(whole) && !isProse(message) ? whole : undefined;
 }
 
 function isHint(message: Message, previous: Message | undefined): boolean {
-  const text = textOf(message);
+  const text = textOfMessage(message);
   return WHEN.test(text) ? message.marker === '' && previous?.quoted === false : HINT.test(text);
 }
 
-const textOf = (message: Message): string => flatten(message.lines.join(' '));
+const textOfMessage = (message: Message): string => flatten(message.lines.join(' '));
 
 function withoutMenu(lines: string[], start: number): string[] {
   const isMenuLine = (line: string): boolean =>
@@ -105,14 +107,18 @@ function startsMessage(line: string, previous: Message, afterBlank: boolean, cus
   const repeats = previous.lines[0]?.startsWith(line.slice(0, 10)) && readsAsError(line, custom);
   if (repeats || /^API Error: /.test(line)) return true;
   return (
-    sentenceEnded && /^[A-Z\d]/.test(line) && readsAsError(line, custom) && !readsAsError(textOf(previous), custom)
+    sentenceEnded &&
+    /^[A-Z\d]/.test(line) &&
+    readsAsError(line, custom) &&
+    !readsAsError(textOfMessage(previous), custom)
   );
 }
 
 function isQuoted(marker: string, text: string, previous: Message | undefined, custom: CustomRules): boolean {
   if (/[❯>!]/.test(marker)) return true;
   if (!previous) return false;
-  if (marker === '⎿') return previous.marker === '!' || (previous.marker !== '⎿' && CALLS_TOOL.test(textOf(previous)));
+  if (marker === '⎿')
+    return previous.marker === '!' || (previous.marker !== '⎿' && CALLS_TOOL.test(textOfMessage(previous)));
   // A colon introduces a quotation, but a stream can be cut after one too.
-  return marker === '' && textOf(previous).endsWith(':') && classifyError(text, custom).kind !== 'interrupted';
+  return marker === '' && textOfMessage(previous).endsWith(':') && classifyError(text, custom).kind !== 'interrupted';
 }

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { fail, succeed, type Result } from '../../core/result';
-import type { Reading } from '../../core/tasks/findTasks';
+import type { SplitBy } from '../../core/tasks/findTasks';
 import { PROMPT_LIMIT, type NewPrompt } from '../../core/tasks/task';
 import type { Split } from '../../core/tasks/taskFile';
 import { counted, isSlashCommand, oneLine } from '../../core/text';
@@ -21,7 +21,7 @@ export function promptOfText(text: string): Result<Prompt[]> {
   return succeed([{ text }]);
 }
 
-const READINGS: readonly Reading[] = ['sections', 'items'];
+const READINGS: readonly SplitBy[] = ['sections', 'items'];
 
 /**
  * Shows how a file splits, and asks whether to go on where it can. It gives no prompts if the user says no. `folder` is

@@ -4,9 +4,9 @@ import { verdictOf } from '../tasks/verdict';
 import { formatMinutes, MINUTE, SECOND } from '../time/durations';
 import { notice } from '../wording/notices';
 import { announce } from './announce';
-import { textOf } from './ending';
+import { textOfJob } from './ending';
 import type { Context } from './events';
-import { nextOf } from './next';
+import { isStalled, nextOf } from './next';
 import { boundOnWait, quotaWait } from './schedule';
 import { hasPendingWork, isWithClaude, jobOf, taskAtWork, type Job, type Recovery } from './state';
 import type { Step } from './step';
@@ -15,7 +15,8 @@ import { choreOf, mustEndBackground, passOver, stopTask } from './tasks';
 /** Does whatever has fallen due, and says why if something cannot be done. Nothing else in the reducer asks for work. */
 export function act(step: Step): void {
   const { state, context } = step;
-  if (context.isNight && !state.isPassed && hasPendingWork(state, isWithClaude(state))) stopIfStalled(step);
+  const holdsUpNight = context.isNight && !state.isPassed && hasPendingWork(state, isWithClaude(state));
+  if (holdsUpNight && isStalled(context)) stopStalled(step);
   if (!context.seen.busy && state.phase.name === 'watching') {
     if (mustEndBackground(state, context)) restartClaude(step);
     tendQueue(step);
@@ -36,10 +37,9 @@ function restartClaude({ state, effects }: Step): void {
   effects.push({ type: 'abort' });
 }
 
-function stopIfStalled(step: Step): void {
+function stopStalled(step: Step): void {
   const { state, context } = step;
-  const next = nextOf(state, context);
-  if (next.type !== 'blocked' || next.why.type !== 'stalled') return;
+
   const { tool, detail } = context.seen.activity;
   const span = formatMinutes(context.quietMs - SECOND);
   const what = isWithClaude(state) ? 'task' : 'turn';
@@ -92,7 +92,7 @@ function send(step: Step, job: Job): void {
   const task = queueOf(state).find(({ id }) => job.type === 'prompt' && id === job.taskId);
   step.effects.push({
     type: 'submit',
-    text: textOf(job, context),
+    text: textOfJob(job, context),
     staggered,
     ...(task && { first: { type: 'open', task } }),
   });

@@ -1,7 +1,7 @@
 // What the user is told, once, of a reason for which nothing is sent.
 import { formatMinutes, MINUTE, SECOND } from '../time/durations';
 import { notice } from '../wording/notices';
-import { type Block, reasonOf, REASONS, type Why } from '../wording/reasons';
+import { type Blocked, reasonOf, REASONS, type Why } from '../wording/reasons';
 import type { Next } from './next';
 import { quotaWait } from './schedule';
 import { stopOf, Topic, waitOf } from './state';
@@ -31,7 +31,7 @@ export function announce(step: Step, next: Next): void {
   );
 }
 
-function announceBlock(step: Step, why: Block): void {
+function announceBlock(step: Step, why: Blocked): void {
   const { seen, quietMs, oneShot } = step.context;
   const reason = reasonOf(why) ?? '';
   const needsUser = (topic: Topic, text: string): void => step.tellOnce(topic, notice('needs-user', 'problem', text));

@@ -71,11 +71,11 @@ export function withTurns(
 }
 
 /** What a job hands to Claude. */
-export const textOf = (job: Exclude<Job, { type: 'clear' }>, { policy }: Context): string =>
+export const textOfJob = (job: Exclude<Job, { type: 'clear' }>, { policy }: Context): string =>
   job.type === 'prompt' ? job.text : (job.wait.stop.command ?? policy.continueText);
 
 export const isJob = (prompt: Received, job: Job, context: Context): boolean =>
-  job.type !== 'clear' && isPrompt(prompt, textOf(job, context));
+  job.type !== 'clear' && isPrompt(prompt, textOfJob(job, context));
 
 const turnsOf = (promptIds: readonly string[], received: readonly Received[]): Received[] =>
   received.filter(({ id }) => promptIds.includes(id));

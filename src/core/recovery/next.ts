@@ -3,7 +3,7 @@ import { mendingCommand } from '../stop';
 import { queueOf } from '../tasks/task';
 import { oneLine } from '../text';
 import { SECOND } from '../time/durations';
-import type { Block, Waiting } from '../wording/reasons';
+import type { Blocked, Waiting } from '../wording/reasons';
 import { awaitedBackground, isWritten } from './ending';
 import type { Context } from './events';
 import { boundOnQueue, boundOnWait, dueAt, quotaWait, retryAt } from './schedule';
@@ -15,7 +15,7 @@ export type Next =
   | { type: 'idle' }
   | { type: 'send'; job: Job }
   | { type: 'wait'; why: Waiting; until: number | null }
-  | { type: 'blocked'; why: Block; until: number | null };
+  | { type: 'blocked'; why: Blocked; until: number | null };
 
 /** How long a prompt may be in doubt before the user is asked. */
 const DOUBT_TIMEOUT = 30 * SECOND;
@@ -25,18 +25,20 @@ const wait = (why: Waiting, until: number | null = null): Extract<Next, { type: 
   why,
   until,
 });
-const blocked = (why: Block, until: number | null = null): Next => ({ type: 'blocked', why, until });
+const blocked = (why: Blocked, until: number | null = null): Next => ({ type: 'blocked', why, until });
 
 export const isInDoubt = ({ phase }: Recovery, now: number): boolean =>
   phase.name === 'unconfirmed' && now - phase.sentAt >= DOUBT_TIMEOUT;
 
+export const isStalled = ({ seen, policy, quietMs }: Context): boolean =>
+  isAtWork(seen) && !seen.dialog && policy.stallAfter > 0 && quietMs >= policy.stallAfter;
+
 /** The one decision of what a session does next. Acting, the status and "is it still wanted" all read it. */
 export function nextOf(state: Recovery, context: Context): Next {
   const { phase } = state;
-  const { seen, policy, quietMs, now } = context;
+  const { seen, now } = context;
   if (seen.dialog && !seen.stop) return blocked({ type: 'dialog' });
-  if (isAtWork(seen) && !seen.dialog && policy.stallAfter > 0 && quietMs >= policy.stallAfter)
-    return blocked({ type: 'stalled' });
+  if (isStalled(context)) return blocked({ type: 'stalled' });
   if (state.hold && !seen.busy) return blocked({ type: state.hold });
   if (isInDoubt(state, now)) return blocked({ type: 'unconfirmed' });
   if (seen.busy || phase.name === 'confirming' || phase.name === 'unconfirmed') return wait({ type: 'turn' });
@@ -47,7 +49,7 @@ export function nextOf(state: Recovery, context: Context): Next {
   return pending ? nextOfWait(pending, state, context) : nextOfQueue(state, context);
 }
 
-function blockOfStop({ stop, reason }: PhaseOf<'needs-user'>, { seen }: Context): Block {
+function blockOfStop({ stop, reason }: PhaseOf<'needs-user'>, { seen }: Context): Blocked {
   const command = mendingCommand(stop);
   const since = seen.received.slice(seen.received.findLastIndex(isSaid) + 1);
   return command && since.some(({ head }) => head.startsWith(command))

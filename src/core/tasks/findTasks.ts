@@ -20,17 +20,17 @@ import {
   shelfOf,
   soundsLikeWork,
   type Legend,
-  type Progress,
+  type TaskState,
   type Role,
 } from './taskWords';
 
 /** The two readings between which a user can choose. */
-export type Reading = 'sections' | 'items';
+export type SplitBy = 'sections' | 'items';
 
-export interface Found {
+export interface FoundTask {
   /** The task, and any code or quotation that follows it. */
   blocks: [Block, ...Block[]];
-  progress: Progress;
+  progress: TaskState;
   /** The headings above it that say what it is about. */
   under: Block[];
   /** Of a row. */
@@ -40,7 +40,7 @@ export interface Found {
 export interface Findings {
   /** The file's blocks, without its title. */
   body: readonly Block[];
-  found: Found[];
+  found: FoundTask[];
   /** All that is done, dropped or blocked, in a task or outside one. */
   withheld: Set<Block>;
 }
@@ -60,11 +60,11 @@ const isReference = (role: Role): boolean => role === 'rules' || role === 'backg
 const most = <T>(all: readonly T[], test: (each: T) => boolean): boolean => all.filter(test).length * 2 > all.length;
 
 /** Decides which blocks of a file are its tasks, and how each stands. */
-export function findTasks(blocks: readonly Block[], lines: readonly string[], reading?: Reading): Findings {
+export function findTasks(blocks: readonly Block[], lines: readonly string[], reading?: SplitBy): Findings {
   const file = new Outline(blocks, lines);
   const { title, body } = withoutTitle(blocks, file);
   const under = title && file.roleOf(title) === 'work' ? [title] : [];
-  let found: Found[] = [];
+  let found: FoundTask[] = [];
   for (const sign of SIGNS) {
     found = new Search(file, sign, reading).within(body, undefined, under);
     if (found.some((each) => !file.isShelved(each.blocks[0]))) break;
@@ -125,14 +125,14 @@ function nestByNumber(list: Block): void {
 
 /** What each block of a file says of itself. */
 class Outline {
-  private readonly progress = new Map<Block, Progress>();
+  private readonly progress = new Map<Block, TaskState>();
   private readonly roles = new Map<Block, Role>();
   private readonly shelved = new Set<Block>();
   private readonly legend: Legend;
   private readonly headingIds: Set<string | undefined>;
   readonly hasBoxes: boolean;
   /** What tables say of tasks that are set out elsewhere in the file. */
-  private readonly tabled = new Map<string | undefined, Progress>();
+  private readonly tabled = new Map<string | undefined, TaskState>();
 
   constructor(
     blocks: readonly Block[],
@@ -148,7 +148,7 @@ class Outline {
     this.read(blocks, 'open', false);
   }
 
-  progressOf(block: Block): Progress {
+  progressOf(block: Block): TaskState {
     return this.progress.get(block) ?? 'open';
   }
 
@@ -169,7 +169,7 @@ class Outline {
   }
 
   /** What a "Status:" line of its own says. */
-  statusOf({ children }: Block): Progress | undefined {
+  statusOf({ children }: Block): TaskState | undefined {
     const own = children.flatMap((child) =>
       child.type === 'list' ? child.children.filter((item) => !isBox(item)) : [child],
     );
@@ -194,7 +194,7 @@ class Outline {
     }
   }
 
-  private read(blocks: readonly Block[], above: Progress, isOrnament: boolean, isShelved = false): void {
+  private read(blocks: readonly Block[], above: TaskState, isOrnament: boolean, isShelved = false): void {
     for (const block of blocks) {
       const isHeading = block.type === 'section' || block.type === 'lead';
       const shelf = isHeading ? this.shelfOf(block, blocks) : undefined;
@@ -208,7 +208,7 @@ class Outline {
     }
   }
 
-  private shelfOf(heading: Block, siblings: readonly Block[]): Progress | undefined {
+  private shelfOf(heading: Block, siblings: readonly Block[]): TaskState | undefined {
     // In a plan, what is out of scope is a rule for every task. In a backlog it is one more state.
     if (
       /(?:out of|not in) scope/i.test(heading.label) &&
@@ -221,7 +221,7 @@ class Outline {
     );
   }
 
-  private marksOf(block: Block, isOrnament: boolean): Progress {
+  private marksOf(block: Block, isOrnament: boolean): TaskState {
     const { type, label } = block;
     if (type === 'row') return this.progressOf(block);
     if (label === '') return 'open';
@@ -247,18 +247,18 @@ class Search {
   constructor(
     private readonly file: Outline,
     private readonly sign: Sign,
-    private readonly reading: Reading | undefined,
+    private readonly reading: SplitBy | undefined,
   ) {}
 
   /** The tasks among the parts of a group, or of the file if there is no `parent`. */
-  within(blocks: readonly Block[], parent: Block | undefined, under: Block[]): Found[] {
+  within(blocks: readonly Block[], parent: Block | undefined, under: Block[]): FoundTask[] {
     const { file } = this;
     const sections = blocks.filter(isSection);
     const isTask = this.judgeAmong(sections, parent);
     const hasTaskBeside = sections.some((each) => file.roleOf(each) === 'task' || this.hasTaskHeadings(each));
     // A plan that says "Task 1" has no other tasks, whatever boxes its other sections hold.
     const isPlan = !this.reading && allIn(sections).some((each) => isSection(each) && isNumberedTask(each.label));
-    const inSections = sections.flatMap((section): Found[] => {
+    const inSections = sections.flatMap((section): FoundTask[] => {
       const role = file.roleOf(section);
       if (file.isShelved(section)) return this.shelvedIn(section);
       // Plans often put their tasks one level down, straight after a section of rules.
@@ -382,7 +382,7 @@ class Search {
   }
 
   /** A task is done too once all its steps are. */
-  private progressOfTask(task: Block): Progress {
+  private progressOfTask(task: Block): TaskState {
     const { file } = this;
     const own = file.progressOf(task);
     if (own !== 'open') return own;
@@ -396,7 +396,7 @@ class Search {
   }
 
   /** What stands under a heading such as "Done", so that it can be counted. */
-  private shelvedIn({ children }: Block): Found[] {
+  private shelvedIn({ children }: Block): FoundTask[] {
     const entries = children.flatMap((child) =>
       child.type === 'list' || child.type === 'table' ? child.children : isSection(child) ? [child] : [],
     );
@@ -404,18 +404,18 @@ class Search {
   }
 
   /** The tasks among blocks that have no heading of their own. `isList` says that a heading such as "To do" is above. */
-  private looseIn(blocks: readonly Block[], isList: boolean, under: Block[]): Found[] {
+  private looseIn(blocks: readonly Block[], isList: boolean, under: Block[]): FoundTask[] {
     const { file } = this;
     const hasBoxes = allIn(blocks).some(isBox);
     const isOnlyProse = !allIn(blocks).some(({ type }) => type === 'item' || type === 'row');
-    const found: Found[] = [];
-    let last: Found | undefined;
+    const found: FoundTask[] = [];
+    let last: FoundTask | undefined;
     for (const block of blocks) {
       if (last && (block.type === 'code' || (block.type === 'quote' && last.blocks[0].type !== 'item'))) {
         last.blocks.push(block);
         continue;
       }
-      const tasks = ((): Found[] => {
+      const tasks = ((): FoundTask[] => {
         switch (block.type) {
           case 'lead': {
             const role = file.roleOf(block);
@@ -457,8 +457,8 @@ class Search {
     return found;
   }
 
-  private itemsIn({ children: items }: Block, under: Block[]): Found[] {
-    return items.flatMap((item): Found[] => {
+  private itemsIn({ children: items }: Block, under: Block[]): FoundTask[] {
+    return items.flatMap((item): FoundTask[] => {
       if (isPlaceholder(item.label) && item.children.length < 2) return [];
       const role = isBox(item) ? undefined : this.file.roleOf(item);
       const lists = item.children.filter(({ type }) => type === 'list');
@@ -469,7 +469,7 @@ class Search {
     });
   }
 
-  private rowsIn(table: Block, under: Block[]): Found[] {
+  private rowsIn(table: Block, under: Block[]): FoundTask[] {
     const { status, task } = columnsOf(table.cells);
     // Beside boxes, or headings with its ids, a table only sums them up.
     const isOwn = !this.file.hasBoxes && !most(table.children, (row) => this.file.isSetOut(row));

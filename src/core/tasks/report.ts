@@ -47,21 +47,21 @@ export interface Page {
   branch: string | null;
   facts: string[];
   /** How to take a night's work. */
-  steps: Step[];
+  steps: Remark[];
 }
 
 export interface Batch {
   verdict: string;
-  rows: Row[];
+  rows: TaskRow[];
 }
 
 /** A sentence, and the output, rule or command that it ends in. */
-export interface Step {
+export interface Remark {
   text: string;
   code?: string;
 }
 
-export interface Row {
+export interface TaskRow {
   task: ReportedTask;
   standing: Standing;
   word: string;
@@ -69,7 +69,7 @@ export interface Row {
   note: string;
   /** Its times, its check and its changes. */
   summary: string;
-  problems: Step[];
+  problems: Remark[];
   answer: string | null;
   changes: string[];
 }
@@ -106,7 +106,7 @@ export function pageOf(report: Report, options: PageOptions): Page {
 }
 
 /** What needs the user comes first. */
-export const byUrgency = (rows: readonly Row[]): Row[] =>
+export const byUrgency = (rows: readonly TaskRow[]): TaskRow[] =>
   rows.toSorted((a, b) => Number(b.standing === 'needs-you') - Number(a.standing === 'needs-you'));
 
 /** Its commits on the night's branch. */
@@ -119,7 +119,7 @@ const revertOf = (task: Task): string =>
     .map(({ from, to }) => `git revert --no-edit ${from?.slice(0, 10)}..${to.slice(0, 10)}`)
     .join(' && ');
 
-function stepsOf(branch: string, tasks: readonly Task[], rows: readonly Row[]): Step[] {
+function stepsOf(branch: string, tasks: readonly Task[], rows: readonly TaskRow[]): Remark[] {
   if (tasks.flatMap(takenOf).length === 0) return [{ text: `No task has left work on ${branch}.` }];
   const reverts = rows.flatMap(({ task }) => {
     const code = revertOf(task);
@@ -132,7 +132,7 @@ function stepsOf(branch: string, tasks: readonly Task[], rows: readonly Row[]): 
 const LONGEST_ANSWER = 2000;
 const LINES_OF_OUTPUT = 15;
 
-function rowOf(task: ReportedTask, report: Report, options: PageOptions): Row {
+function rowOf(task: ReportedTask, report: Report, options: PageOptions): TaskRow {
   const { answer, changes, outcome, check, aside, problems } = task;
   const gravest = problems.findLast(({ type }) => type === gravestOf(task));
   const isOver = hasEnded(task);
@@ -151,7 +151,7 @@ function rowOf(task: ReportedTask, report: Report, options: PageOptions): Row {
     note: [...notes, aside && isOver && 'set aside'].filter(Boolean).join('; '),
     summary: [timesOf(task, options), checked, changed].filter(Boolean).join(' · '),
     problems: [
-      ...problems.map((problem) => stepOf(problem, task, report.night?.worktree ?? report.cwd)),
+      ...problems.map((problem) => remarkOn(problem, task, report.night?.worktree ?? report.cwd)),
       ...(aside
         ? [{ text: `${isOver ? 'Its work' : 'The work of its last run'} is set aside, on the branch`, code: aside }]
         : []),
@@ -171,7 +171,7 @@ function gistOf({ type, detail }: Problem, { checkCommand }: Task): string {
   return `${oneLine(checkCommand ?? 'the check', 40)}: ${oneLine(count ?? lines.at(-1) ?? 'no output', 80)}`;
 }
 
-function stepOf({ type, detail }: Problem, { outcome, checkCommand }: Task, folder: string): Step {
+function remarkOn({ type, detail }: Problem, { outcome, checkCommand }: Task, folder: string): Remark {
   switch (type) {
     case 'check-failed': {
       const before = outcome === 'finished' ? ', as it did before this task' : '';
@@ -258,7 +258,7 @@ export function reportAsText(report: Report, options: PageOptions & { height?: n
   const indented = (prefix: string, text: string): string => asPlainText(text).replace(/^/gm, prefix);
   const session = (verb: string): string => `claude-auto session ${verb} --session ${report.id}`;
 
-  const table = (rows: readonly Row[]): string[] => {
+  const table = (rows: readonly TaskRow[]): string[] => {
     const cells = byUrgency(rows).map(({ task, word, note }) => [
       `${task.number}`,
       word,
@@ -273,7 +273,7 @@ export function reportAsText(report: Report, options: PageOptions & { height?: n
         .trimEnd(),
     );
   };
-  const details = ({ task, summary, problems, answer, changes }: Row): string[] => [
+  const details = ({ task, summary, problems, answer, changes }: TaskRow): string[] => [
     '',
     `${task.number}. ${line(task.title)}`,
     `  ${line(summary)}`,

@@ -1,10 +1,10 @@
 import { fail, parseJson, succeed, type Result } from '../result';
 import { asPlainText, counted, isSlashCommand } from '../text';
 import { DAY } from '../time/durations';
-import { findTasks, type Found, type Reading } from './findTasks';
+import { findTasks, type FoundTask, type SplitBy } from './findTasks';
 import { blocksOf, type Block } from './markdownBlocks';
 import { hasEnded, PROMPT_LIMIT, QUEUE_LIMIT, titleOf, type Task } from './task';
-import { columnsOf, isPlaceholder, withoutBox, type Progress } from './taskWords';
+import { columnsOf, isPlaceholder, withoutBox, type TaskState } from './taskWords';
 
 /** A stretch of a task file. `line` counts from 1. */
 export interface Passage {
@@ -23,9 +23,9 @@ export interface Split {
   /** What one task is, such as "section" or "section or list item". */
   by: string;
   /** The reading that this is not. */
-  other: Reading;
+  other: SplitBy;
   tasks: FileTask[];
-  skipped: { title: string; line: number; progress: Progress }[];
+  skipped: { title: string; line: number; progress: TaskState }[];
   /** The text that is in no task, but for the file's title, its front matter and what is skipped. */
   context: Passage[];
 }
@@ -38,7 +38,7 @@ const COLOUR_CODE = /\p{Cc}(?<![\t\r\n])\[[\d;]*m/gu;
 const NAMES: Partial<Record<Block['type'], string>> = { section: 'section', item: 'list item', row: 'table row' };
 
 /** Splits a Markdown file into tasks, by its own signs unless a `reading` is given. A problem is a clause about the file. */
-export function splitTasks(text: string, reading?: Reading): Result<Split> {
+export function splitTasks(text: string, reading?: SplitBy): Result<Split> {
   const written = text
     .replace(/^\uFEFF/, '')
     .replace(COLOUR_CODE, '')
@@ -128,7 +128,7 @@ export function countSkipped(skipped: Split['skipped']): string {
     .join(', ');
 }
 
-function whyNoTask(skipped: Split['skipped'], reading: Reading | undefined): string {
+function whyNoTask(skipped: Split['skipped'], reading: SplitBy | undefined): string {
   if (skipped.length > 0 && skipped.every(({ progress }) => progress === 'done'))
     return `all its tasks are ticked off or marked as done (${counted(skipped.length, 'task')})`;
   if (skipped.length > 0) return `none of its tasks is open: ${countSkipped(skipped)}`;
@@ -191,7 +191,7 @@ function contextIn(block: Block, lines: readonly string[], taken: ReadonlySet<Bl
   return passage(type === 'html' && text.trimStart().startsWith('<!--') ? (text.split('-->').at(-1) ?? '') : text);
 }
 
-function taskOf({ blocks, under, table }: Found, lines: readonly string[], withheld: ReadonlySet<Block>): FileTask {
+function taskOf({ blocks, under, table }: FoundTask, lines: readonly string[], withheld: ReadonlySet<Block>): FileTask {
   const [first] = blocks;
   const whole = { ...first, end: blocks.at(-1)?.end ?? first.end, children: blocks };
   const written = linesOf(whole, lines, withheld)

@@ -1,7 +1,7 @@
 // What the words and marks of a task file mean: whether something is still to do, and what a heading stands for.
 
 /** `unknown` is a status in words that are not listed here. Like all but `open`, it keeps a task from being sent. */
-export type Progress = 'open' | 'done' | 'dropped' | 'blocked' | 'unknown';
+export type TaskState = 'open' | 'done' | 'dropped' | 'blocked' | 'unknown';
 
 const whole = (...choices: string[]): RegExp => new RegExp(`^(?:${choices.join('|')})$`, 'iu');
 
@@ -32,7 +32,7 @@ const STATE_PHRASES = STATES.map(
       ),
     ] as const,
 );
-const stateIn = (phrase: string): Progress | undefined => STATE_PHRASES.find(([, words]) => words.test(phrase))?.[0];
+const stateIn = (phrase: string): TaskState | undefined => STATE_PHRASES.find(([, words]) => words.test(phrase))?.[0];
 
 /** These say how things stand only as a status, or as the whole heading of a list. Elsewhere they can be a task's subject. */
 const SHELVES = [
@@ -79,10 +79,10 @@ export const isNumberedTask = (label: string): boolean => /^task \p{L}?\d/iu.tes
 export const isStep = (label: string): boolean => /^step \d/i.test(withoutEmphasis(withoutBox(label)));
 
 /** What a file's own legend, such as "`[~]` = dropped", says of the marks that people use differently. */
-export type Legend = ReadonlyMap<string, Progress>;
+export type Legend = ReadonlyMap<string, TaskState>;
 
 export function legendIn(lines: readonly string[]): Legend {
-  const legend = new Map<string, Progress>();
+  const legend = new Map<string, TaskState>();
   for (const line of lines.filter((each) => each.length < 400 && each.includes('['))) {
     for (const [, mark = '', words = ''] of line.matchAll(
       /\[([/~!?>-])\][`\s=:|–—-]*([\p{L}' ]+)(?=$|[,;·|/(`[.])/gu,
@@ -94,7 +94,7 @@ export function legendIn(lines: readonly string[]): Legend {
   return legend;
 }
 
-function progressOfBox(label: string, legend: Legend): Progress {
+function progressOfBox(label: string, legend: Legend): TaskState {
   const mark = boxOf(label) ?? ' ';
   if (`xX${TICKS}`.includes(mark)) return 'done';
   // Kiro, which numbers its tasks, marks the one in progress so. Elsewhere it means cancelled.
@@ -120,7 +120,7 @@ const [TICK, BAR] = [asMark(TICKS), asMark(BARS)];
  * How a heading, item or paragraph is marked. A word counts only where it stands apart, so "Complete the form" and
  * "Show blocked users" are open. Where `isOrnament`, a ✅ or 🚫 is only a bullet, as in a list of dos and don'ts.
  */
-export function progressOf(label: string, legend: Legend, isOrnament = false): Progress {
+export function progressOf(label: string, legend: Legend, isOrnament = false): TaskState {
   const boxed = progressOfBox(label, legend);
   if (boxed !== 'open') return boxed;
   const text = withoutBox(label).replace(/`[^`]*`|"[^"]*"|“[^”]*”|\]\([^)]*\)/g, '…');
@@ -150,13 +150,13 @@ export const beginsWithState = (label: string): boolean =>
 const isOrdering = (words: string): boolean => /^blocked by (?:tasks? |steps? )?\p{L}{0,6}-?\d/iu.test(words);
 
 /** How a heading such as "Done" or "Icebox" says that all under it stands, if it says no more than that. */
-export function shelfOf(label: string, hasEntries = true): Progress | undefined {
+export function shelfOf(label: string, hasEntries = true): TaskState | undefined {
   const name = nameOf(label);
   return stateIn(name) ?? (hasEntries ? SHELVES.find(([, words]) => words.test(name))?.[0] : undefined);
 }
 
 /** What a status cell, or the value of a "Status:" line, says. */
-export function progressOfStatus(status: string, legend: Legend): Progress {
+export function progressOfStatus(status: string, legend: Legend): TaskState {
   const text = withoutEmphasis(status.slice(0, 200).replaceAll('`', ''));
   const words = tidy(withoutBox(text).replace(/[_-]/g, ' '));
   const said = shelfOf(words) ?? progressOf(text, legend);
@@ -167,7 +167,7 @@ export function progressOfStatus(status: string, legend: Legend): Progress {
 }
 
 /** What a line such as "**Status:** done" says of the task that it stands in. */
-export function progressInField(line: string, legend: Legend): Progress | undefined {
+export function progressInField(line: string, legend: Legend): TaskState | undefined {
   const text = tidy(withoutEmphasis(line.slice(0, 200).replace(/^[\s>]*(?:[-+*] )?/, '')));
   const [, name = '', value = ''] = /^(status|state|blocked(?: by| on)?|passes) ?: ?(.*)/i.exec(text) ?? [];
   if (name === '') return undefined;

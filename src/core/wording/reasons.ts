@@ -12,13 +12,13 @@ export type Waiting =
   | { type: 'stop' | 'retry' | 'background'; detail: string };
 
 /** Why nothing is sent until the user acts. */
-export type Block =
+export type Blocked =
   | QueueBlock
   | Bound
   | { type: 'dialog' | 'stalled' | 'unconfirmed' | 'cancelled' | 'left' | 'unprotected' }
   | { type: 'gave-up' | 'mended' | 'obstacle' | 'git-failed'; detail: string };
 
-export type Why = Waiting | Block;
+export type Why = Waiting | Blocked;
 
 interface Wording {
   /** `held` is the user's own doing, and `needs-user` is not. */

@@ -15,7 +15,7 @@ import { holdOnTasks } from './queueWording';
 
 const TOLD_OF_PERMISSIONS = 'toldOfPermissions';
 
-export interface Batch {
+export interface Order {
   prompts: Pick<NewPrompt, 'text' | 'title'>[];
   fresh?: boolean;
   at?: number;
@@ -33,7 +33,7 @@ export function copyButton(texts: readonly string[]): Buttons {
 export async function enqueue(
   { context, settings }: Workbench,
   session: Session,
-  { prompts: given, fresh, at, check: chosen }: Batch,
+  { prompts: given, fresh, at, check: chosen }: Order,
 ): Promise<void> {
   const texts = given.map(({ text }) => text);
   const { cwd, night } = session.reread();

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { succeed } from '../../core/result';
-import type { Reading } from '../../core/tasks/findTasks';
+import type { SplitBy } from '../../core/tasks/findTasks';
 import { counted } from '../../core/text';
 import { readTaskFile } from '../../sessions/readTaskFile';
 import { tasksOfFolder } from '../../sessions/store';
@@ -24,7 +24,7 @@ const ANOTHER_FILE: vscode.QuickInputButton = {
 const READ_BY = {
   sections: { iconPath: new vscode.ThemeIcon('list-tree'), tooltip: 'One Task for Each Section' },
   items: { iconPath: new vscode.ThemeIcon('checklist'), tooltip: 'One Task for Each List Item' },
-} satisfies Record<Reading, vscode.QuickInputButton>;
+} satisfies Record<SplitBy, vscode.QuickInputButton>;
 
 /** `calledFrom` is the file of an editor's or the Explorer's menu, or a session's row. */
 export async function queueTasksFromFile(workbench: Workbench, calledFrom: unknown): Promise<void> {
@@ -47,7 +47,7 @@ async function queueFile(
   workbench: Workbench,
   file: vscode.Uri,
   calledFrom: unknown,
-  reading?: Reading,
+  reading?: SplitBy,
 ): Promise<void> {
   const name = path.posix.basename(file.path);
   const refuse = (problem: string, buttons?: Buttons): void =>
@@ -58,7 +58,7 @@ async function queueFile(
   if (!text.ok) return refuse(text.problem);
   const { countSkipped, repeatOf, splitTasks, withContext } = await import('../../core/tasks/taskFile');
   const read = splitTasks(text.value, reading);
-  const readBy = (other: Reading): Promise<void> => queueFile(workbench, file, calledFrom, other);
+  const readBy = (other: SplitBy): Promise<void> => queueFile(workbench, file, calledFrom, other);
   if (!read.ok)
     return refuse(
       read.problem,

@@ -6,8 +6,8 @@ import {
   type Page,
   type PageOptions,
   type ReportedTask,
-  type Row,
-  type Step,
+  type TaskRow,
+  type Remark,
 } from '../../core/tasks/report';
 import { asPlainText } from '../../core/text';
 import { formatDuration } from '../../core/time/durations';
@@ -16,11 +16,11 @@ import { STYLE } from './reportStyle';
 
 // All that these pages quote is escaped, and their policy lets nothing load or run.
 
-export type Link = readonly [label: string, address: string];
+export type PageLink = readonly [label: string, address: string];
 
 export interface Links {
-  ofPage: readonly Link[];
-  ofTask(task: ReportedTask): readonly Link[];
+  ofPage: readonly PageLink[];
+  ofTask(task: ReportedTask): readonly PageLink[];
 }
 
 const escaped = (text: string): string => asPlainText(text).replace(/[&<>"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
@@ -30,7 +30,7 @@ const markdown = new MarkdownIt({ html: false, breaks: true }).disable(['link', 
 const words = (text: string): string => `<div class="words">${markdown.render(asPlainText(text))}</div>`;
 
 const each = <T>(items: readonly T[], html: (item: T) => string): string => items.map(html).join('');
-const nav = (links: readonly Link[]): string =>
+const nav = (links: readonly PageLink[]): string =>
   `<nav>${each(links, ([label, address]) => `<a href="${escaped(address)}">${escaped(label)}</a>`)}</nav>`;
 
 function document(body: string): string {
@@ -60,13 +60,13 @@ export function reportHtml(name: string, page: Page, links: Links, options: Page
 }
 
 const anchorOf = ({ batch, number }: ReportedTask): string => `task-${batch}-${number}`;
-const toneOf = ({ standing, task }: Row): string =>
+const toneOf = ({ standing, task }: TaskRow): string =>
   standing === 'needs-you' && task.outcome === 'stopped' ? 'stopped' : standing;
-const badge = (row: Row): string => `<span class="badge">${escaped(row.word)}</span>`;
-const step = ({ text, code }: Step): string => `<p>${escaped(text)}</p>${code ? `<pre>${escaped(code)}</pre>` : ''}`;
+const badge = (row: TaskRow): string => `<span class="badge">${escaped(row.word)}</span>`;
+const step = ({ text, code }: Remark): string => `<p>${escaped(text)}</p>${code ? `<pre>${escaped(code)}</pre>` : ''}`;
 
 function table({ rows }: Batch): string {
-  const line = (row: Row): string => {
+  const line = (row: TaskRow): string => {
     const { task, note } = row;
     const title =
       task.startedAt === null
@@ -77,7 +77,7 @@ function table({ rows }: Batch): string {
   return `<ol class="rows">${each(byUrgency(rows), line)}</ol>`;
 }
 
-function card(row: Row, links: Links): string {
+function card(row: TaskRow, links: Links): string {
   const { task, summary, problems, answer, changes } = row;
   return `<section id="${anchorOf(task)}" class="${toneOf(row)}">
     <header><h3>${task.number}. ${escaped(task.title)} ${badge(row)}</h3>${nav(links.ofTask(task))}</header>
@@ -107,7 +107,7 @@ function scaleOf(pieces: readonly { kind: string; from: number; to: number }[]):
 }
 
 /** The batch's time from left to right: each task, with its waits and checks laid over it. */
-function timeBar(rows: readonly Row[], { now, locale }: PageOptions): string {
+function timeBar(rows: readonly TaskRow[], { now, locale }: PageOptions): string {
   const pieces = rows.flatMap((row) => {
     const { number, title, startedAt, endedAt, spans } = row.task;
     if (startedAt === null) return [];

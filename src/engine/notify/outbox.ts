@@ -12,14 +12,14 @@ export interface Failure {
 /** One try, which must end within `timeout`. Undefined means that it worked. */
 export type Attempt = (timeout: number) => Promise<Failure | undefined>;
 
-export interface Clock {
+export interface SteadyClock {
   now(): number;
   /** Calls `then` after `ms`, and returns what cancels that. */
   after(ms: number, then: () => void): () => void;
 }
 
 /** It stands still while the machine sleeps, so that sleep uses up no post's time. */
-const STEADY_CLOCK: Clock = {
+const STEADY_CLOCK: SteadyClock = {
   now: () => performance.now(),
   after,
 };
@@ -42,7 +42,7 @@ export class Outbox {
 
   constructor(
     leaving: AbortSignal,
-    private readonly clock: Clock = STEADY_CLOCK,
+    private readonly clock: SteadyClock = STEADY_CLOCK,
   ) {
     const leave = (): void => {
       this.leaveBy = clock.now() + LEAVE_WITHIN;

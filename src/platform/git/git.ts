@@ -89,7 +89,7 @@ async function withoutFilters(root: string): Promise<string[]> {
 }
 
 /** Paths are from the top of the working tree. A whole folder ends in a slash. */
-export interface Status {
+export interface TreeStatus {
   /** Null where there is no commit yet. */
   head: string | null;
   /** Null where the head is detached. */
@@ -106,7 +106,7 @@ export const STATUS = [
   '--ignore-submodules=dirty',
 ];
 
-export function parseStatus(output: string): Status {
+export function parseStatus(output: string): TreeStatus {
   const entries = fieldsOf(output);
   const all = (pattern: RegExp): string[] => entries.flatMap((entry) => pattern.exec(entry)?.[1] ?? []);
   return {
@@ -119,7 +119,7 @@ export function parseStatus(output: string): Status {
 }
 
 /** The commit that is checked out, if there is one yet, and the files that differ from it. Paths are from `root`. */
-export async function statusOf(root: string): Promise<{ head: string | null; dirty: string[] }> {
+export async function treeStatusOf(root: string): Promise<{ head: string | null; dirty: string[] }> {
   const { head, changed, untracked } = parseStatus(
     await readGit(root, STATUS, { settings: await withoutFilters(root) }),
   );

@@ -4,7 +4,7 @@ import ignore from 'ignore';
 import * as z from 'zod/mini';
 import { fail, messageOf, succeed, type Result } from '../../core/result';
 import { nativePath, readJson, readText, realPath } from '../files';
-import { fieldsOf, readGit, repositoryOf, runGit, statusOf } from './git';
+import { fieldsOf, readGit, repositoryOf, runGit, treeStatusOf } from './git';
 import { Aside, exists, forgetIfGone, isAmong, Night, numbered, Worktree, WORKTREES } from './worktree';
 
 // What a night does in git. After a crash each step is simply taken again, and work is on a branch before any file goes.
@@ -22,7 +22,7 @@ export async function planNight(
   if (!top) return fail(`A night works on a git branch, and ${folder} is not in a git repository.`);
   const root = nativePath(top);
   try {
-    const { head: base, dirty } = await statusOf(root);
+    const { head: base, dirty } = await treeStatusOf(root);
     if (!base)
       return fail('A night begins from the commit that is checked out, and this repository has no commit yet.');
     const identity = await readGit(root, ['var', 'GIT_AUTHOR_IDENT'], { answers: [128] });

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
 import { MINUTE, SECOND } from '../../core/time/durations';
 import { modifiedAt, readJson, readText, replaceFile } from '../files';
-import { fieldsOf, parseStatus, readGit, runGit, STATUS, type GitOptions, type Status } from './git';
+import { fieldsOf, parseStatus, readGit, runGit, STATUS, type GitOptions, type TreeStatus } from './git';
 
 // A night's worktree: how it is made and furnished, and how git is run in it.
 
@@ -141,7 +141,7 @@ export class Worktree {
     return (await this.run(args, options)).text;
   }
 
-  async status(): Promise<Status> {
+  async status(): Promise<TreeStatus> {
     return parseStatus(await this.git([...STATUS, '--ignored=matching']));
   }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { newLaunch } from '../../../src/claude/launch';
-import { launchLike } from '../../../src/engine/whereabouts';
+import { launchLike } from '../../../src/engine/theirs';
 import { newRecord } from '../../../src/sessions/record';
 
 describe("the launch of a user's claude whose command line cannot be read", () => {

@@ -1,5 +1,6 @@
 // A session and its supervisor, against a fake driver.
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -184,16 +185,19 @@ describe('a session', () => {
 
   it('starts no second claude where another process has the conversation, nor on a guess once that is gone', async () => {
     const { started, exit } = start({}, { opened: { id: 'c', cwd: os.tmpdir() } });
-    const holder = state('claude', 'sessions', `${process.pid}.json`);
-    writeJson(holder, { pid: process.pid, sessionId: 'c', startedAt: now() });
+    // It has a flag that is not Claude Code's, and ends with its input.
+    const other = spawn(process.execPath, ['--eval', 'process.stdin.resume()']);
+    const holder = state('claude', 'sessions', `${other.pid}.json`);
+    writeJson(holder, { pid: other.pid, sessionId: 'c', startedAt: now() });
     session.command(enqueue('one'));
     exit(1);
-    await until(() => session.record.outside?.pid === process.pid);
+    await until(() => session.record.outside?.pid === other.pid);
     await session.survey(true);
     assert.deepEqual([started.length, session.record.mode], [1, 'outside']);
     fs.rmSync(holder);
+    other.stdin.end();
     await until(() => session.record.outside.pid === null);
-    // What holds it here is the test runner, whose flags are not Claude Code's.
+
     await session.survey(true);
     assert.deepEqual([started.length, session.record.launch.doubt.type], [1, 'unknown-flag']);
   });

@@ -45,7 +45,7 @@ export function asSubmitted(text: string): string {
 }
 
 /** Whether Claude gets these very words if they are typed. Claude Code makes spaces of a tab. */
-export const survivesTyping = (text: string): boolean => !text.includes('\t') && text.search(INVISIBLE) < 0;
+const survivesTyping = (text: string): boolean => !text.includes('\t') && text.search(INVISIBLE) < 0;
 
 /** Whether the prompt shows this text as it is, and not as a placeholder. */
 export const isShownWhole = (typed: string): boolean => typed.length <= LONGEST_TYPED;

@@ -172,7 +172,7 @@ const NAMES_RESET =
 const LEAST_EPOCH = 1e9;
 
 /** The resets that the fields in a message give, each in words that a message might use. */
-export function resetFields(text: string): { instants: string[]; spans: string[] } {
+function resetFields(text: string): { instants: string[]; spans: string[] } {
   const instants: string[] = [];
   const spans: string[] = [];
   for (const [, key = '', value = ''] of text.matchAll(FIELD)) {

@@ -17,7 +17,7 @@ async function meetLimit(world, tab, submitKey) {
   await tab.reaches('waiting');
 }
 
-describe('keys that the user has rebound', () => {
+describe('keys that the user has rebound @slow', () => {
   underBothDrivers('a draft is untouched where Ctrl+S submits', {}, async (world, { start, linked }) => {
     const bindings = { enter: 'chat:newline', 'ctrl+s': 'chat:submit' };
     bind(world, bindings);

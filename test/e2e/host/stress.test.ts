@@ -10,7 +10,7 @@ import { until } from '../../support/wait';
 
 const hostMemory = (world, tab) => memoryOf(world.stored(tab.id).host.process.pid);
 
-describe('stress', () => {
+describe('stress @slow', () => {
   for (const [name, noise] of [
     ['a flood', 'flood 20'],
     ['a 10 MB line', 'line 10'],
@@ -66,7 +66,7 @@ describe('stress', () => {
   );
 
   it(
-    'a frozen client neither stalls claude nor grows the host, and catches up from a snapshot @slow',
+    'a frozen client neither stalls claude nor grows the host, and catches up from a snapshot',
     inWorld(async (world) => {
       const tab = await world.startStandIn();
       tab.type('flood 10\r');
@@ -163,7 +163,7 @@ describe('stress', () => {
   );
 
   it(
-    'twenty sessions wait on one reset, and each resumes once, in a second of its own @slow',
+    'twenty sessions wait on one reset, and each resumes once, in a second of its own',
     inWorld(async (world) => {
       const tabs = [];
       for (let n = 0; n < 20; n++) tabs.push(await world.startStandIn());

@@ -6,7 +6,7 @@ import { until } from '../../support/wait';
 
 const COVER = /Too small to resume in/;
 
-describe('a terminal that is too small for the prompt', () => {
+describe('a terminal that is too small for the prompt @slow', () => {
   for (const [cli, rows] of [
     ['current', 2],
     ['old', 3],
@@ -30,7 +30,7 @@ describe('a terminal that is too small for the prompt', () => {
   }
 
   it(
-    'shows Claude again on a key, which goes no further, or when it is enlarged @slow',
+    'shows Claude again on a key, which goes no further, or when it is enlarged',
     inWorld(async (world) => {
       const { tab } = await world.startLimited(BY_KEYBOARD);
       await tab.paste('my draft');

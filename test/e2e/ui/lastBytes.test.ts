@@ -4,7 +4,7 @@ import { until } from '../../support/wait';
 import { editorRuntime } from '../../support/workbench';
 
 // Node 20 drops a pty's last bytes now and then, so this needs the editor's own runtime.
-describe("a host on the editor's runtime", () => {
+describe("a host on the editor's runtime @slow", () => {
   const { execPath } = process;
   before(() => (process.execPath = editorRuntime()));
   after(() => (process.execPath = execPath));

@@ -140,7 +140,7 @@ export function isAfterHeapOfMarks({ buffer }: Terminal): boolean {
 }
 
 /** Keeps a few bytes of output from costing minutes or gigabytes. */
-export function limitSequences(terminal: Terminal, hooks: SequenceHooks): void {
+function limitSequences(terminal: Terminal, hooks: SequenceHooks): void {
   const clamp = (final: string, most: () => number): unknown =>
     hooks.registerCsiHandler({ final }, ({ params }) => {
       params[0] = Math.min(params[0] ?? 0, most());

@@ -172,7 +172,8 @@ export class Session extends EventEmitter<{ change: []; over: [Farewell] }> {
 
   /** Puts a command into Claude's empty prompt, for the user to send. Gives the reason if it cannot. */
   async offer(command: string): Promise<string | undefined> {
-    const isFree = this.status.why === 'gave-up' && this.record.draft === null;
+    // Only the driver knows whether the prompt is empty: the stored draft can trail it.
+    const isFree = this.status.why === 'gave-up';
     return isFree && (await this.using?.claude.restoreDraft?.(command)) ? undefined : "Claude's prompt is not free";
   }
 

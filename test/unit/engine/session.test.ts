@@ -150,6 +150,13 @@ describe('a session', () => {
     assert.equal(session.view.queueHeld, false);
   });
 
+  it('offers a command to a prompt that is empty, though the stored draft trails it', async () => {
+    const stop = { id: 's', kind: 'needs-user', cause: 'it is too long', seenAt: now(), resetAt: null, exact: false };
+    const seen = { ...NOTHING_SEEN, input: READY, turn: 1, outcome: 'stopped', stop };
+    start({}, { look: () => seen, draft: 'just sent', restoreDraft: () => Promise.resolve(true) });
+    assert.deepEqual([session.record.draft, await session.offer('/compact')], ['just sent', undefined]);
+  });
+
   it('queues a task once that it is asked for twice', () => {
     start();
     session.command(enqueue('one'));

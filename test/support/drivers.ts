@@ -13,7 +13,7 @@ export const nameOfCli = (cli) => (cli === 'old' ? '2.1.200 @slow' : 'the curren
 export function underBothDrivers(name, { alsoOld, ...worldOptions }, test) {
   const ways = [
     ['by the plugin', true, 'current'],
-    ['by keyboard', false, 'current'],
+    ['by keyboard @slow', false, 'current'],
     ...(alsoOld ? [[`by keyboard on ${nameOfCli('old')}`, false, 'old']] : []),
   ];
   for (const [way, linked, cli] of ways) {

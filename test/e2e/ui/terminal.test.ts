@@ -8,7 +8,7 @@ import { until } from '../../support/wait';
 
 const recordOf = (workbench, name) => workbench.records().find((record) => record.name === name);
 
-describe("the installed extension's terminals", () => {
+describe("the installed extension's terminals @slow", () => {
   const inEditor = shareWorkbench({ settings: QUICK_SETTINGS });
 
   it(

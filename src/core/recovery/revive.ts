@@ -1,6 +1,7 @@
 import { isPrompt, isSaid, type Received } from '../observation';
 import { queueOf, Task, withProblems } from '../tasks/task';
 import { isSlashCommand } from '../text';
+import { SECOND } from '../time/durations';
 import { notice } from '../wording/notices';
 import { cancelWait, onAccepted } from './delivery';
 import {
@@ -30,6 +31,9 @@ import {
 } from './state';
 import type { Step } from './step';
 import { beginTask, endTask, firstPromptOf, letGoOfTask, takeBackTask } from './tasks';
+
+/** The screen shows a turn before Claude Code has run its hooks and dated its prompt. */
+const STAMP_LAG = 5 * SECOND;
 
 /**
  * Works out where a conversation has got to while we were not watching. The state can be behind, by a moment or by
@@ -61,8 +65,10 @@ export function onRevived(step: Step, { history, savedAt, working, afresh }: Rev
   // The turn that was given up is no longer the last.
   if (hasArrived || lastIsOurs) state.isPassed = false;
 
-  // A prompt from before the state was saved began the very turn that was under way then.
-  if (wentOn && lastSaid && !lastIsOurs && (!working || lastSaid.at > savedAt)) {
+  // A prompt from before the state was saved began the very turn that was under way then. So did one that had yet to be written.
+  const isUnwritten = mark?.ending !== 'under-way' && lastSaid === later.find(isSaid);
+  const ownUntil = savedAt + (isUnwritten ? STAMP_LAG : 0);
+  if (wentOn && lastSaid && !lastIsOurs && (!working || lastSaid.at > ownUntil)) {
     // The user has gone on by hand, which ends our wait. A turn of theirs that was cut short is theirs to continue.
     reportDroppedTime(step, 'you have gone on meanwhile');
     state.phase = { name: 'watching' };

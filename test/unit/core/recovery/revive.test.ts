@@ -26,6 +26,16 @@ function revive(run, transcript, fields) {
 }
 
 describe('after a crash', () => {
+  for (const [name, lead, phase] of [
+    ['continues a turn that the screen showed before its prompt was dated', 300, 'waiting'],
+    ['leaves a turn that the user began later, by hand', 60_000, 'watching'],
+  ])
+    it(name, () => {
+      const run = new Simulation().begin().at(SENT + 120_000);
+      const { state } = revive(run, went('under-way', 'a task'), { working: true, savedAt: SENT - lead });
+      assert.equal(state.phase.name, phase);
+    });
+
   const cases = [
     ['waits on where the resume had not gone out', resuming(), { last: LIMIT }, ['waiting', 'usage-limit', []]],
     [

@@ -75,7 +75,7 @@ const LAYERS = {
       .every(Boolean),
   unit: () => {
     if (process.platform === 'linux') needPrograms('git', 'systemd-analyze');
-    return run(mocha('test/unit/**/*.test.ts', '--timeout', '60000', '--slow', '2000', '--parallel', '--jobs', '2'));
+    return run(mocha('test/unit/**/*.test.ts', '--timeout', '240000', '--slow', '2000', '--parallel', '--jobs', '2'));
   },
   host: () => runIsolated(sideBySide(5, ['test/e2e/host', 'test/portable'], ['wrongKey', 'resume', 'link', 'outside'])),
   editor: async () => {

@@ -1,6 +1,6 @@
 import { activityOf, writtenOf, type Transcript } from '../../claude/files/transcript';
 import { SHUT_OUT } from '../../claude/plugin';
-import { stopFrom, type Reading } from '../../claude/stops/stopFrom';
+import { stopFrom, withExactReset, type Reading } from '../../claude/stops/stopFrom';
 import { NOTHING_SEEN, READY, SETTLING, type Input, type Observation, type Progress } from '../../core/observation';
 import { usedUpUntil } from '../../core/quota';
 import { outranksCommand, type Stop } from '../../core/stop';
@@ -72,7 +72,12 @@ export class LinkObserver {
     const { turn, conversation } = state;
     if (state.rewoundTurn === turn.number) return NO_TURN;
     if (this.adopted?.conversationId !== conversation.id) this.adopted = undefined;
-    if (this.adopted?.turn === turn.number) return this.adopted.ending;
+    if (this.adopted?.turn === turn.number) {
+      // The screen may have shown it before the transcript had its seconds.
+      const { stop } = this.adopted.ending;
+      const exactReset = transcript.last?.type === 'error' ? transcript.last.exactReset : undefined;
+      return { ...this.adopted.ending, stop: stop && !stop.exact ? withExactReset(stop, exactReset) : stop };
+    }
     if (!turn.end) return UNDER_WAY;
     if (turn.number <= this.dismissedTurn) return NO_TURN;
     // A stop does not follow the user into another conversation.

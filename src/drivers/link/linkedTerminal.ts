@@ -1,4 +1,5 @@
 import { FIRST_WITH_PLUGIN } from '../../claude/plugin';
+import { withExactReset } from '../../claude/stops/stopFrom';
 import { needsTyping } from '../../claude/typedPrompt';
 import { SETTLING, type Conversation, type Observation } from '../../core/observation';
 import type { Delivery } from '../../core/recovery/events';
@@ -212,7 +213,8 @@ class Continuity {
     const { last } = this;
     if (last && source !== this.source) this.rebase(last, seen);
     this.source = source;
-    const stop = seen.stop && seen.stop.id === this.alias?.id ? this.alias.stop : seen.stop;
+    const exactReset = (seen.stop?.exact && seen.stop.resetAt) || undefined;
+    const stop = seen.stop && seen.stop.id === this.alias?.id ? withExactReset(this.alias.stop, exactReset) : seen.stop;
     return (this.last = { ...seen, turn: seen.turn + this.turnOffset, stop });
   }
 

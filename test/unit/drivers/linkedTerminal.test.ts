@@ -17,7 +17,7 @@ describe('a plugin that begins to answer while a prompt is typed', () => {
       session: '0000000b',
       place: 'terminal',
       configDir: state('claude'),
-      transcriptPath: '',
+      transcriptPath: state('claude', 'projects', '-app', 'a.jsonl'),
       conversation: { id: 'a', cwd: '/app' },
       startedAt: now,
       status: end ? 'idle' : 'busy',
@@ -48,6 +48,29 @@ describe('a plugin that begins to answer while a prompt is typed', () => {
     const afterStep = hasOrders();
     driver.release();
     assert.deepEqual([afterLook, afterStep], [false, true]);
+  });
+
+  it('gives a stop that the screen has shown the seconds that the transcript gets later', () => {
+    const resetAt = Math.ceil(Date.now() / 60_000) * 60_000 + 3_600_000;
+    const stop = { id: 's', kind: 'usage-limit', cause: 'a limit', seenAt: Date.now(), resetAt, exact: false };
+    const screen = { ...NOTHING_SEEN, turn: 1, outcome: 'stopped', stop };
+    const terminal = { conversationId: 'a', look: () => screen, afterStep() {} };
+    const driver = new LinkedTerminal(terminal, { session: '0000000b', reading: readingIn('UTC'), onChange() {} });
+    driver.look();
+    report(0, { reason: 'none', at: Date.now() });
+    driver.afterStep(false);
+    driver.look();
+    const entry = {
+      type: 'assistant',
+      timestamp: new Date().toISOString(),
+      isApiErrorMessage: true,
+      quotaLimits: { resetsAt: resetAt / 1000 + 7 },
+    };
+    fs.mkdirSync(state('claude', 'projects', '-app'), { recursive: true });
+    fs.writeFileSync(state('claude', 'projects', '-app', 'a.jsonl'), `${JSON.stringify(entry)}\n`);
+    const seen = driver.look();
+    driver.release();
+    assert.deepEqual([seen.linked, seen.stop], [true, { ...stop, resetAt: resetAt + 7000, exact: true }]);
   });
 
   it('is not believed until it has caught up, so that the turn is counted once', async () => {

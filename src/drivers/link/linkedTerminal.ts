@@ -1,7 +1,7 @@
 import { FIRST_WITH_PLUGIN } from '../../claude/plugin';
 import { withExactReset } from '../../claude/stops/stopFrom';
 import { needsTyping } from '../../claude/typedPrompt';
-import { SETTLING, type Conversation, type Observation } from '../../core/observation';
+import { NOTHING_SEEN, SETTLING, type Conversation, type Observation } from '../../core/observation';
 import type { Delivery } from '../../core/recovery/events';
 import type { Stop } from '../../core/stop';
 import { SECOND } from '../../core/time/durations';
@@ -184,11 +184,12 @@ export class LinkedTerminal implements ClaudeProcess {
     );
     const state = candidates.find(({ conversation }) => conversation.id === this.terminal.conversationId);
     if (!state) return;
+    // A plugin that has just been loaded knows nothing of the turns before it, and has yet to hear of one under way.
+    const { stop, busy } = state.turn.number === 0 ? this.terminal.look() : NOTHING_SEEN;
+    if (busy) return;
     this.dropLink();
     this.link = new LinkDriver(state, this.options);
-    // A plugin that has just been loaded knows nothing of the turns before it.
-    const { stop } = this.terminal.look();
-    if (stop && state.turn.number === 0) this.link.adopt(stop);
+    if (stop) this.link.adopt(stop);
     queueMicrotask(this.options.onChange);
   }
 

@@ -73,6 +73,24 @@ describe('a plugin that begins to answer while a prompt is typed', () => {
     assert.deepEqual([seen.linked, seen.stop], [true, { ...stop, resetAt: resetAt + 7000, exact: true }]);
   });
 
+  it('leaves a turn under way to the screen until it has heard of it', () => {
+    const terminal = { conversationId: 'a', look: () => ({ ...NOTHING_SEEN, turn: 1, busy: true }), afterStep() {} };
+    const driver = new LinkedTerminal(terminal, { session: '0000000b', reading: readingIn('UTC'), onChange() {} });
+    const after = (...told) => {
+      driver.look();
+      report(...told);
+      driver.afterStep(false);
+      const { linked, turn, busy } = driver.look();
+      return [linked, turn, busy];
+    };
+    const seen = [after(0, { reason: 'none', at: Date.now() }), after(1, null)];
+    driver.release();
+    assert.deepEqual(seen, [
+      [false, 1, true],
+      [true, 1, true],
+    ]);
+  });
+
   it('is not believed until it has caught up, so that the turn is counted once', async () => {
     let screen = { ...NOTHING_SEEN, turn: 1, outcome: 'finished', input: READY };
     let accept;

@@ -8,8 +8,8 @@ const assistant = (block, stop_reason, more) => ({
   ...more,
 });
 const attachment = (fields) => ({ type: 'attachment', attachment: fields });
-const notification = (id) =>
-  `<task-notification>\n<task-id>${id}</task-id>\n<status>completed</status>\n</task-notification>`;
+const notification = (id, status = 'completed') =>
+  `<task-notification>\n<task-id>${id}</task-id>\n<status>${status}</status>\n</task-notification>`;
 
 export const prompt = (text) => user(text, { turnOrigin: 'human', promptId: crypto.randomUUID() });
 export const said = (text = 'Done.') => assistant({ type: 'text', text }, 'end_turn');
@@ -31,6 +31,7 @@ export const wakeUp = () => called('ScheduleWakeup', { reason: 'look at CI' }, {
 export const denied = (command, source = 'config') =>
   called('Bash', { command }, 'Error', { toolDenialKind: 'permission-rule', permissionDecision: { source } });
 export const woken = (id) => ({ ...prompt(notification(id)), turnOrigin: 'task_notification' });
+export const aside = (id, status) => user(notification(id, status), { queueTranscriptOnly: true });
 export const absorbed = (id) => attachment({ type: 'queued_command', prompt: notification(id) });
 export const wokenAsSet = () => ({
   ...prompt('look again'),

@@ -70,6 +70,10 @@ export function afterNotification(background: readonly Background[], text: strin
   return without(background, ...notificationsIn(text).flatMap((each) => (each.isOver ? each.id : [])));
 }
 
+/** A notification that begins no turn. Work that it calls `stopped` went with an earlier `claude`, and is still owed. */
+export const afterAside = (background: Background[], text: string): Background[] =>
+  text.includes('<status>stopped<') ? background : afterNotification(background, text);
+
 export function afterGoal(
   background: readonly Background[],
   { condition = '', met, failed }: { condition?: string; met?: boolean; failed?: boolean },

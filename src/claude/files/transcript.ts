@@ -7,7 +7,7 @@ import { MINUTE, SECOND } from '../../core/time/durations';
 import { compacts } from '../prompts';
 import { questionIn } from '../question';
 import { isCancelByUser } from '../screen/builtInWait';
-import { afterCall, afterGoal, afterNotification, afterWaking, type Call } from './background';
+import { afterAside, afterCall, afterGoal, afterNotification, afterWaking, type Call } from './background';
 
 /** What the end of a conversation's transcript says. The format is undocumented, so a line that surprises is skipped. */
 export interface Transcript {
@@ -112,6 +112,7 @@ export const Entry = z.object({
   isSidechain: flag,
   isMeta: flag,
   isCompactSummary: flag,
+  queueTranscriptOnly: flag,
   isApiErrorMessage: flag,
   quotaLimits: optional(z.object({ resetsAt: z.int().check(z.minimum(1e9), z.maximum(1e10)) })),
   message: z.optional(
@@ -286,6 +287,7 @@ function fromUser(entry: Entry, at: number, transcript: Transcript): Transcript 
       received: transcript.received?.slice(0, -1),
       refusal: { at, message: text },
     };
+  if (entry.queueTranscriptOnly) return { background: afterAside(transcript.background ?? [], text) };
   if (entry.usageLimitNote) return { isWrappingUp: entry.usageLimitNote === 'wrap_up' };
   if ((entry.isMeta && !entry.turnOrigin) || entry.isCompactSummary || text.startsWith('<bash-')) return {};
   const { permissionMode = transcript.permissionMode } = entry;

@@ -1,8 +1,9 @@
-import { queueOf } from '../../../src/core/tasks/task';
 // Nights that must not be lost, and conversations that must not get a second claude.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import { queueOf } from '../../../src/core/tasks/task';
+import { underBothDrivers } from '../../support/drivers';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, inOrder, limitUntil, slowAnswer, useTool } from '../../support/mockApi';
 import { conversationsOf, hostsOf, openPanel, openTerminal, protect, statusOf, toldOf } from '../../support/outside';
@@ -254,5 +255,24 @@ describe('a session', () => {
       assert.deepEqual([...new Set(sent)], ['one', 'compact', 'two']);
       assert.match(JSON.stringify(world.api.prompts.at(-1).history), /continued from a previous conversation/);
     }),
+  );
+});
+
+describe('a claude that is killed while a background shell runs', () => {
+  underBothDrivers(
+    'is restarted, and its task is continued once',
+    { claudeSettings: { permissions: { allow: ['Bash'] } } },
+    async (world, { start }) => {
+      world.api.reply = inOrder(useTool('Bash', { command: 'sleep 1000', run_in_background: true }), answer());
+      const tab = await start();
+      tab.queue('one', 'two');
+      await until(() => tab.view.why === 'background' && /Finished/.test(tab.text()));
+      signal(world.stored(tab.id).claude.pid);
+      await tab.told('queue-finished');
+      assert.deepEqual(
+        world.api.texts.map((text) => text.split('\n').at(-1)),
+        ['one', 'continue', 'two'],
+      );
+    },
   );
 });

@@ -60,6 +60,24 @@ describe('the observer', () => {
     });
   }
 
+  it('takes the work that claude shows as it opens a conversation for no turn, unless a key or the transcript says so', () => {
+    const inherited = { promptAt: START - 2000, last: { type: 'answer', at: START - 1000 } };
+    const turnsAfter = (shown, transcript = inherited) => {
+      const watched = new Watched();
+      watched.observer = new Observer(readingIn('UTC'), START, inherited);
+      return shown(watched).look(['❯ go', '● Done.'], transcript).turn;
+    };
+    const works = (watched) => watched.report('working');
+    assert.deepEqual(
+      [
+        turnsAfter((watched) => works(watched).report('idle')),
+        turnsAfter((watched) => watched.enter('more')),
+        turnsAfter(works, { promptAt: START + 1000, last: { type: 'under-way', at: START + 1000 } }),
+      ],
+      [0, 1, 1],
+    );
+  });
+
   it('takes no turn of an earlier claude for its own, though the clock has been set back since', () => {
     const transcript = { promptAt: START + 4000, last: { type: 'under-way', at: START + 4000 } };
     const turnsSeen = (inherited) => {

@@ -66,7 +66,7 @@ export class Observer {
   onStatus(status: ProgramStatus, now: number): void {
     if (status.state === 'clear') return;
     this.status = status;
-    if (status.state === 'working' && (!this.busy || this.turns.current.reported)) this.beginTurn(now);
+    if (status.state === 'working' && (!this.busy || this.turns.current.reported)) this.beginShownTurn(now);
     else if (this.busy) this.turns.current.onStatus(status);
   }
 
@@ -84,7 +84,7 @@ export class Observer {
     if (screen.paidUsage) this.notePaidUsage(screen.paidUsage, now);
     const submitted = this.starter.wasSubmitted(screen, now);
     const showsWork = !this.status && (screen.working || this.titleSpins);
-    if (this.needsFrames && (showsWork || submitted)) this.beginTurn(now);
+    if (this.needsFrames && (showsWork || submitted)) this.beginShownTurn(now);
   }
 
   look(screen: Screen, files: Files | undefined, now: number): TerminalObservation {
@@ -145,8 +145,18 @@ export class Observer {
     if (!mayRewind || isShorter) this.promptsBefore = conversation.prompts;
   }
 
+  /** As it opens a conversation, Claude Code can show work that is no turn. So the first takes a key, or the transcript. */
+  private beginShownTurn(now: number): void {
+    const isOpening = this.turns.current.number === 0 && this.written.last !== undefined && !this.starter.isExpecting;
+    if (!isOpening) this.beginTurn(now);
+  }
+
   private beginTurn(now: number): void {
-    this.turns.begin(this.starter.claim(now), this.files?.transcript ?? this.inherited, now);
+    this.turns.begin(this.starter.claim(now), this.written, now);
+  }
+
+  private get written(): Transcript {
+    return this.files?.transcript ?? this.inherited;
   }
 
   private readFiles(files: Files): void {

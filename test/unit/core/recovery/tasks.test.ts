@@ -5,6 +5,7 @@ import { allowsBuiltInContinue } from '../../../../src/core/recovery/act';
 import {
   absorbed,
   agent,
+  aside,
   called,
   closed,
   denied,
@@ -37,6 +38,7 @@ describe('the end of a task', () => {
     ['a hook that halts an answer', [said(), halted('No')], 'stopped halted', ['No']],
     ['a shell that ended within the turn', [shell('a'), absorbed('a'), said()], 'finished', []],
     ['a shell that Claude has stopped', [shell('a'), called('TaskStop', {}, { task_id: 'a' }), said()], 'finished', []],
+    ['a shell whose end began no turn', [shell('a'), said(), aside('a', 'killed')], 'finished', []],
     ['a goal that is met', [goal(false), goal(true), said()], 'finished', []],
   ];
   for (const [name, entries, outcome, details] of endings)
@@ -82,6 +84,14 @@ describe('the end of a task', () => {
       assert.deepEqual([run.outcomes, run.details], [['finished left-running', 'finished'], [what]]);
     });
   }
+
+  it('does not come with the note that a shell went with an earlier claude', () => {
+    const run = two().work(shell('a'), said(), aside('a', 'stopped')).later(MINUTE);
+    assert.deepEqual(
+      [run.outcomes[0], run.status.why, run.state.tasks[0].promptIds.length],
+      ['running', 'background', 1],
+    );
+  });
 
   it('waits for an agent for as long as Claude takes no prompt', () => {
     const run = two().work(agent('a'), said()).see({ input: SETTLING }).later(HOUR);

@@ -47,3 +47,9 @@ export const holdsText = (data: string): boolean =>
 export function withoutSuspend(data: string): string {
   return data.replace(/\x1a|\x1b\[122[\d:]*;(?:5|69|133|197)(?::[12])?u|\x1b\[27;5;122~/g, '');
 }
+
+/** Whether Ctrl+Z was pressed, and is not merely among what was pasted. */
+export function holdsSuspend(data: string): boolean {
+  const typed = data.replace(/\x1b\[200~[^]*?(?:\x1b\[201~|$)/g, '');
+  return withoutSuspend(typed) !== typed;
+}

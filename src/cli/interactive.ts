@@ -1,4 +1,4 @@
-import { withoutSuspend } from '../claude/keys';
+import { holdsSuspend } from '../claude/keys';
 import { newLaunch } from '../claude/launch';
 import type { Result } from '../core/result';
 import { keptWords } from '../core/wording/reasons';
@@ -75,7 +75,9 @@ function relay(client: HostClient): Promise<RelayEnd> {
   const size = (): Size => ({ cols: Math.min(stdout.columns || 80, 2000), rows: Math.min(stdout.rows || 24, 2000) });
   const attach = (): void => client.send({ type: 'attach', size: size() });
   const onInput = (data: string): void => {
-    if (process.platform === 'win32' || withoutSuspend(data) !== '') return void client.input(data);
+    client.input(data);
+    // The key can come in one piece with others, or with the terminal's answer to a query. The host leaves it out.
+    if (process.platform === 'win32' || !holdsSuspend(data)) return;
     suspend();
     attach();
   };

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { classifyInput, holdsText, withoutSuspend } from '../../../src/claude/keys';
+import { classifyInput, holdsSuspend, holdsText, withoutSuspend } from '../../../src/claude/keys';
 import { asSubmitted, barOnTyping, pasteKeys, showsPrompt } from '../../../src/claude/typedPrompt';
 import { seeded } from '../../support/random';
 
@@ -31,6 +31,13 @@ describe('classifyInput', () => {
         [],
       ));
   }
+});
+
+describe('holdsSuspend', () => {
+  it('finds Ctrl+Z beside other input, but not in a paste', () => {
+    const inputs = ['\x1a', '\x1b[?1;2c\x1a', 'a\x1b[122;5u', 'z', '\x1b[200~a\x1ab\x1b[201~', '\x1b[200~a\x1a'];
+    assert.deepEqual(inputs.map(holdsSuspend), [true, true, true, false, false, false]);
+  });
 });
 
 describe('withoutSuspend', () => {

@@ -99,7 +99,7 @@ const to = (state: Placement, place: Place, ...effects: PlacementEffect[]): Step
   state: { ...state, place },
   effects,
 });
-const after = (effects: PlacementEffect[], step: Step): Step => ({ ...step, effects: [...effects, ...step.effects] });
+const ledBy = (effects: PlacementEffect[], step: Step): Step => ({ ...step, effects: [...effects, ...step.effects] });
 const stay = (state: Placement, ...effects: PlacementEffect[]): Step => ({ state, effects });
 /** A clock that is set back must not stretch a wait. */
 const hasPassed = (ms: number, since: number, now: number): boolean => Math.abs(now - since) >= ms;
@@ -130,7 +130,7 @@ function whileRestarting(
 ): Step {
   if (holder) {
     const text = 'The conversation is open in another Claude, so no second one was started.';
-    return after([tell('revived', 'info', text)], heldBy(state, holder, now));
+    return ledBy([tell('revived', 'info', text)], heldBy(state, holder, now));
   }
   if (!hasPassed(delay, since, now)) return stay(state);
   if (!crash) return start(state, tell('revived', 'quiet', 'The session was reopened.'));
@@ -148,11 +148,11 @@ function whileOurs(state: Placement, guest: number | null, holder: Holder | null
     const stale =
       state.behind === holder.pid ? ` It lacks the latest turn, so nothing is sent to it. ${OPEN_AGAIN}.` : '';
     const text = `The conversation is back in the Claude that you have opened.${stale}`;
-    return after([{ type: 'let-go' }, tell('revived', 'info', text)], heldBy(state, holder, now));
+    return ledBy([{ type: 'let-go' }, tell('revived', 'info', text)], heldBy(state, holder, now));
   }
   const behind = work === 'turn' ? holder.pid : state.behind;
   const step = to({ ...state, behind }, { in: 'ours', guest: holder.pid }, { type: 'tell-guest', text: STILL_AT_WORK });
-  return guest === holder.pid ? step : after([tell('problem', 'problem', STILL_AT_WORK)], step);
+  return guest === holder.pid ? step : ledBy([tell('problem', 'problem', STILL_AT_WORK)], step);
 }
 
 function whileOutside(state: Placement, { holder, fate }: Survey, isWanted: boolean, given: Circumstances): Step {
@@ -160,7 +160,7 @@ function whileOutside(state: Placement, { holder, fate }: Survey, isWanted: bool
   if (fate?.type === 'moved') {
     if (!holder?.link && !hasPassed(TAKEOVER_GRACE, fate.at, now)) return to(state, { in: 'moving' });
     const arrived = { ...state, place: { in: 'unknown' as const } };
-    return after([{ type: 'moved' }], whileOutside(arrived, { holder, fate: null }, false, given));
+    return ledBy([{ type: 'moved' }], whileOutside(arrived, { holder, fate: null }, false, given));
   }
   if (fate?.type === 'left' || (fate?.type === 'stopped' && !holder))
     return stay(state, { type: 'over', why: fate.type });
@@ -194,6 +194,10 @@ function heldBy(before: Placement, { pid, link, hasHadTurn }: Holder, now: numbe
   return to(state, { in: 'theirs', pid, link }, { type: 'adopt' }, ...forked);
 }
 
+/** Theirs has only just gone. Its window may come back, and Claude Code may yet write down that it was stopped. */
+export const hasJustClosed = (at: Place, now: number): boolean =>
+  at.in === 'vacant' && !hasPassed(TAKEOVER_GRACE, at.since, now);
+
 /** Whether anything may be sent, as far as the place decides. Undefined where that is for its `claude` to say. */
 export function inputAt({ place: at, behind }: Placement, doubt: Doubt | null, now: number): Input | undefined {
   switch (at.in) {
@@ -208,7 +212,7 @@ export function inputAt({ place: at, behind }: Placement, doubt: Doubt | null, n
       return blocked(`its conversation is open in another Claude (process ${at.pid}), which Claude Auto cannot reach`);
     case 'vacant':
       if (doubt) return blocked(`its window has closed, and ${wordsOfDoubt(doubt)}. Open the conversation again`);
-      if (hasPassed(TAKEOVER_GRACE, at.since, now)) return READY;
+      if (!hasJustClosed(at, now)) return READY;
       return { state: 'absent', why: 'window-closed', until: at.since + TAKEOVER_GRACE };
     default:
       return SETTLING;

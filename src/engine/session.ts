@@ -11,6 +11,7 @@ import { followingTheirs } from '../claude/takeover';
 import type { Observation } from '../core/observation';
 import {
   closedNotice,
+  hasJustClosed,
   inputAt,
   place,
   type Placement,
@@ -310,7 +311,8 @@ export class Session extends EventEmitter<{ change: []; over: [Farewell] }> {
       const hasGrown = this.vacancy !== undefined && this.vacancy.transcriptSize !== this.transcriptStats()?.size;
       return hasGrown || behind !== null || !pidExists(at.pid);
     }
-    return at.in === 'ours' ? at.guest !== null : at.in === 'moving' || at.in === 'restarting' || this.isDue;
+    if (at.in === 'ours') return at.guest !== null;
+    return at.in === 'moving' || at.in === 'restarting' || hasJustClosed(at, Date.now()) || this.isDue;
   }
 
   // The user's own `claude`

@@ -38,7 +38,8 @@ export function nextOf(state: Recovery, context: Context): Next {
   const { phase } = state;
   const { seen, now } = context;
   if (seen.dialog && !seen.stop) return blocked({ type: 'dialog' });
-  if (isStalled(context)) return blocked({ type: 'stalled' });
+  const isBeingEnded = state.isPassed && context.canAbort;
+  if (isStalled(context) && !isBeingEnded) return blocked({ type: 'stalled' });
   if (state.hold && !seen.busy) return blocked({ type: state.hold });
   if (isInDoubt(state, now)) return blocked({ type: 'unconfirmed' });
   if (seen.busy || phase.name === 'confirming' || phase.name === 'unconfirmed') return wait({ type: 'turn' });

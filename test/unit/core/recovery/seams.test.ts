@@ -174,6 +174,16 @@ describe('a night', () => {
     assert.deepEqual([aborts(run), run.crash().check(true).outcomes[0]], [1, 'finished']);
   });
 
+  it('does not say that a stalled turn is left as it is, while it ends that turn', () => {
+    const told = wokenInCheck()
+      .stall(32 * MINUTE)
+      .notices.filter(({ text }) => text.includes('no progress'));
+    assert.deepEqual(
+      told.map(({ text }) => text),
+      ['Claude has made no progress for 30m, so its turn is stopped.'],
+    );
+  });
+
   const failing = {
     'before a check': () => inCheck(night(), 'two'),
     'while the start of the queue is cancelled': () =>

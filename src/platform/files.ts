@@ -13,7 +13,8 @@ export function namesIn(folder: string): string[] {
   return fs.existsSync(folder) ? fs.readdirSync(folder) : [];
 }
 
-/** 0 where there is no such file. */
+/** Both are 0 where there is no such file. */
+export const sizeOfFile = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 export const modifiedAt = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 /** Whether `inner` is `folder` or lies below it. */

@@ -127,12 +127,13 @@ export class LinkEnd {
   /** A plugin that waits at the bell is there, and is not woken to prove it. */
   private beat(): void {
     if (this.latest.ended !== null) return;
+    const isThere = hasReport(this.latest.link);
     // The state folder may be deleted at any time, and the watch and the bell with it.
-    if (!hasReport(this.latest.link)) {
+    if (!isThere) {
       this.disconnect();
       this.wires = this.connect();
     }
-    const isLost = hasReport(this.latest.link) && !readLink(this.latest.link);
+    const isLost = isThere && !readLink(this.latest.link);
     if (isLost) makeRoomForReport();
     if (this.unheard) this.onChange();
     if (isLost || !this.wires.bell.isWaitedAt) this.ping();

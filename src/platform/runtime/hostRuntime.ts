@@ -4,7 +4,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf, parseJson } from '../../core/result';
 import { homeOf } from '../environment';
-import { modifiedAt, readText, replaceFile } from '../files';
+import { modifiedAt, readText, replaceFile, sizeOfFile } from '../files';
 import { findPrograms, foldersOnPath } from '../processes/programs';
 import { statePath, writablePath } from '../stateFolder';
 import { copyElectron, markProgram } from './editorCopy';
@@ -69,7 +69,7 @@ export function forgetRuntime(own: OwnRuntime = ownRuntime()): void {
 
 /** The path is no part of this, since an AppImage has a new one at each start, and the copy must find the same choice. */
 const editorName = ({ electron, program }: OwnRuntime): string =>
-  `electron-${electron}-${process.arch}-${fs.statSync(program, { throwIfNoEntry: false })?.size}`;
+  `electron-${electron}-${process.arch}-${sizeOfFile(program)}`;
 
 const choiceFile = (own: OwnRuntime): string => statePath('system', `${editorName(own)}.json`);
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import type * as z from 'zod/mini';
 import { parseJson } from '../../core/result';
-import { namesIn, pastReaders, replaceFile } from '../../platform/files';
+import { namesIn, pastReaders, replaceFile, sizeOfFile } from '../../platform/files';
 import { stateHomeProblem, statePath, writablePath } from '../../platform/stateFolder';
 import { block } from '../../platform/timers';
 import { LinkState, Orders, type Handover } from './messages';
@@ -23,16 +23,15 @@ const COMMON_SPARES = ['common-1', 'common-2', 'common-3', 'common-4'];
 const FOR_REPORTS = 'reports';
 const REPORT_BYTES = 8 * 1024;
 
-const sizeOf = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-
 function keepSpare(name: string): void {
-  if (sizeOf(sparePath(name)) < SPARE_BYTES) replaceFile(sparePath(name), ' '.repeat(SPARE_BYTES), { fsync: false });
+  if (sizeOfFile(sparePath(name)) < SPARE_BYTES)
+    replaceFile(sparePath(name), ' '.repeat(SPARE_BYTES), { fsync: false });
 }
 
 /** A plugin empties its report before it writes the next, and on a full disk another writer can take that room meanwhile. */
 export function makeRoomForReport(): void {
   const spare = sparePath(FOR_REPORTS);
-  fs.truncate(spare, Math.max(0, sizeOf(spare) - REPORT_BYTES), () => {});
+  fs.truncate(spare, Math.max(0, sizeOfFile(spare) - REPORT_BYTES), () => {});
 }
 
 export const keepCommonSpares = (): void => [...COMMON_SPARES, FOR_REPORTS].forEach(keepSpare);
@@ -97,7 +96,7 @@ export function offerHandover(link: string, handover: Handover): void {
 function overwrite(file: string, json: string): void {
   const room = [file, ...COMMON_SPARES.map(sparePath)].find((each) => fs.existsSync(each));
   if (room && room !== file) fs.renameSync(room, file);
-  const padding = ' '.repeat(Math.max(0, sizeOf(file) - Buffer.byteLength(json)));
+  const padding = ' '.repeat(Math.max(0, sizeOfFile(file) - Buffer.byteLength(json)));
   fs.writeFileSync(file, json + padding, { flag: 'r+' });
 }
 

@@ -78,9 +78,11 @@ export class HostWorld extends World {
     const resetAt = this.in(resetIn);
     this.api.reply = limitUntil(resetAt, then, claim);
     await tab.submit(TASK);
-    const { resumeAt } = await tab.reaches('waiting');
+    await tab.reaches('waiting');
     if (!options.program) await this.saved(tab);
-    return { tab, resetAt, due: resumeAt };
+    // The screen gives the reset to the minute, and the transcript its seconds a moment later.
+    if (!options.program && options.cli !== 'old') await until(() => tab.view.resetAt === resetAt);
+    return { tab, resetAt, due: tab.view.resumeAt };
   }
 
   /** Claude Code saves a conversation a moment after it shows it, and before that there is nothing to resume. */

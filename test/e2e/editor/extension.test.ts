@@ -1,9 +1,9 @@
-import { queueOf } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { queueOf } from '../../../src/core/tasks/task';
 import { commandsOf } from '../../../src/editor/commands';
 import { terminalEnvironment } from '../../../src/editor/terminal/terminalEnvironment';
 import { limitUntil, startMockApi } from '../../support/mockApi';

@@ -126,9 +126,11 @@ describe('inside Claude', () => {
       tab.type('\r');
       await tab.sees(/Restore conversation/);
       tab.type('\r');
-      await until(() => linksOf(world)[0].rewoundTurn === 2 && tab.view.resumeAt === null);
+      await until(
+        () => linksOf(world)[0].rewoundTurn === 2 && linksOf(world)[0].status === 'idle' && tab.view.resumeAt === null,
+      );
       world.jumpTo(resetAt + 200_000);
-      await until(() => tab.view.queueHeld);
+      await until(() => tab.view.queueHeld && tab.view.why !== 'dialog');
       assert.deepEqual(world.api.texts, ['hello', TASK]);
       tab.command('resumeNow');
       await tab.told('queue-finished');

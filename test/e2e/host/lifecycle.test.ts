@@ -1,9 +1,9 @@
-import { queueOf } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findTranscript } from '../../../src/claude/files/conversations';
+import { queueOf } from '../../../src/core/tasks/task';
 import { commandOf } from '../../support/command';
 import { underBothDrivers } from '../../support/drivers';
 import { inWorld, TASK } from '../../support/hostWorld';

@@ -1,9 +1,9 @@
-import { newTask } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import { json } from 'node:stream/consumers';
+import { newTask } from '../../../src/core/tasks/task';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, apiError, flagged, limitUntil } from '../../support/mockApi';
 import { DIST, writeJson } from '../../support/profile';

@@ -1,6 +1,6 @@
-import { newTask } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import { newTask } from '../../../src/core/tasks/task';
 import { promptHolds, underBothDrivers } from '../../support/drivers';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, inOrder, limit, limitUntil, overloaded, slowAnswer } from '../../support/mockApi';

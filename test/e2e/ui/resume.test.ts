@@ -1,6 +1,6 @@
-import { queueOf } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import { queueOf } from '../../../src/core/tasks/task';
 import { TASK } from '../../support/hostWorld';
 import { signal } from '../../support/processes';
 import { writeJson } from '../../support/profile';

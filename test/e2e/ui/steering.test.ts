@@ -1,9 +1,9 @@
-import { queueOf } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import http from 'node:http';
 import { promisify } from 'node:util';
+import { queueOf } from '../../../src/core/tasks/task';
 import { HostClient } from '../../../src/sessions/client';
 import { TASK } from '../../support/hostWorld';
 import { answer, apiError, limit } from '../../support/mockApi';

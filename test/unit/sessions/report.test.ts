@@ -1,8 +1,8 @@
-import { newTask } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { Readable } from 'node:stream';
 import { reportAsText } from '../../../src/core/tasks/report';
+import { newTask } from '../../../src/core/tasks/task';
 import { readTaskFile } from '../../../src/sessions/readTaskFile';
 import { reportOf } from '../../../src/sessions/report';
 import { someRecord, useStateFolder } from '../../support/stateFolder';

@@ -1,6 +1,6 @@
-import { newTask } from '../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import { newTask } from '../../../src/core/tasks/task';
 import { identify } from '../../../src/platform/processes/processes';
 import { recordIds, writablePath } from '../../../src/platform/stateFolder';
 import { listSessions } from '../../../src/sessions/listing';

@@ -1,8 +1,8 @@
-import { queueOf } from '../../../../src/core/tasks/task';
 import assert from 'node:assert/strict';
 import { historyOf } from '../../../../src/claude/files/history';
 import { NOTHING_SEEN } from '../../../../src/core/observation';
 import { reduce } from '../../../../src/core/recovery/reduce';
+import { queueOf } from '../../../../src/core/tasks/task';
 import { readingIn } from '../../../support/fixtures';
 import { received, Simulation, START } from '../../../support/simulation';
 

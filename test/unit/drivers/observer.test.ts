@@ -78,6 +78,16 @@ describe('the observer', () => {
     );
   });
 
+  it('takes the work that claude shows before a prompt from its command line for no interrupt, unless a key came', () => {
+    const outcomeAfter = (press) => {
+      const watched = new Watched().report('working');
+      press(watched.observer);
+      return watched.report('idle').look([]).outcome;
+    };
+    const escape = (observer) => observer.onKey('typing', 'user', () => screenOf([]), START);
+    assert.deepEqual([outcomeAfter(() => {}), outcomeAfter(escape)], [null, 'interrupted']);
+  });
+
   it('takes no turn of an earlier claude for its own, though the clock has been set back since', () => {
     const transcript = { promptAt: START + 4000, last: { type: 'under-way', at: START + 4000 } };
     const turnsSeen = (inherited) => {

@@ -94,6 +94,7 @@ export class Observer {
     if (files) this.readFiles(files);
     if (!turns.busy && screen.conversation.ending.type === 'cleared') turns.replace(NO_RESULT);
     turns.follow({ screen, files: this.files, status, titleSpins }, now);
+    if (this.wasOnlyStarting) turns.replace(NO_RESULT);
     const transcript = files?.transcript ?? {};
     if (turns.result.stop) wait.look(screen, transcript.waitCancelledAt, this.starter.lastKeyBy, now);
     else wait.lookWithNoStop(screen, now);
@@ -149,6 +150,13 @@ export class Observer {
   private beginShownTurn(now: number): void {
     const isOpening = this.turns.current.number === 0 && this.written.last !== undefined && !this.starter.isExpecting;
     if (!isOpening) this.beginTurn(now);
+  }
+
+  /** Before a prompt from its command line it shows work and then none, just as for an interrupt. That takes a key. */
+  private get wasOnlyStarting(): boolean {
+    const { result, current } = this.turns;
+    const isUntouched = current.number === 1 && this.starter.lastKeyBy === 'claude';
+    return result.outcome === 'interrupted' && isUntouched && !current.writtenIn(this.files);
   }
 
   private beginTurn(now: number): void {

@@ -1,7 +1,7 @@
 import { FIRST_WITH_PLUGIN } from '../../claude/plugin';
 import { withExactReset } from '../../claude/stops/stopFrom';
 import { needsTyping } from '../../claude/typedPrompt';
-import { NOTHING_SEEN, SETTLING, type Conversation, type Observation } from '../../core/observation';
+import { SETTLING, type Conversation, type Observation } from '../../core/observation';
 import type { Delivery } from '../../core/recovery/events';
 import type { Stop } from '../../core/stop';
 import { SECOND } from '../../core/time/durations';
@@ -22,6 +22,9 @@ const LINK_GRACE_MS = 1500;
 /** A plugin that begins to answer while a prompt is typed may still report the turn before it, for this long. */
 const CATCH_UP_MS = 1500;
 
+/** A plugin that has not told of the first turn by then never will, as where that was a command. */
+const FIRST_TURN_LAG_MS = 10 * SECOND;
+
 const NOT_LOADED = `Claude Code has not loaded the plugin. It may be older than ${FIRST_WITH_PLUGIN}, or have plugins turned off by disableAllHooks or a policy`;
 
 /** A `claude` in a pty of ours. The link serves while it answers, and the screen and the keyboard otherwise. */
@@ -33,8 +36,8 @@ export class LinkedTerminal implements ClaudeProcess {
   private readySince?: number;
   /** The next prompt needs the keyboard, link or no link. */
   private isTyping = false;
-
   private screenServesUntil = -Infinity;
+  private trailsUntil = -Infinity;
 
   constructor(
     private readonly terminal: TerminalDriver,
@@ -72,19 +75,17 @@ export class LinkedTerminal implements ClaudeProcess {
   }
 
   get unlinkedReason(): string | undefined {
-    if (this.working) return undefined;
+    if (this.link?.end.answers) return undefined;
     return this.options.noPlugin ?? (this.link ? 'the plugin has stopped answering' : NOT_LOADED);
   }
 
   look(): Observation {
     const screen = this.terminal.look();
-
     const heard = this.link?.look();
     if (this.working && heard) return this.continuity.of(this.working, this.joined(heard, screen));
     this.readySince = screen.input.state === 'ready' ? (this.readySince ?? performance.now()) : undefined;
     const mayYetLink =
       !this.link && !this.options.noPlugin && performance.now() - (this.readySince ?? -Infinity) < LINK_GRACE_MS;
-
     const isSettling = mayYetLink || this.link?.end.answers;
     return this.continuity.of(this.terminal, isSettling ? { ...screen, input: SETTLING } : screen);
   }
@@ -97,10 +98,8 @@ export class LinkedTerminal implements ClaudeProcess {
   async submit(submission: Submission): Promise<Delivery> {
     const cwd = this.link?.end.state.conversation.cwd;
     const sender = cwd && needsTyping(submission.text, cwd) ? this.terminal : this.sender;
-
     this.isTyping = sender === this.terminal;
     const delivery = await this.withOneSource(sender.submit(submission));
-
     this.isTyping &&= delivery.type === 'not-sent';
     return this.orByKeyboard(sender, delivery);
   }
@@ -124,6 +123,7 @@ export class LinkedTerminal implements ClaudeProcess {
 
   afterStep(needed: boolean): void {
     if (!this.working) this.findLink();
+    if (this.link && performance.now() < this.trailsUntil) this.awaitAgreement(this.link);
     this.terminal.afterStep(needed && (!this.working || this.isTyping || this.working.isShutOut));
   }
 
@@ -138,7 +138,8 @@ export class LinkedTerminal implements ClaudeProcess {
   }
 
   private get working(): LinkDriver | undefined {
-    return this.link?.end.answers && performance.now() >= this.screenServesUntil ? this.link : undefined;
+    const isBelieved = performance.now() >= Math.max(this.screenServesUntil, this.trailsUntil);
+    return this.link?.end.answers && isBelieved ? this.link : undefined;
   }
 
   /** What is typed while there is no link is followed on the screen, also if the link comes back meanwhile. */
@@ -184,12 +185,21 @@ export class LinkedTerminal implements ClaudeProcess {
     );
     const state = candidates.find(({ conversation }) => conversation.id === this.terminal.conversationId);
     if (!state) return;
-    // A plugin that has just been loaded knows nothing of the turns before it, and has yet to hear of one under way.
-    const { stop, busy } = state.turn.number === 0 ? this.terminal.look() : NOTHING_SEEN;
-    if (busy) return;
+    const { stop, turn, busy, outcome } = this.terminal.look();
+    // Claude Code begins no turn before its plugins have started, but a report can trail the screen.
+    if (!this.link && turn > 0 && (busy || outcome)) this.trailsUntil = performance.now() + FIRST_TURN_LAG_MS;
     this.dropLink();
     this.link = new LinkDriver(state, this.options);
-    if (stop) this.link.adopt(stop);
+    // A plugin that has just been loaded knows nothing of the turns before it.
+    if (stop && state.turn.number === 0) this.link.adopt(stop);
+    queueMicrotask(this.options.onChange);
+  }
+
+  /** The link takes over from the screen where both tell of the same turn, so that none is lost or counted twice. */
+  private awaitAgreement(link: LinkDriver): void {
+    const heard = link.look();
+    if (heard.turn === 0 || heard.busy !== this.terminal.look().busy) return;
+    this.trailsUntil = -Infinity;
     queueMicrotask(this.options.onChange);
   }
 

@@ -50,10 +50,10 @@ describe('a plugin that begins to answer while a prompt is typed', () => {
     assert.deepEqual([afterLook, afterStep], [false, true]);
   });
 
-  it('gives a stop that the screen has shown the seconds that the transcript gets later', () => {
+  it('gives a stop from before it the seconds that the transcript gets later', () => {
     const resetAt = Math.ceil(Date.now() / 60_000) * 60_000 + 3_600_000;
     const stop = { id: 's', kind: 'usage-limit', cause: 'a limit', seenAt: Date.now(), resetAt, exact: false };
-    const screen = { ...NOTHING_SEEN, turn: 1, outcome: 'stopped', stop };
+    const screen = { ...NOTHING_SEEN, outcome: 'stopped', stop };
     const terminal = { conversationId: 'a', look: () => screen, afterStep() {} };
     const driver = new LinkedTerminal(terminal, { session: '0000000b', reading: readingIn('UTC'), onChange() {} });
     driver.look();
@@ -91,6 +91,36 @@ describe('a plugin that begins to answer while a prompt is typed', () => {
     ]);
   });
 
+  it('leaves a stop to the screen until it has told of that turn, so that it is one stop', () => {
+    const stop = { id: 's', kind: 'transient', cause: 'an error', seenAt: Date.now(), resetAt: null, exact: false };
+    const screen = { ...NOTHING_SEEN, turn: 1, outcome: 'stopped', stop };
+    const terminal = { conversationId: 'a', look: () => screen, afterStep() {} };
+    const driver = new LinkedTerminal(terminal, { session: '0000000b', reading: readingIn('UTC'), onChange() {} });
+    const look = () => {
+      driver.look();
+      driver.afterStep(false);
+      const seen = driver.look();
+      return [seen.linked, seen.turn, seen.stop?.id];
+    };
+    const after = (...told) => (report(...told), look());
+    const seen = [
+      after(0, { reason: 'none', at: Date.now() }),
+      after(1, null),
+      after(1, { reason: 'error', at: Date.now() + 100 }),
+    ];
+    const entry = { type: 'assistant', timestamp: new Date().toISOString(), isApiErrorMessage: true };
+    fs.mkdirSync(state('claude', 'projects', '-app'), { recursive: true });
+    fs.writeFileSync(state('claude', 'projects', '-app', 'a.jsonl'), `${JSON.stringify(entry)}\n`);
+    seen.push(look());
+    driver.release();
+    assert.deepEqual(seen, [
+      [false, 1, 's'],
+      [false, 1, 's'],
+      [false, 1, 's'],
+      [true, 1, 's'],
+    ]);
+  });
+
   it('is not believed until it has caught up, so that the turn is counted once', async () => {
     let screen = { ...NOTHING_SEEN, turn: 1, outcome: 'finished', input: READY };
     let accept;
@@ -112,6 +142,7 @@ describe('a plugin that begins to answer while a prompt is typed', () => {
       accept({ type: 'accepted' });
       await delivery;
       report(2, null);
+      driver.afterStep(true);
       const late = await until(() => [driver.look()].find(({ linked }) => linked));
       assert.deepEqual([early.turn, early.busy, late.turn, late.busy], [2, true, 2, true]);
     } finally {

@@ -70,7 +70,10 @@ export class LinkObserver {
 
   private endingOf(state: LinkState, transcript: Transcript, now: number): Ending {
     const { turn, conversation } = state;
-    if (state.rewoundTurn === turn.number) return NO_TURN;
+    if (state.rewoundTurn === turn.number) {
+      this.judged = this.adopted = undefined;
+      return NO_TURN;
+    }
     if (this.adopted?.conversationId !== conversation.id) this.adopted = undefined;
     if (this.adopted?.turn === turn.number) {
       // The screen may have shown it before the transcript had its seconds.
@@ -107,7 +110,9 @@ export class LinkObserver {
     const hasWaited = Math.abs(now - turn.end.at) >= TRANSCRIPT_LAG;
     // At first such an error may be the turn before's, with this turn's still to be written.
     const since = startedAt - (hasWaited && transcript.last?.type === 'error' ? PLUGIN_LAG : 0);
-    const ending = this.judge(state, turn.end, isOfTurn(since) ? last : undefined);
+    const earlier = turn.isCompact ? this.endingBefore(turn.number, transcript) : undefined;
+    const written = isOfTurn(since) ? last : undefined;
+    const ending = outranksCommand(earlier?.stop) ? earlier : judge(state, turn.end, written, this.reading);
     if (ending) this.judged = { turn: turn.number, ending };
     if (ending || !hasWaited) return ending ?? UNDER_WAY;
     // The transcript has not spoken, so nothing more is sent unless it does.
@@ -116,20 +121,26 @@ export class LinkObserver {
     return { ...NO_TURN, outcome: 'stopped', stop };
   }
 
-  /** Undefined while the plugin's word is not enough, and the transcript has yet to add its own. */
-  private judge(
-    { link, turn }: LinkState,
-    end: { reason: string; at: number },
-    written: Transcript['last'],
-  ): Ending | undefined {
-    const earlier = [this.adopted, this.judged].find((each) => each?.turn === turn.number - 1)?.ending;
-    if (turn.isCompact && outranksCommand(earlier?.stop)) return earlier;
-    if (end.reason === 'aborted' || written?.type === 'interrupted') return INTERRUPTED;
-    if (end.reason === 'answer') return !turn.asked || written?.type === 'answer' ? FINISHED : undefined;
-    if (written?.type !== 'error') return undefined;
-    const stop = stopFrom(`${link}-${turn.number}`, written, end.at, this.reading);
-    return { busy: false, outcome: 'stopped', stop, message: written.message };
+  /** A report that was missed may have told of another /compact, which leaves the transcript's last turn stopped. */
+  private endingBefore(number: number, { received = [] }: Transcript): Ending | undefined {
+    const known = (this.judged?.turn ?? -1) > (this.adopted?.turn ?? -1) ? this.judged : this.adopted;
+    const stillStands = received.findLast(({ ending }) => ending !== undefined)?.ending === 'stopped';
+    return known?.turn === number - 1 || stillStands ? known?.ending : undefined;
   }
+}
+
+/** Undefined while the plugin's word is not enough, and the transcript has yet to add its own. */
+function judge(
+  { link, turn }: LinkState,
+  end: { reason: string; at: number },
+  written: Transcript['last'],
+  reading: Reading,
+): Ending | undefined {
+  if (end.reason === 'aborted' || written?.type === 'interrupted') return INTERRUPTED;
+  if (end.reason === 'answer') return !turn.asked || written?.type === 'answer' ? FINISHED : undefined;
+  if (written?.type !== 'error') return undefined;
+  const stop = stopFrom(`${link}-${turn.number}`, written, end.at, reading);
+  return { busy: false, outcome: 'stopped', stop, message: written.message };
 }
 
 function inputOf({ status, question }: LinkState, dialog: boolean, busy: boolean): Input {

@@ -40,4 +40,22 @@ describe('what the link sees of a failed turn', () => {
       assert.equal(seeing.look(state, failure, NOW + 50).stop, stop);
     }
   });
+
+  it('outlasts a /compact after reports that were missed, unless one was of a turn that went well', () => {
+    const outcomeAfter = (ending) => {
+      const seeing = observer();
+      seeing.look(stateOf(), errorAt(NOW + 1), NOW + 50);
+      const state = stateOf({ number: 3, isCompact: true, end: { reason: 'answer', at: NOW + 9 } });
+      return seeing.look(state, { received: [{ ending }, { head: '/compact' }] }, NOW + 50).outcome;
+    };
+    assert.deepEqual([outcomeAfter('stopped'), outcomeAfter('answer')], ['stopped', 'finished']);
+  });
+
+  it('is not brought back by a /compact after a rewind', () => {
+    const seeing = observer();
+    seeing.look(stateOf(), errorAt(NOW + 1), NOW + 50);
+    seeing.look({ ...stateOf(), rewoundTurn: 1 }, errorAt(NOW + 1), NOW + 50);
+    const state = stateOf({ number: 2, isCompact: true, end: { reason: 'answer', at: NOW + 9 } });
+    assert.equal(seeing.look({ ...state, rewoundTurn: 1 }, errorAt(NOW + 1), NOW + 50).stop, null);
+  });
 });

@@ -21,6 +21,22 @@ describe('the keyboard', () => {
     assertLeft(claude, { submitted: [LINES], text: 'my draft' });
   });
 
+  it('waits out a prompt that is half drawn, but types no more at a dialog that stays', async () => {
+    const afterCover = async (ms) => {
+      const claude = withDraft('');
+      const until = claude.time + ms;
+      const look = claude.look.bind(claude);
+      claude.look = () => ({
+        ...look(),
+        ...(claude.pressed.length > 0 && claude.time < until && { surface: 'other' }),
+      });
+      const { type } = await claude.submit('continue');
+      return [type, claude.submitted, claude.warnings.length];
+    };
+    assert.deepEqual(await afterCover(1500), ['accepted', ['continue'], 0]);
+    assert.deepEqual(await afterCover(60_000), ['not-sent', [], 1]);
+  });
+
   it('does not take the last prompt for a draft, where the screen trails the transcript', async () => {
     const claude = Object.assign(new FakeClaude(), { redrawMs: 300 });
     for (const text of ['/clear', 'next']) assert.equal((await claude.submit(text)).type, 'accepted');

@@ -22,6 +22,8 @@ const LEFT_BEHIND = "Some of Claude Auto's text may still be in Claude's prompt.
 /** A paste is given this long to show, and a millisecond more for each character. */
 const PASTE_MS = 8000;
 const LONGEST_PASTE_MS = 30_000;
+/** On a busy machine a prompt that is half drawn can look like a dialog for this long. */
+const HALF_DRAWN_MS = 3000;
 
 /** `in-the-way` is text or a screen that the user's own last keys have brought up only now. */
 export type Typed = 'shown' | 'in-the-way' | 'failed';
@@ -42,13 +44,14 @@ const widestOf = (text: string): number => text.replace(/[^ -~]/gu, '  ').length
 export async function typeAlone(port: KeyboardPort, text: string): Promise<Typed> {
   const start = firstLetters(text);
   port.press(pasteKeys(start));
-  const showsStart = ({ draft }: TerminalState): boolean =>
-    draft !== null && comparable(draft).includes(comparable(start));
-  const first = await untilAwake(port, (seen) => seen.surface !== 'prompt' || showsStart(seen));
-  if (first?.surface !== 'prompt') {
+  const showsStart = ({ surface, draft }: TerminalState): boolean =>
+    surface === 'prompt' && draft !== null && comparable(draft).includes(comparable(start));
+  const answered = await untilAwake(port, (seen) => seen.surface !== 'prompt' || showsStart(seen));
+  const first = answered && (await until(port, showsStart, HALF_DRAWN_MS));
+  if (!first) {
     // A dialog may only have covered the prompt.
     port.warn(LEFT_BEHIND);
-    return first ? 'in-the-way' : 'failed';
+    return answered ? 'in-the-way' : 'failed';
   }
   if (!standsAlone(first, start)) {
     const backspace = (await settledBindings(port))?.editingKey('backspace');

@@ -104,6 +104,9 @@ function fromFormat2(old: z.infer<typeof Format2>): unknown {
     ...record,
     version: 3,
     launch: launchInFormat2(old),
+    night: null,
+    checkProcess: null,
+    unposted: [],
     opened: null,
     outside: outside && {
       ...outside,

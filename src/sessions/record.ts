@@ -45,7 +45,7 @@ export const SessionRecord = z.object({
   origin: z.enum(['editor', 'shell', 'outside']),
   /** A night belongs to the folder that it was queued from, and its Claude works in `night.folder`. */
   cwd: z.string(),
-  night: z._default(z.nullable(Night), null),
+  night: z.nullable(Night),
   launch: Launch,
   /** The settings that the session last had. They count only while the editor's stored ones are missing. */
   settings: z.nullable(RawSettings),
@@ -64,7 +64,7 @@ export const SessionRecord = z.object({
   host: z.nullable(z.extend(Endpoint, { process: z.nullable(ProcessIdentity), runtime: z.string() })),
   claude: z.nullable(ProcessIdentity),
   /** A check that is running, so that a later host can end what is left of it. */
-  checkProcess: z._default(z.nullable(CheckProcess), null),
+  checkProcess: z.nullable(CheckProcess),
   working: z.boolean(),
   crashes: z.number(),
   /** What the user had typed at Claude's prompt and not sent. */
@@ -74,7 +74,7 @@ export const SessionRecord = z.object({
 
   timeline: z.array(TimelineEntry),
   /** What the webhook has yet to take. */
-  unposted: z._default(z.array(TimelineEntry), []),
+  unposted: z.array(TimelineEntry),
   createdAt: Instant,
   updatedAt: Instant,
   /** When `recovery` last agreed with the conversation for certain. What the transcript holds after this is news. */

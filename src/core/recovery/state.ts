@@ -92,7 +92,7 @@ export const Hold = z.enum(['left', 'cancelled', 'unprotected']);
 
 export const Recovery = z.object({
   phase: Phase,
-  hold: z._default(z.nullable(Hold), null),
+  hold: z.nullable(Hold),
   paused: z.boolean(),
   /** In the order in which they were to run. */
   tasks: z.array(Task),
@@ -109,9 +109,9 @@ export const Recovery = z.object({
   /** The queued task whose new conversation has been begun. */
   clearedFor: z.nullable(z.string()),
   /** The conversation that a retry has left for its own, and in which the queue goes on. An empty one has no id. */
-  returnTo: z._default(z.nullable(z.object({ id: z.optional(z.string()) })), null),
+  returnTo: z.nullable(z.object({ id: z.optional(z.string()) })),
   /** The task whose work was set aside, and is on the night's branch again for its retry. */
-  broughtBack: z._default(z.nullable(z.string()), null),
+  broughtBack: z.nullable(z.string()),
   queueBlock: z.nullable(QueueBlock),
   /** Why a chore has failed. None is tried again until the user goes on. */
   gitFailure: z.nullable(z.string()),

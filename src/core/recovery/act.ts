@@ -1,8 +1,8 @@
 import { usedUpUntil } from '../quota';
-import { latestBatch, queueOf } from '../tasks/task';
-import { verdictOf } from '../tasks/verdict';
+import { latestBatch, queueOf, type Task } from '../tasks/task';
+import { standingOf, verdictOf } from '../tasks/verdict';
 import { formatMinutes, MINUTE, SECOND } from '../time/durations';
-import { notice } from '../wording/notices';
+import { notice, type Notice } from '../wording/notices';
 import { announce } from './announce';
 import { textOfJob } from './ending';
 import type { Context } from './events';
@@ -62,13 +62,7 @@ function tendQueue(step: Step): void {
     state.returnTo = null;
     if (!state.endIsUntold) return;
     state.endIsUntold = false;
-    step.tell(
-      notice(
-        'queue-finished',
-        'info',
-        `Claude has finished the queued prompts. ${verdictOf(latestBatch(state.tasks))}.`,
-      ),
-    );
+    step.tell(endOfQueue(latestBatch(state.tasks)));
   } else if (state.queueStart !== null && context.now >= state.queueStart) {
     state.queueStart = null;
     step.beginRun();
@@ -78,6 +72,11 @@ function tendQueue(step: Step): void {
     const text = 'The queue did not start, since it is paused. Resume Now goes on with it.';
     if (state.queueBlock) step.tell(notice('needs-user', 'problem', text));
   }
+}
+
+function endOfQueue(batch: readonly Task[]): Notice {
+  const told = notice('queue-finished', 'info', `Claude has finished the queued prompts. ${verdictOf(batch)}.`);
+  return batch.map(standingOf).includes('needs-you') ? { ...told, level: 'problem', code: 'failure' } : told;
 }
 
 function send(step: Step, job: Job): void {

@@ -32,6 +32,7 @@ export function stillHolds(entry: TimelineEntry, view: Pick<SessionView, 'state'
     case 'needs-user':
     case 'bound':
     case 'gave-up':
+    case 'queue-finished':
       return !wentOn;
     default:
       return true;

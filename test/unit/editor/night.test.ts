@@ -83,12 +83,17 @@ describe('a timeline', () => {
       return stillHolds(timeline[0], { state: 'waiting', pending: true, timeline });
     };
     assert.deepEqual(
-      [holds('takeover'), holds('needs-user', 'revived'), holds('problem', 'resumed')],
-      [true, true, true],
+      [holds('takeover'), holds('needs-user', 'revived'), holds('problem', 'resumed'), holds('queue-finished')],
+      [true, true, true, true],
     );
     assert.deepEqual(
-      [holds('takeover', 'revived'), holds('bound', 'prompt-sent'), holds('dialog')],
-      [false, false, false],
+      [
+        holds('takeover', 'revived'),
+        holds('bound', 'prompt-sent'),
+        holds('dialog'),
+        holds('queue-finished', 'prompt-sent'),
+      ],
+      [false, false, false, false],
     );
   });
 

@@ -148,6 +148,14 @@ describe('the end of a task', () => {
     const run = new Session().add({}, 'one').fail('needs-user').dispatch({ type: 'resumeNow' }).work(said());
     assert.equal(run.notices.at(-1).text, 'Claude has finished the queued prompts. 1 task: 1 finished.');
   });
+
+  it('ends a queue as a problem only where a task needs the user', () => {
+    const endOf = (answer) => two().work(said(answer)).work(said()).notices.at(-1);
+    assert.deepEqual(
+      ['Done.', 'Shall I go on?'].map(endOf).map(({ type, level }) => `${type} ${level}`),
+      ['queue-finished info', 'queue-finished problem'],
+    );
+  });
 });
 
 describe('a question', () => {

@@ -1,20 +1,15 @@
-import { configDirOf } from '../claude/environment';
-import { lastAnswers, messagesIn, type Message } from '../claude/files/answers';
-import { findTranscript } from '../claude/files/conversations';
-import { TranscriptTail } from '../claude/files/transcriptTail';
-import { Conversation } from '../core/observation';
 import { spentUntil } from '../core/recovery/status';
 import { numberOf } from '../core/recovery/tasks';
 import { fail, messageOf, succeed, type Result } from '../core/result';
 import { caveatsOn, type Report, type ReportedTask } from '../core/tasks/report';
-import { hasEnded, newTask, type Problem, type Range, type Task } from '../core/tasks/task';
-import { formatTime, wordingOf } from '../core/wording/notices';
+import { hasEnded, type Range, type Task } from '../core/tasks/task';
 import { REASONS } from '../core/wording/reasons';
 import { isOnBranch, repositoryOf } from '../platform/git/git';
 import type { Listed } from './atRest';
 import { changesBetween, changesOfRanges, treeStateOf } from './changes';
+import { answersOf, lastPromptOf, messagesOfConversation } from './conversations';
 import { currentView } from './listing';
-import { policyOf, type SessionRecord } from './record';
+import type { SessionRecord } from './record';
 import { latestRecord } from './store';
 import type { SessionView } from './view';
 
@@ -80,88 +75,6 @@ async function dialogOf(record: SessionRecord, message: string | null): Promise<
   const what = last?.type === 'tool' ? last.text : message;
   const who = task ? `Task ${numberOf(record.recovery, task)}, "${task.title}",` : 'Claude';
   return `${who} is waiting for your answer to a dialog${what ? `, about ${what}` : '.'}`;
-}
-
-const configOf = ({ launch }: SessionRecord): string =>
-  launch.account.configDir ?? configDirOf({ HOME: process.env.HOME });
-
-const MESSAGES_KEPT = 5000;
-
-/** The last few thousand. */
-export async function messagesOfConversation(
-  record: SessionRecord,
-  conversation: Conversation | null,
-): Promise<Message[]> {
-  const file = conversation && findTranscript(configOf(record), conversation);
-  const messages: Message[] = [];
-  if (file) for await (const message of messagesIn(file)) if (messages.push(message) > MESSAGES_KEPT) messages.shift();
-  return messages;
-}
-
-/** The last prompt of the user's, as if it had been a task. Its batch is 0. */
-async function lastPromptOf(record: SessionRecord, view: SessionView, now: number): Promise<Report['lastPrompt']> {
-  const { conversation, timeline } = record;
-  const messages = await messagesOfConversation(record, conversation);
-  // What follows an error and only says to go on is a resume.
-  const isResume = ({ text }: Message, index: number): boolean =>
-    text.includes(policyOf(record).continueText) &&
-    (text.trim() === policyOf(record).continueText || messages[index - 1]?.type === 'error');
-  const start = messages.findLastIndex((message, index) => message.type === 'prompt' && !isResume(message, index));
-  const [prompt, ...since] = start < 0 ? [] : messages.slice(start);
-  if (!prompt) return null;
-  const last = since.at(-1) ?? prompt;
-  const answer = since.findLast(({ type }) => type === 'answer')?.text ?? null;
-  const isRunning =
-    ['working', 'waiting', 'lost'].includes(view.state) || view.why === 'dialog' || view.why === 'stalled';
-  const { received = [] } = (conversation && new TranscriptTail(configOf(record), conversation).read()) ?? {};
-  const turns = received.filter(({ at, ending }) => at >= prompt.at && ending);
-  const isHalted = turns.at(-1)?.problems?.some(({ type }) => type === 'halted');
-  const outcome = isRunning ? 'running' : last.type === 'answer' && !isHalted ? 'finished' : 'stopped';
-  const question = outcome === 'finished' && turns.at(-1)?.question;
-  const problems: Problem[] = [
-    ...turns.flatMap((turn) => turn.problems ?? []),
-    ...(question ? [{ type: 'asked' as const, detail: question }] : []),
-    ...(outcome !== 'stopped' || isHalted
-      ? []
-      : last.type === 'error'
-        ? [{ type: 'error' as const, detail: last.text }]
-        : [{ type: 'interrupted' as const, detail: 'the turn was cut short' }]),
-  ];
-  const stops = timeline
-    .filter(({ at, type }) => at >= prompt.at && ['limit', 'error', 'resumed', 'revived'].includes(type))
-    .map((entry) => `${formatTime(entry.at, now)}: ${wordingOf(entry, now)}`);
-  const times = { startedAt: prompt.at, endedAt: isRunning ? null : last.at };
-  return {
-    ...newTask({ id: 'last', text: prompt.text }, 0),
-    ...times,
-    number: 1,
-    outcome,
-    conversation,
-    problems,
-    answer,
-    stops,
-  };
-}
-
-/** By the task's id. */
-async function answersOf(record: SessionRecord): Promise<Map<string, string | null>> {
-  const [config, { recovery }] = [configOf(record), record];
-  const byFile = new Map<string, Task[]>();
-  const files = new Map<string, string | undefined>();
-  // The latest task of a conversation knows where its transcript has moved to.
-  for (const task of recovery.tasks.toReversed()) {
-    const { conversation } = task;
-    if (!conversation) continue;
-    const file = files.get(conversation.id) ?? findTranscript(config, conversation);
-    files.set(conversation.id, file);
-    if (file) byFile.set(file, [task, ...(byFile.get(file) ?? [])]);
-  }
-  const answers = new Map<string, string | null>();
-  for (const [file, tasks] of byFile) {
-    const found = await lastAnswers(file, tasks);
-    tasks.forEach((task, index) => answers.set(task.id, found[index] ?? null));
-  }
-  return answers;
 }
 
 async function reportedTask(task: Task, record: SessionRecord, answer: string | null): Promise<ReportedTask> {

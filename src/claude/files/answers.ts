@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { parseJson } from '../../core/result';
 import type { Call } from './background';
 import { linesOf } from './jsonLines';
-import { callsIn, Entry, withLine, wordsOf, wordsOfCall, type Transcript } from './transcript';
+import { callsIn, Entry, isFromClaudeCode, withLine, wordsOf, wordsOfCall, type Transcript } from './transcript';
 
 const LONGEST_ANSWER = 100_000;
 
@@ -44,14 +44,14 @@ export interface Message {
 }
 
 /** What Claude Code itself puts into a conversation in the user's name. */
-const NOT_TYPED = /^<(?:command-|local-command|bash-|task-notification|system-reminder)/;
+const NOT_TYPED = /^<(?:command-|local-command|bash-|system-reminder)/;
 
 /** The messages of a transcript, in order. One that cannot be read has none. */
 export async function* messagesIn(file: string): AsyncGenerator<Message> {
   const calls = new Map<string | undefined, Call>();
   for await (const line of unhurriedLinesOf(file)) {
     const entry = Entry.safeParse(parseJson(line)).data;
-    if (!entry?.message || entry.isSidechain || entry.isMeta || entry.isCompactSummary) continue;
+    if (!entry?.message || entry.isSidechain || entry.isCompactSummary || isFromClaudeCode(entry)) continue;
     const at = Date.parse(entry.timestamp);
     const said = (type: Message['type'], text: string): Message => ({ type, text: text.slice(0, LONGEST_ANSWER), at });
     const text = wordsOf(entry).trim();

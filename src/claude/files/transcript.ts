@@ -203,6 +203,9 @@ const READERS = { system: fromSystem, user: fromUser, assistant: fromAssistant, 
 
 export const wordsOf = (entry: Entry): string =>
   entry.message?.content.map((block) => block.text ?? '').join('\n') ?? '';
+/** Claude Code has written it in the user's name, as when it continues by itself. */
+export const isFromClaudeCode = (entry: Entry): boolean =>
+  entry.isMeta || entry.origin?.kind === 'auto-continuation' || wordsOf(entry).startsWith('<task-notification>');
 const idOf = ({ promptId, uuid, timestamp }: Entry): string => promptId ?? uuid ?? timestamp;
 
 const tagged = (tag: string, text: string): string | undefined =>
@@ -309,10 +312,10 @@ function fromUser(entry: Entry, at: number, transcript: Transcript): Transcript 
     return entry.turnOrigin ? { ...command, ...begun(commandId) } : command;
   if (command.received) return { ...command, ...begun(commandId) };
 
-  const isClaudesOwn =
-    entry.isMeta || text.startsWith('<task-notification>') || entry.origin?.kind === 'auto-continuation';
   const cause = { text, scheduledTaskId: entry.scheduledTaskId, isWakeUp: entry.wakeupSource !== undefined };
-  const woken = isClaudesOwn ? afterWaking(transcript.background ?? [], cause, transcript.turnId ?? null) : undefined;
+  const woken = isFromClaudeCode(entry)
+    ? afterWaking(transcript.background ?? [], cause, transcript.turnId ?? null)
+    : undefined;
   const added = { id: idOf(entry), at, ...fingerprintOf(text), ...(woken && { wokenBy: woken.by }) };
   return { ...begun(added.id, woken?.background), received: withReceived(transcript, added) };
 }

@@ -149,13 +149,18 @@ function conclude(step: Step, written: Written, isStillWaiting: boolean): void {
   if (isStillWaiting) return;
   if (context.strayedTo) return endTask(step, strayed(context.strayedTo));
   noteProblems(step, [
-    ...(turn?.question ? [{ type: 'asked' as const, detail: turn.question }] : []),
-    ...backgroundOf(state, written).map(({ what }) => ({ type: 'left-running' as const, detail: what })),
+    ...looseEnds(turn?.question, backgroundOf(state, written)),
     ...(usedUpUntil(context.seen.quota) ? [{ type: 'paid' as const, detail: 'It ran on usage credits.' }] : []),
   ]);
   step.changeHand({ awaited: null });
   onWorkDone(step);
 }
+
+/** The problems of work that Claude has ended with a question, or with something still running. */
+export const looseEnds = (question: string | undefined, running: readonly Background[]): Problem[] => [
+  ...(question ? [{ type: 'asked' as const, detail: question }] : []),
+  ...running.map(({ what }) => ({ type: 'left-running' as const, detail: what })),
+];
 
 const strayed = (folder: string): Problem => ({
   type: 'error',

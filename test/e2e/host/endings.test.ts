@@ -7,6 +7,7 @@ import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, apiError, inOrder, limit, limitUntil, overloaded, slowAnswer, useTool } from '../../support/mockApi';
 import { linksOf, openPanel, protect, toldOf, waitingRecord } from '../../support/outside';
 import { signal } from '../../support/processes';
+import { claudeProgram } from '../../support/profile';
 import { enableWrapUp, grace, paid, withQuota } from '../../support/quota';
 import { until } from '../../support/wait';
 
@@ -217,6 +218,34 @@ describe('the quota of an account', () => {
       other.queue('In the next window');
       assert.equal((await other.reaches('held')).why, 'ready-by');
       assert.deepEqual(world.api.texts.toSorted(), ['By hand', 'In this window', TASK, 'continue']);
+    }),
+  );
+});
+
+describe('plain claude, with no queue', () => {
+  it(
+    "is reported by the user's last prompt, which a wrap-up has not finished @slow",
+    inWorld(async (world) => {
+      enableWrapUp(world);
+      protect(world);
+      // Claude Code's own continue comes first.
+      const late = { CLAUDE_AUTO_JITTER_MIN: '10m', CLAUDE_AUTO_JITTER_MAX: '10m' };
+      const terminal = world.inTerminal(claudeProgram(), [], late);
+      await terminal.ready();
+      const resetAt = world.in(600);
+      world.api.reply = inOrder(grace(resetAt, useTool('Glob', { pattern: '*' })), grace(resetAt, answer()), answer());
+      await terminal.submit(TASK);
+      const { id } = await waitingRecord(world);
+      const { run } = commandOf(world);
+      const reported = async () => JSON.parse((await run('session', 'report', id, '--json')).stdout).lastPrompt;
+      await run('session', 'pause', id);
+      assert.equal((await reported()).outcome, 'stopped');
+      await run('session', 'unpause', id);
+      world.jumpTo(resetAt + 200_000);
+      await toldOf(world, 'resumed');
+      await until(async () => (await reported()).outcome === 'finished');
+      assert.equal((await reported()).text, TASK);
+      assert.ok(!world.api.texts.includes('continue'));
     }),
   );
 });

@@ -5,6 +5,7 @@ import { reportAsText } from '../../../src/core/tasks/report';
 import { newTask } from '../../../src/core/tasks/task';
 import { readTaskFile } from '../../../src/sessions/readTaskFile';
 import { reportOf } from '../../../src/sessions/report';
+import * as turn from '../../support/entries';
 import { someRecord, useStateFolder } from '../../support/stateFolder';
 
 const T = Date.parse('2027-01-10T01:00:00Z');
@@ -158,6 +159,35 @@ describe('the report', () => {
     assert.match(page, /^The last prompt: refused\n1  refused  Port the parser [^]*Claude hit a limit\.[^]*\| Done\./);
     assert.doesNotMatch(page, /Nothing needs you/);
   });
+
+  const unanswered = turn.called('Bash', { command: 'make' }, 'Error', { toolDenialUnanswered: 'closed' });
+  const ownContinue = { ...turn.prompt('Your usage limit has reset. Go on.'), origin: { kind: 'auto-continuation' } };
+  const lastPrompts = [
+    ['an answer', [turn.said()], 'finished'],
+    ['a wrap-up at the limit', [turn.wrapUp, turn.said()], 'stopped error'],
+    ['a wrap-up that we continued', [turn.wrapUp, turn.said(), turn.prompt('continue'), turn.said()], 'finished'],
+    ['a wrap-up that Claude Code continued', [turn.wrapUp, turn.said(), ownContinue, turn.said()], 'finished'],
+    ['a permission that no one was there to give', [unanswered, turn.said()], 'stopped interrupted'],
+    ['a hook that ended the turn', [turn.said(), turn.halted('No')], 'stopped halted'],
+    ['a shell that still runs', [turn.shell('b'), turn.said()], 'finished left-running'],
+    ['a shell that has woken Claude', [turn.shell('b'), turn.said(), turn.woken('b'), turn.said()], 'finished'],
+    ['a goal that is not met', [turn.goal(false), turn.said()], 'finished left-running'],
+  ];
+  for (const [name, entries, expected] of lastPrompts)
+    it(`judges the last prompt as a task, after ${name}`, async () => {
+      const record = closedNight();
+      const all = [turn.prompt('Serve it'), turn.shell('earlier'), turn.said(), turn.prompt('Port it'), entries].flat(
+        2,
+      );
+      fs.writeFileSync(
+        state('projects', '-nowhere-app', 'c1.jsonl'),
+        all.map((each, at) => `${JSON.stringify({ ...each, timestamp: new Date(T + at) })}\n`).join(''),
+      );
+      record.conversation = { id: 'c1', cwd: '/nowhere/app' };
+      Object.assign(record.recovery, { tasks: [], phase: { name: 'watching' } });
+      const { text, outcome, problems } = (await reportOf({ record })).lastPrompt;
+      assert.deepEqual([text, [outcome, ...problems.map(({ type }) => type)].join(' ')], ['Port it', expected]);
+    });
 });
 
 describe('readTaskFile', () => {

@@ -1,7 +1,7 @@
 import type { Handover, LinkState } from '../sessions/link/messages';
 import type { Engine } from './engine';
 import { fileOf, type Link, readJson, report } from './link';
-import { compactAsTurn } from './turns';
+import { compactAsTurn, forkAsTurn } from './turns';
 
 type Outcome = Pick<NonNullable<LinkState['receipt']>, 'result' | 'detail'>;
 
@@ -50,6 +50,6 @@ async function carryOut($: Engine, link: Link, { kind, text, afterTurn, expiresA
   const [, command = '', args = ''] = /^(\S*)\s*(.*)$/s.exec(text) ?? [];
   // A plugin does not hear its own commands.
   if (command === 'compact') await compactAsTurn($, link, true, () => $.command.run({ command, args }));
-  else await $.command.run({ command, args });
+  else await forkAsTurn($, link, () => $.command.run({ command, args }));
   return ACCEPTED;
 }

@@ -10,6 +10,8 @@ export interface Link {
   nextStarter: LinkState['turn']['startedBy'];
   /** When that prompt or command was submitted. */
   submittedAt?: number;
+  /** A command of ours that is running, and the agent that does its work, if one does. */
+  command?: { agentId?: string; reason: string };
   /** Reports wait for this, while Claude Code builds the request for a prompt of ours. */
   lull?: Promise<void>;
   saving?: Promise<void>;

@@ -3,7 +3,7 @@ import type { Engine, On, Row } from './engine';
 import { hasHost, hostHolds, isAwaited, listen } from './host';
 import { fileOf, type Link, openLink, report, reportLater, reportSoon } from './link';
 import { offerQueue, runQueue, withoutQueuedTask } from './queue';
-import { beginTurn, compactAsTurn, endTurn, hasFailed, mayHaveStopped } from './turns';
+import { compactAsTurn, hasFailed, mayHaveStopped, onTurnComplete, onTurnStart } from './turns';
 
 /** Claude Code opens the limit menu this soon after the turn. A later one is the user's. */
 const MENU_AFTER_TURN_MS = 1500;
@@ -100,11 +100,11 @@ export function register(on: On): void {
     return next(event);
   });
   on('turn.start', ($, event, next) => {
-    if (link && event.agentId === undefined) beginTurn($, link);
+    if (link) onTurnStart($, link, event.agentId);
     return next(event);
   });
   on('turn.complete', ($, event, next) => {
-    if (link && event.agentId === undefined) endTurn($, link, event.reason);
+    if (link) onTurnComplete($, link, event.agentId, event.reason);
     if (link?.state.status === 'idle' && mayHaveStopped(link)) listen($, link);
     return next(event);
   });

@@ -6,16 +6,39 @@ function startOfTurn({ state, submittedAt = Infinity }: Link): number {
   return Math.min(Date.now(), Math.max(submittedAt, (state.turn.end?.at ?? 0) + 1));
 }
 
-export function beginTurn($: Engine, link: Link, startedAt = startOfTurn(link), isCompact = false): void {
+function beginTurn($: Engine, link: Link, startedAt = startOfTurn(link), isCompact = false): void {
   const turn = { number: link.state.turn.number + 1, startedBy: link.nextStarter, startedAt, isCompact };
   link.nextStarter = 'claude';
   link.submittedAt = undefined;
   reportSoon($, link, { turn: { ...turn, conversationId: '', asked: false, end: null }, interrupted: false });
 }
 
-export function endTurn($: Engine, link: Link, reason: string): void {
+function endTurn($: Engine, link: Link, reason: string): void {
   const end = { reason, at: Date.now() };
   reportSoon($, link, { turn: { ...link.state.turn, end }, interrupted: reason === 'aborted' });
+}
+
+/** A forked skill raises only its agent's turn. That can take an hour or meet a limit, so it counts as the conversation's. */
+export async function forkAsTurn($: Engine, link: Link, run: () => Promise<CommandOutput>): Promise<void> {
+  const command: Link['command'] = (link.command = { reason: 'answer' });
+  try {
+    await run();
+  } finally {
+    link.command = undefined;
+    if (command.agentId) endTurn($, link, command.reason);
+  }
+}
+
+export function onTurnStart($: Engine, link: Link, agentId: string | undefined): void {
+  const isForCommand = link.command !== undefined && link.state.turn.end !== null;
+  if (agentId !== undefined && !isForCommand) return;
+  beginTurn($, link);
+  if (link.command) link.command.agentId = agentId;
+}
+
+export function onTurnComplete($: Engine, link: Link, agentId: string | undefined, reason: string): void {
+  if (agentId === undefined) endTurn($, link, reason);
+  else if (link.command?.agentId === agentId) link.command.reason = reason;
 }
 
 export const hasFailed = ({ state }: Link): boolean => /^(?:error|refusal)$/.test(state.turn.end?.reason ?? '');

@@ -74,7 +74,7 @@ export async function lastPromptOf(
     .map((entry) => `${formatTime(entry.at, now)}: ${wordingOf(entry, now)}`);
   return {
     ...newTask({ id: 'last', text: prompt.text }, 0),
-    ...judged(transcript, prompt, last, isRunning),
+    ...judged(transcript, prompt, isRunning),
     startedAt: prompt.at,
     endedAt: isRunning ? null : last.at,
     number: 1,
@@ -88,7 +88,6 @@ export async function lastPromptOf(
 function judged(
   { received = [], background = [], last: written }: Transcript,
   prompt: Message,
-  last: Message,
   isRunning: boolean,
 ): Pick<Task, 'outcome' | 'problems'> {
   const turns = received.filter(({ at, ending }) => at >= prompt.at && ending);
@@ -98,8 +97,8 @@ function judged(
   const stopped = (...cause: Problem[]) => ({ outcome: 'stopped' as const, problems: [...shown, ...cause] });
   if (isRunning) return { outcome: 'running', problems: shown };
   if (problems.some(({ type }) => type === 'halted')) return stopped();
-  if (last.type === 'error') return stopped({ type: 'error', detail: last.text });
-  if (ending === 'stopped') return stopped({ type: 'error', detail: 'A usage limit made Claude wrap up early.' });
+  const cause = written?.type === 'error' ? written.message : 'A usage limit made Claude wrap up early.';
+  if (ending === 'stopped' || ending === 'error') return stopped({ type: 'error', detail: cause });
   if (ending !== 'answer') return stopped(INTERRUPTED);
   const left = background.filter(({ promptId }) => turns.some(({ id }) => id === promptId));
   return { outcome: 'finished', problems: [...shown, ...looseEnds(question, left)] };

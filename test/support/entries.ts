@@ -14,6 +14,14 @@ const notification = (id, status = 'completed') =>
 export const prompt = (text) => user(text, { turnOrigin: 'human', promptId: crypto.randomUUID() });
 export const said = (text = 'Done.') => assistant({ type: 'text', text }, 'end_turn');
 export const failed = (text) => assistant({ type: 'text', text }, 'stop_sequence', { isApiErrorMessage: true });
+export const forked = (command, output, agentId) => [
+  prompt(command),
+  {
+    type: 'system',
+    subtype: 'local_command',
+    content: `<local-command-stdout>${output}</local-command-stdout>${agentId ? `\n<forked-skill-launch>${JSON.stringify({ agentId })}</forked-skill-launch>` : ''}`,
+  },
+];
 export const closed = { type: 'system', subtype: 'turn_duration' };
 export const note = (content) => ({ type: 'system', subtype: 'informational', content });
 

@@ -1,6 +1,7 @@
 // What goes on after a turn, and will wake Claude: how the transcript shows it begin and end.
 import * as z from 'zod/mini';
 import type { Background } from '../../core/observation';
+import { parseJson } from '../../core/result';
 
 /** A call of a tool, and what it was given, such as its command line. */
 export interface Call {
@@ -10,11 +11,15 @@ export interface Call {
 
 /** A conversation has one of each at most, and a new one takes the place of the last. */
 const [WAKE_UP, GOAL] = ['wake-up', 'goal'];
+/** Stands for the agents that Claude Code counts, and whose start we have not seen. */
+const UNSEEN_AGENT = 'unseen-agent';
 
 const id = z.catch(z.optional(z.string()), undefined);
 const Outcome = z.object({
   backgroundTaskId: id,
   agentId: id,
+  resumedAgentId: id,
+  background: z.optional(z.unknown()),
   taskId: id,
   task_id: id,
   id,
@@ -39,7 +44,9 @@ export function afterCall(
       ? background
       : [...without(background, workId), { id: workId, kind, what: call.detail ?? call.name, promptId }];
   if (outcome.backgroundTaskId) return begun('shell', outcome.backgroundTaskId);
-  if (outcome.status === 'async_launched') return begun('agent', outcome.agentId ?? outcome.taskId);
+  if (outcome.status === 'async_launched' || outcome.background === true)
+    return begun('agent', outcome.agentId ?? outcome.taskId);
+  if (outcome.resumedAgentId) return begun('agent', outcome.resumedAgentId);
   switch (call.name) {
     case 'Monitor':
       return begun('shell', outcome.taskId);
@@ -56,6 +63,25 @@ export function afterCall(
         ? without(background, outcome.task?.task_id)
         : background;
   }
+}
+
+/** Undefined unless a command's `launch` names an agent that it has left at work. */
+export function afterFork(
+  background: readonly Background[],
+  launch: string | undefined,
+  command: string,
+  promptId: string | null,
+): Background[] | undefined {
+  const agentId = Outcome.safeParse(parseJson(launch ?? '')).data?.agentId;
+  return agentId ? [...background, { id: agentId, kind: 'agent', what: command.slice(0, 300), promptId }] : undefined;
+}
+
+/** In a terminal, Claude Code says at the end of a turn how many agents are still at work, however they began. */
+export function afterCount(background: readonly Background[], agents: number, promptId: string | null): Background[] {
+  const known = without(background, UNSEEN_AGENT);
+  if (agents <= known.filter(({ kind }) => kind === 'agent').length) return known;
+  const unseen = background.find((work) => work.id === UNSEEN_AGENT);
+  return [...known, unseen ?? { id: UNSEEN_AGENT, kind: 'agent', what: 'an agent', promptId }];
 }
 
 const notificationsIn = (text: string): { id: string; isOver: boolean }[] =>
@@ -94,6 +120,8 @@ export function afterWaking(
   const fired = isWakeUp ? WAKE_UP : scheduledTaskId;
   const ids = fired === undefined ? notificationsIn(text).map((each) => each.id) : [fired];
   // One that names no work, such as its own continue, goes on from the turn before.
-  const by = ids.length === 0 ? lastTurn : (background.findLast((work) => ids.includes(work.id))?.promptId ?? null);
+  const cause =
+    background.findLast((work) => ids.includes(work.id)) ?? background.find((work) => work.id === UNSEEN_AGENT);
+  const by = ids.length === 0 ? lastTurn : (cause?.promptId ?? null);
   return { by, background: without(afterNotification(background, text), fired) };
 }

@@ -2,12 +2,21 @@ import * as z from 'zod/mini';
 import { fingerprintOf, type Activity, type Background, type Observation, type Received } from '../../core/observation';
 import { parseJson } from '../../core/result';
 import { withProblems } from '../../core/tasks/task';
-import { oneLine } from '../../core/text';
+import { isSlashCommand, oneLine } from '../../core/text';
 import { MINUTE, SECOND } from '../../core/time/durations';
 import { compacts } from '../prompts';
 import { questionIn } from '../question';
 import { isCancelByUser } from '../screen/builtInWait';
-import { afterAside, afterCall, afterGoal, afterNotification, afterWaking, type Call } from './background';
+import {
+  afterAside,
+  afterCall,
+  afterFork,
+  afterGoal,
+  afterCount,
+  afterNotification,
+  afterWaking,
+  type Call,
+} from './background';
 
 /** What the end of a conversation's transcript says. The format is undocumented, so a line that surprises is skipped. */
 export interface Transcript {
@@ -40,8 +49,11 @@ export interface Transcript {
   wasUnanswered?: boolean;
   /** In this turn Claude has been told to wrap up. */
   isWrappingUp?: boolean;
-  /** When a subagent last wrote to a transcript of its own, while one may be at work. */
+  /** The command that began the last turn, where an agent does all of that, as for a forked skill. */
+  fork?: string;
+  /** When a subagent last wrote to a transcript of its own, and the last that the API gave to one. */
   agentAt?: number;
+  agentLast?: Transcript['last'];
   /** The entry to which the next one attaches. */
   tip?: string;
 }
@@ -74,6 +86,8 @@ const Content = z.array(
         description: word,
         reason: word,
         prompt: word,
+        skill: word,
+        summary: word,
         questions: optional(z.array(z.object({ question: z.string() }))),
       }),
     ),
@@ -95,6 +109,8 @@ export const Entry = z.object({
   toolDenialUnanswered: word,
   permissionDecision: optional(z.object({ source: word })),
   toolUseResult: z.optional(z.unknown()),
+  pendingBackgroundAgentCount: optional(z.number()),
+  pendingWorkflowCount: optional(z.number()),
   scheduledTaskId: word,
   wakeupSource: word,
   usageLimitNote: word,
@@ -218,6 +234,13 @@ function fromCommand(entry: Entry, text: string, at: number, transcript: Transcr
   const last = transcript.command;
   const failure = /^<local-command-std(?:out|err)>(?:Error: )?(Error during compaction: .*?)</s.exec(text)?.[1];
   if (failure && last && compacts(last)) return { last: { type: 'error', at, message: failure, command: last } };
+  const { fork, received, turnId, background = [] } = transcript;
+  const output = tagged('local-command-stdout', text);
+  if (fork && output !== undefined && received?.at(-1)?.id === turnId && transcript.last?.type === 'under-way') {
+    const launched = afterFork(background, tagged('forked-skill-launch', text), fork, turnId ?? null);
+    // An agent in the background wakes Claude at its end, also after an error.
+    return { last: { type: 'answer', at }, answer: output, ...(launched && { background: launched, fork: undefined }) };
+  }
   // The picker shows only in the answer, which names the model's family.
   const family = /^<local-command-stdout>Set model to .{0,6}?([A-Z][a-z]+)/.exec(text)?.[1];
   const model = last?.startsWith('/model') && family && (last.split(' ')[1] ?? family.toLowerCase());
@@ -248,8 +271,10 @@ function fromSystem(entry: Entry, at: number, transcript: Transcript): Transcrip
       : armed;
   }
   if (subtype !== 'turn_duration') return {};
+  const { pendingBackgroundAgentCount: agents = 0, pendingWorkflowCount: workflows = 0 } = entry;
   return {
     ...ofTurn(transcript, () => ({ isClosed: true })),
+    background: afterCount(transcript.background ?? [], agents + workflows, transcript.turnId ?? null),
     ...(last?.type === 'under-way' && { last: answered(at, transcript) }),
   };
 }
@@ -304,6 +329,8 @@ function fromUser(entry: Entry, at: number, transcript: Transcript): Transcript 
     calls: {},
     wasUnanswered: undefined,
     isWrappingUp: undefined,
+    // Any other command is written with tags around it.
+    fork: isSlashCommand(text) ? text : undefined,
   });
   // A command such as /goal goes on into a turn, and a skill is a command that begins one.
   const command = fromCommand(entry, text, at, transcript);
@@ -323,35 +350,43 @@ function fromUser(entry: Entry, at: number, transcript: Transcript): Transcript 
 function fromResult(entry: Entry, callId: string, at: number, transcript: Transcript): Transcript {
   const { [callId]: call, ...calls } = transcript.calls ?? {};
   const { background = [], turnId = null } = transcript;
-  const { source = '' } = entry.permissionDecision ?? {};
-  const isRefused =
-    call && entry.toolDenialKind && !entry.toolDenialUnanswered && !/user/.test(source + entry.toolDenialKind);
+  const refused = refusedCall(call, entry);
   return {
     last: { type: 'under-way', at },
     toolAt: at,
     calls,
     ...(call && { background: afterCall(background, call, entry.toolUseResult, turnId) }),
-    ...(isRefused && withProblem(transcript, { type: 'refused', detail: wordsOfCall(call) })),
+    ...(refused && withProblem(transcript, refused)),
     ...(entry.toolDenialUnanswered && { wasUnanswered: true }),
   };
+}
+
+/** The problem, if this result refuses the call, and that was not the user's doing. */
+export function refusedCall(call: Call | undefined, result: Entry): { type: 'refused'; detail: string } | undefined {
+  const { toolDenialKind: kind, toolDenialUnanswered, permissionDecision } = result;
+  const isRefused = call && kind && !toolDenialUnanswered && !/user/.test(`${permissionDecision?.source} ${kind}`);
+  return isRefused ? { type: 'refused', detail: wordsOfCall(call) } : undefined;
 }
 
 /** The tools that an entry calls, by the id of each call. */
 export function callsIn({ message }: Entry): (readonly [id: string, call: Call])[] {
   return (message?.content ?? []).flatMap(({ type, id = '', name = '', input = {} }) => {
-    const { command, file_path: file, url, description, reason, prompt, questions } = input;
-    const detail = command ?? file ?? url ?? description ?? reason ?? prompt ?? questions?.[0]?.question;
+    const { command, file_path: file, url, description, reason, prompt, skill, summary, questions } = input;
+    const detail =
+      command ?? file ?? url ?? description ?? reason ?? prompt ?? skill ?? summary ?? questions?.[0]?.question;
     return type === 'tool_use' ? [[id, { name, detail: detail?.slice(0, 300) }] as const] : [];
   });
 }
 
 export const wordsOfCall = ({ name, detail }: Call): string => (detail ? `${name}: ${detail}` : name);
 
+export function errorIn(entry: Entry, at: number): Transcript['last'] {
+  const exactReset = entry.quotaLimits && entry.quotaLimits.resetsAt * SECOND;
+  return entry.isApiErrorMessage ? { type: 'error', at, message: wordsOf(entry), exactReset } : undefined;
+}
+
 function fromAssistant(entry: Entry, at: number, transcript: Transcript): Transcript {
-  if (entry.isApiErrorMessage) {
-    const exactReset = entry.quotaLimits && entry.quotaLimits.resetsAt * SECOND;
-    return { last: { type: 'error', at, message: wordsOf(entry), exactReset } };
-  }
+  if (entry.isApiErrorMessage) return { last: errorIn(entry, at) };
   // `--resume` closes an unfinished turn with a filler of its own.
   if (entry.message?.model === '<synthetic>') return {};
   const called = callsIn(entry);

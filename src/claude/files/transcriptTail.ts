@@ -1,10 +1,9 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import type { Conversation } from '../../core/observation';
 import { DAY } from '../../core/time/durations';
-import { modifiedAt, namesIn } from '../../platform/files';
 import { findTranscript } from './conversations';
 import { JsonLines, withFile } from './jsonLines';
+import { Subagents } from './subagents';
 import { withLine, type Transcript } from './transcript';
 
 const MB = 1024 * 1024;
@@ -12,6 +11,8 @@ const MB = 1024 * 1024;
 const LEAST_READ = 4 * MB;
 const MOST_READ = 128 * MB;
 const SAMPLE_BYTES = 64 * 1024;
+/** A conversation can have hundreds of agents, so while it is silent itself they are not looked at more often. */
+const AGENTS_EVERY_MS = 250;
 
 /** Copies of requests and of files. They are most of a transcript's bytes, and say nothing of how it stands. */
 const BULK = /^\{"type":"(?:api-request|file-history)/;
@@ -22,6 +23,8 @@ export class TranscriptTail {
   private file?: string;
   private inode?: number;
   private lines = new JsonLines(0);
+  private readonly subagents = new Subagents();
+  private agentsReadAt = -Infinity;
 
   constructor(
     private readonly configDir: string,
@@ -35,13 +38,16 @@ export class TranscriptTail {
       if (!this.file) return undefined;
       const { size, ino } = fs.statSync(this.file);
       const isRewritten = ino !== this.inode || size < this.lines.offset;
-      if (isRewritten || size > this.lines.offset) {
+      const hasChanged = isRewritten || size > this.lines.offset;
+      if (hasChanged) {
         withFile(this.file, (descriptor) => this.consume(descriptor, size, isRewritten));
         this.inode = ino;
       }
-      const { calls = {}, background = [] } = this.transcript;
-      const mayHaveAgent = Object.keys(calls).length > 0 || background.some(({ kind }) => kind === 'agent');
-      return mayHaveAgent ? { ...this.transcript, agentAt: lastWriteOfAgents(this.file) } : this.transcript;
+      if (hasChanged || performance.now() - this.agentsReadAt >= AGENTS_EVERY_MS) {
+        this.agentsReadAt = performance.now();
+        this.subagents.read(this.file);
+      }
+      return this.subagents.addedTo(this.transcript);
     } catch {
       return undefined;
     }
@@ -70,9 +76,4 @@ function latestTimeAt(descriptor: number, position: number): number | undefined 
   fs.readSync(descriptor, sample, { position });
   const times = [...sample.toString('latin1').matchAll(/"timestamp":"([^"]+)"/g)].map(([, at = '']) => Date.parse(at));
   return times.length > 0 ? Math.max(...times.filter(Number.isFinite)) : undefined;
-}
-
-function lastWriteOfAgents(transcript: string): number {
-  const folder = path.join(transcript.replace(/\.jsonl$/, ''), 'subagents');
-  return Math.max(0, ...namesIn(folder).map((name) => modifiedAt(path.join(folder, name))));
 }

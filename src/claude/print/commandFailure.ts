@@ -1,11 +1,6 @@
-import path from 'node:path';
 import * as z from 'zod/mini';
-import type { Conversation } from '../../core/observation';
 import { parseJson } from '../../core/result';
-import { namesIn } from '../../platform/files';
-import { findTranscript } from '../files/conversations';
-import { linesOf } from '../files/jsonLines';
-import { withLine, type Transcript } from '../files/transcript';
+import type { Transcript } from '../files/transcript';
 import { flatten, type CustomRules } from '../stops/catalogue';
 import { lastPrintedError } from '../stops/printed';
 
@@ -42,38 +37,21 @@ export function reportsCommandError(line: string, custom: CustomRules): boolean 
 interface Attempt {
   output: string;
   beganAt: number;
-  configDir: string;
-  conversation: Conversation | null;
   transcript: Transcript | undefined;
 }
 
 /** The error that stopped a slash command, in an attempt that has exited with 0. */
 export function commandFailure(
-  attempt: Attempt,
+  { output, beganAt, transcript }: Attempt,
   custom: CustomRules,
 ): { message: string; exactReset?: number } | undefined {
-  const { output, beganAt, transcript } = attempt;
   if ((transcript?.answerAt ?? 0) >= beganAt) return undefined;
   const events = output.split('\n').flatMap(eventsIn);
   const result = events.findLast(({ type }) => type === 'result');
   const message = result ? reportIn(result) : output;
   if (!message) return undefined;
   // A forked skill's answer is printed just as its error is, and only its own transcript tells them apart.
-  const ends = endsOfForks(attempt);
-  const last = ends.toSorted((a, b) => a.at - b.at).at(-1);
-  if (last) return last.type === 'error' ? last : undefined;
+  const last = transcript?.agentLast;
+  if (last && last.at >= beganAt) return last.type === 'error' ? last : undefined;
   return isError(message, custom) ? { message } : undefined;
 }
-
-function endsOfForks({ configDir, conversation, beganAt }: Attempt): NonNullable<Transcript['last']>[] {
-  const transcript = conversation && findTranscript(configDir, conversation);
-  if (!transcript) return [];
-  const folder = path.join(transcript.replace(/\.jsonl$/, ''), 'subagents');
-  return namesIn(folder)
-    .filter((name) => name.endsWith('.jsonl'))
-    .flatMap((name) => [...linesOf(path.join(folder, name))].map(asOwnEntry).reduce(withLine, {}).last ?? [])
-    .filter(({ at }) => at >= beganAt);
-}
-
-/** A conversation's reader skips what a subagent wrote. */
-const asOwnEntry = (line: string): string => line.replace(/"isSidechain": ?true/, '"isSidechain":false');

@@ -5,7 +5,7 @@ import { isSlashCommand } from '../text';
 import { SECOND } from '../time/durations';
 import { notice } from '../wording/notices';
 import { cancelResume, countResume, settleDoubt } from './delivery';
-import { followConversation, followEnding, followPrompts, INTERRUPTED, lastTurnOf, OVERTAKEN } from './ending';
+import { followConversation, followEnding, followPrompts, INTERRUPTED, isJob, lastTurnOf, OVERTAKEN } from './ending';
 import { giveUp, onStop, reportDroppedTime } from './onStop';
 import { boundOnWait, dueAt } from './schedule';
 import { hasMoreToSend, isWithClaude, promptsAfter, stopOf, taskAtWork, taskInHand, type PhaseOf } from './state';
@@ -134,7 +134,9 @@ function awaitsTurn(step: Step, { job, sentAt }: PhaseOf<'confirming'>): boolean
   const isCommand = job.type === 'prompt' && isSlashCommand(job.text);
   if (step.context.now - sentAt < (isCommand ? COMMAND_TIMEOUT : TURN_TIMEOUT)) return true;
   state.phase = { name: 'watching' };
-  step.changeHand({ awaited: null });
+  // What a command has left at work is the task's.
+  const later = promptsAfter(state, step.context.seen.received);
+  if (!isCommand || !later.some((prompt) => isJob(prompt, job, step.context))) step.changeHand({ awaited: null });
   if (isCommand) onTurnEnded(step, 'finished', sentAt);
   if (isCommand) return false;
   const reason = 'the prompt was sent, but Claude did not start on it';

@@ -213,8 +213,8 @@ export class PrintDriver implements ClaudeProcess {
     this.findConversation(result?.conversationId);
     const { output, isCommand, configDir, conversation } = this;
     const transcript = conversation ? new TranscriptTail(configDir, conversation).read() : undefined;
-    const attempt = { output, beganAt, configDir, conversation, transcript };
-    const failure = succeeded && isCommand ? commandFailure(attempt, reading.custom) : undefined;
+    const failure =
+      succeeded && isCommand ? commandFailure({ output, beganAt, transcript }, reading.custom) : undefined;
     this.commandFailed = failure !== undefined;
     const last = transcript?.last;
     const wrapUp = last?.type === 'answer' && last.at >= beganAt ? last.wrapUp : undefined;

@@ -17,7 +17,7 @@ const TEAM = {
   claudeSettings: {
     permissions: {
       defaultMode: 'default',
-      allow: ['Bash(sh wait.sh:*)', 'Bash(touch:*)', 'Agent', 'ScheduleWakeup'],
+      allow: ['Bash(sh wait.sh:*)', 'Bash(touch:*)', 'Agent', 'SendMessage', 'ScheduleWakeup'],
       deny: ['Bash(rm:*)'],
     },
     hooks: { Stop: [{ hooks: [{ type: 'command', command: HALT }] }] },
@@ -113,6 +113,49 @@ describe('the end of a task', () => {
         ['finished', 'Documented.'],
       ]);
       assert.match(world.api.texts.at(-1), /^This task was queued before[^\n]* no reply[^\n]*\n+Go ahead$/);
+    },
+  );
+
+  everyWay(
+    'comes after its agents, however they began, and has what they were refused',
+    async (world, { queue, says, ended }) => {
+      const resetAt = world.in(600);
+      const delegating = inOrder(
+        useTool('Agent', { description: 'review', prompt: 'As an agent', run_in_background: true }),
+        answer('Interim.'),
+      );
+      const agents = {
+        'As a fork': inOrder(limit(resetAt), answer('Forked.')),
+        'As an agent': inOrder(useTool('Bash', { command: 'rm -r data' }), answer('Refused.'), answer('Read more.')),
+        'As a skill': answer('Reviewed.'),
+      };
+      let isContinued = false;
+      world.api.reply = (call) => {
+        const [first, all] = [call.body.messages[0], call.body.messages].map((part) => JSON.stringify(part));
+        const agent = Object.keys(agents).find((name) => first.includes(name) && !first.includes('local-command'));
+        if (agent) return agents[agent](call);
+        if (/<result>(?:Read more|Reviewed)/.test(all)) return answer('Reviewed.')(call);
+        if (isContinued || !all.includes('<result>Refused')) return delegating(call);
+        isContinued = true;
+        return useTool('SendMessage', { to: /agentId: (\w+)/.exec(all)[1], summary: 'more', message: 'More' })(call);
+      };
+      await queue(['/fork-it', 'Delegate', '/review-it'], '--fresh');
+      await says(/usage limit/);
+      world.jumpTo(resetAt + 60_000);
+      assert.deepEqual(await ended(), [
+        ['finished', 'Forked.'],
+        ['finished', 'Reviewed.', 'refused: Bash: rm -r data'],
+        ['finished', 'Reviewed.'],
+      ]);
+    },
+    (world) => {
+      for (const [name, text] of [
+        ['fork-it', 'background: false\n---\nAs a fork'],
+        ['review-it', '---\nAs a skill'],
+      ]) {
+        fs.mkdirSync(`${world.project}/.claude/skills/${name}`, { recursive: true });
+        fs.writeFileSync(`${world.project}/.claude/skills/${name}/SKILL.md`, `---\ncontext: fork\n${text}`);
+      }
     },
   );
 

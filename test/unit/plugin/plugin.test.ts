@@ -55,6 +55,23 @@ describe('the plugin', () => {
     assert.equal(claude.state.status, 'idle');
   });
 
+  it('counts the agent that does a command of ours as a turn, and no other agent', async () => {
+    const claude = await hosted();
+    const agentFails = async (agentId) => {
+      await claude.emit('turn.start', { agentId });
+      await claude.emit('turn.start', { agentId: 'its child' });
+      await claude.emit('turn.complete', { agentId, reason: 'error' });
+      await claude.emit('turn.complete', { agentId: 'its child', reason: 'answer' });
+    };
+    claude.onSubmit = () => agentFails('a');
+    claude.offer({ kind: 'command', text: 'review' });
+    await claude.pass(1000);
+    await agentFails('b');
+    await claude.pass(1000);
+    const { number, startedBy, end } = claude.state.turn;
+    assert.deepEqual([number, startedBy, end.reason], [1, 'us', 'error']);
+  });
+
   it('reports the model as it changes, the version, the dialog, and secrets by name alone', async () => {
     const claude = await FakeEngine.start({ env: { CLAUDE_CODE_OAUTH_TOKEN: 'made-up-token' } });
     await claude.emit('command.run', { command: 'model' }, () => (claude.model = 'sonnet'));

@@ -9,6 +9,7 @@ import {
   called,
   closed,
   denied,
+  forked,
   goal,
   halted,
   note,
@@ -50,6 +51,13 @@ describe('the end of a task', () => {
   const background = [
     ['a shell', shell('a'), woken('a'), 'npm test'],
     ['an agent', agent('a'), woken('a'), 'review'],
+    [
+      'an agent that is given more',
+      called('SendMessage', { summary: 'more' }, { resumedAgentId: 'a' }),
+      woken('a'),
+      'more',
+    ],
+    ['a forked skill', called('Skill', { skill: 'deep' }, { background: true, agentId: 'a' }), woken('a'), 'deep'],
     ['a wake-up', wakeUp(), wokenAsSet(), 'look at CI'],
     ['a goal', goal(false), [{ ...prompt('go on'), isMeta: true }, goal(true)], '/goal tests pass'],
   ];
@@ -84,6 +92,27 @@ describe('the end of a task', () => {
       assert.deepEqual([run.outcomes, run.details], [['finished left-running', 'finished'], [what]]);
     });
   }
+
+  it('comes after an agent that only the count at the end of a turn tells of', () => {
+    const run = two()
+      .take(said(), { ...closed, pendingBackgroundAgentCount: 1 })
+      .finish()
+      .later(MINUTE);
+    assert.deepEqual([run.outcomes[0], run.status.why], ['running', 'background']);
+    run.turn('claude', woken('a'), said());
+    assert.deepEqual([run.outcomes[0], run.state.tasks[0].promptIds.length], ['finished', 2]);
+  });
+
+  it('comes after the agent that a command has left at work, though that began no turn', () => {
+    const run = new Session().add({}, '/review', 'two').deliver();
+    run
+      .write(forked('/review', 'Running', 'a'))
+      .later(MINUTE)
+      .later(MINUTE);
+    assert.deepEqual([run.outcomes[0], run.status.reason], ['running', 'it waits for a background agent (/review)']);
+    run.turn('claude', woken('a'), said('Shall I fix it?'));
+    assert.equal(run.outcomes[0], 'finished asked');
+  });
 
   it('does not come with the note that a shell went with an earlier claude', () => {
     const run = two().work(shell('a'), said(), aside('a', 'stopped')).later(MINUTE);

@@ -90,6 +90,12 @@ async function runClaude(invocation: Invocation): Promise<number> {
   return passThrough(program.value, args, env);
 }
 
+// A reader such as `head` may leave early. What the command has begun is then finished in silence.
+for (const stream of [process.stdout, process.stderr])
+  stream.on('error', ({ code, message }: NodeJS.ErrnoException) => {
+    if (code !== 'EPIPE') process.exit(refuse(`The output could not be written: ${message}`, EXIT.failed));
+  });
+
 void main(process.argv.slice(2))
   .catch((error: unknown) => refuse(messageOf(error), EXIT.failed))
   // An open standard input would keep the process alive, and a pipe may still be taking the output.

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { TASK_LINE } from '../../../src/core/tasks/taskFile';
 import { commandOf } from '../../support/command';
 import { inWorld } from '../../support/hostWorld';
+import { DIST } from '../../support/profile';
 import { until } from '../../support/wait';
 
 describe('a queue from a shell', () => {
@@ -62,6 +63,17 @@ describe('a queue from a shell', () => {
       await (await answering(['clear'], [/queue --clear"\?/, 'y\r'])).sees(/Removed 1 prompt/);
       assert.match(await refused('session', 'queue', '--clear'), /the queue is empty/);
       assert.equal(world.api.texts.length, 2);
+    }),
+  );
+
+  it(
+    'is made, and its check told of, where no one reads the output, as behind head',
+    inWorld(async (world) => {
+      const args = ['session', 'queue', 'One', '--check', 'false', '--at', '2h'];
+      const script = '{ "$@"; echo "exit $?" >&2; } | true';
+      const command = ['sh', '-c', script, 'sh', process.execPath, `${DIST}/cli.js`];
+      const { stderr } = await world.cli(args, { command }).done;
+      assert.match(stderr, /The check fails already[^]*\nexit 0\n$/);
     }),
   );
 });

@@ -359,8 +359,15 @@ export class Workbench extends World {
 
   async pickInMenuOf(row, title) {
     await this.pastDoubleClick();
-    await this.page.locator(TREE_ROW, { hasText: row }).first().click({ button: 'right' });
-    await this.page.getByRole('menuitem', { name: title }).click({ delay: 300 });
+    // A menu closes as the focus moves, and a row can move under the pointer.
+    await until(async () => {
+      await this.page.locator(TREE_ROW, { hasText: row }).first().click({ button: 'right' });
+      const picking = this.page.getByRole('menuitem', { name: title }).click({ delay: 300, timeout: 10_000 });
+      return picking.then(
+        () => true,
+        () => this.press('Escape'),
+      );
+    });
     this.clickedAt = performance.now();
   }
 

@@ -78,6 +78,7 @@ describe('the installed extension, steered by hand', () => {
       }
       await workbench.doubleClickInRows(['project 2', 'End Session'], ['project 3', 'End Session']);
       await until(() => !recordOf(workbench, 'project 2'));
+      await workbench.rowsShow(/^(?![^]*project 2)/);
       await workbench.pickInMenuOf('project 3', 'Pause Auto-Resume');
       await workbench.rowsShow(/project 3 ?idle · paused/);
     }),

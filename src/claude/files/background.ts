@@ -28,6 +28,10 @@ const Outcome = z.object({
   task: z.catch(z.optional(z.object({ task_id: id, status: id })), undefined),
 });
 
+/** A slow MCP call is moved to the background, and only the words of its result say so. */
+const MovedCall = z.tuple([z.object({ text: z.string() })]);
+const MOVED = /^MCP tool ".{1,200}" is still running\b.{0,100} the background as task (\w+)/;
+
 const without = (background: readonly Background[], ...ids: (string | undefined)[]): Background[] =>
   background.filter((work) => !ids.includes(work.id));
 
@@ -37,14 +41,14 @@ export function afterCall(
   result: unknown,
   promptId: string | null,
 ): Background[] {
-  const outcome = Outcome.safeParse(result).data;
-  if (!outcome) return background;
+  const outcome = Outcome.safeParse(result).data ?? {};
+  const commandId = outcome.backgroundTaskId ?? MOVED.exec(MovedCall.safeParse(result).data?.[0].text ?? '')?.[1];
   const begun = (kind: Background['kind'], workId: string | undefined): Background[] =>
     workId === undefined
       ? background
       : [...without(background, workId), { id: workId, kind, what: call.detail ?? call.name, promptId }];
-  if (outcome.backgroundTaskId) return begun('shell', outcome.backgroundTaskId);
-  if (outcome.status === 'async_launched' || outcome.background === true)
+  if (commandId) return begun('shell', commandId);
+  if (outcome.status?.endsWith('_launched') || outcome.background === true)
     return begun('agent', outcome.agentId ?? outcome.taskId);
   if (outcome.resumedAgentId) return begun('agent', outcome.resumedAgentId);
   switch (call.name) {
@@ -57,8 +61,10 @@ export function afterCall(
     case 'CronDelete':
     case 'TaskStop':
       return without(background, outcome.id, outcome.task_id);
+    // Claude has asked for the result, and is then not told of it again.
+    case 'GetTask':
+      return outcome.status === 'working' ? background : without(background, outcome.taskId);
     default:
-      // Claude has asked for the result, and is then not told of it again.
       return /^(?:completed|failed|killed)$/.test(outcome.task?.status ?? '')
         ? without(background, outcome.task?.task_id)
         : background;

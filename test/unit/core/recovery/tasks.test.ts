@@ -27,6 +27,9 @@ import { Session, START } from '../../../support/simulation';
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
 const RESET = START + HOUR;
 
+const MOVED =
+  'MCP tool "ci/build" is still running after 120s. It was moved to the background as task a and keeps running';
+
 const two = (settings, fields) => new Session(settings).add(fields, 'one', 'two');
 
 describe('the end of a task', () => {
@@ -39,6 +42,12 @@ describe('the end of a task', () => {
     ['a hook that halts an answer', [said(), halted('No')], 'stopped halted', ['No']],
     ['a shell that ended within the turn', [shell('a'), absorbed('a'), said()], 'finished', []],
     ['a shell that Claude has stopped', [shell('a'), called('TaskStop', {}, { task_id: 'a' }), said()], 'finished', []],
+    [
+      'a shell whose result Claude has got',
+      [shell('a'), called('GetTask', {}, { taskId: 'a', status: 'failed' }), said()],
+      'finished',
+      [],
+    ],
     ['a shell whose end began no turn', [shell('a'), said(), aside('a', 'killed')], 'finished', []],
     ['a goal that is met', [goal(false), goal(true), said()], 'finished', []],
   ];
@@ -58,6 +67,8 @@ describe('the end of a task', () => {
       'more',
     ],
     ['a forked skill', called('Skill', { skill: 'deep' }, { background: true, agentId: 'a' }), woken('a'), 'deep'],
+    ['a cloud agent', called('Agent', {}, { status: 'remote_launched', taskId: 'a' }), woken('a'), 'Agent'],
+    ['a slow MCP call', called('mcp__ci__build', {}, [{ type: 'text', text: MOVED }]), woken('a'), 'mcp__ci__build'],
     ['a wake-up', wakeUp(), wokenAsSet(), 'look at CI'],
     ['a goal', goal(false), [{ ...prompt('go on'), isMeta: true }, goal(true)], '/goal tests pass'],
   ];

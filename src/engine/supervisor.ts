@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isAtWork, NOTHING_SEEN, type Observation } from '../core/observation';
+import { NOTHING_SEEN, type Observation } from '../core/observation';
 import { allowsBuiltInContinue } from '../core/recovery/act';
 import type { Chore, Context, Delivery, Effect, Event } from '../core/recovery/events';
-import { isStillWanted } from '../core/recovery/next';
+import { canStall, isStillWanted } from '../core/recovery/next';
 import { reduce } from '../core/recovery/reduce';
 import { stopOf, type Recovery } from '../core/recovery/state';
 import { statusOf, type Status } from '../core/recovery/status';
@@ -117,6 +117,7 @@ export class Supervisor {
   protected context(): Context {
     const looked = this.driver?.look() ?? NOTHING_SEEN;
     const seen = this.options.enrich?.(looked) ?? looked;
+    const isNight = this.options.chores?.isNight ?? false;
     return {
       ...this.driver?.retryRules,
       seen,
@@ -124,9 +125,9 @@ export class Supervisor {
       zone: this.clock.zone,
       chance: this.clock.chance(),
       policy: this.options.policy(),
-      quietMs: this.quietFor(seen),
+      quietMs: this.quietFor(seen, isNight),
       conversation: this.driver?.conversation,
-      isNight: this.options.chores?.isNight ?? false,
+      isNight,
       strayedTo: this.options.strayedTo?.(),
       canAbort: this.driver?.abort !== undefined,
       driverBusy: this.driverBusy || !this.driver,
@@ -134,11 +135,10 @@ export class Supervisor {
     };
   }
 
-  private quietFor(seen: Observation): number {
-    const { dialog, turn, activity } = seen;
-    const mark = `${turn} ${activity.mark}`;
+  private quietFor(seen: Observation, isNight: boolean): number {
+    const mark = `${seen.turn} ${seen.activity.mark}`;
     const checkedAt = this.clock.steady();
-    const moved = !isAtWork(seen) || dialog || mark !== this.quiet.mark;
+    const moved = !canStall(seen, isNight) || mark !== this.quiet.mark;
     const ms = moved ? 0 : this.quiet.ms + Math.min(checkedAt - this.quiet.checkedAt, LONGEST_GAP_MS);
     this.quiet = { mark, ms, checkedAt };
     return ms;

@@ -89,7 +89,7 @@ export async function warningsOnNight(
     version:
       version.ok &&
       isBefore(version.value, FIRST_THAT_REFUSES) &&
-      `${version.value} is too old to refuse what it would ask about, so a dialog can hold up the night. Update it to ${FIRST_THAT_REFUSES} or later.`,
+      `${version.value} is too old to refuse what it would ask about, so each dialog costs its task, and holds up the night for stallAfter. Update it to ${FIRST_THAT_REFUSES} or later.`,
   };
   return (Object.keys(texts) as Warning['type'][]).flatMap((type) =>
     texts[type] ? [{ type, text: texts[type] }] : [],

@@ -1,3 +1,4 @@
+import { isAtWork } from '../observation';
 import { usedUpUntil } from '../quota';
 import { latestBatch, queueOf, type Task } from '../tasks/task';
 import { standingOf, verdictOf } from '../tasks/verdict';
@@ -16,7 +17,9 @@ import { choreOf, mustEndBackground, passOver, stopTask } from './tasks';
 export function act(step: Step): void {
   const { state, context } = step;
   const holdsUpNight = context.isNight && !state.isPassed && hasPendingWork(state, isWithClaude(state));
-  if (holdsUpNight && isStalled(context)) stopStalled(step);
+  // What Claude asks before the first task, such as whether the folder is trusted, it would ask again.
+  const isAtStart = context.seen.dialog && state.inHand === null;
+  if (holdsUpNight && !isAtStart && isStalled(context)) stopStalled(step);
   if (!context.seen.busy && state.phase.name === 'watching') {
     if (mustEndBackground(state, context)) restartClaude(step);
     tendQueue(step);
@@ -42,13 +45,18 @@ function stopStalled(step: Step): void {
 
   const { tool, detail } = context.seen.activity;
   const span = formatMinutes(context.quietMs - SECOND);
-  const what = isWithClaude(state) ? 'task' : 'turn';
-  step.tell(notice('error', 'problem', `Claude has made no progress for ${span}, so its ${what} is stopped.`));
+  const what = isWithClaude(state)
+    ? 'its task is stopped'
+    : isAtWork(context.seen)
+      ? 'its turn is stopped'
+      : 'it is restarted';
+  step.tell(notice('error', 'problem', `Claude has made no progress for ${span}, so ${what}.`));
   stopTask(step, {
     type: 'stalled',
     detail: `It made no progress for ${span}${tool ? `, in ${[tool, detail].filter(Boolean).join(': ')}` : ''}.`,
   });
-  passOver(step);
+  if (isAtWork(context.seen)) passOver(step);
+  else restartClaude(step);
 }
 
 function tendQueue(step: Step): void {

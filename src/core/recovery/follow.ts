@@ -137,8 +137,12 @@ function awaitsTurn(step: Step, { job, sentAt }: PhaseOf<'confirming'>): boolean
   // What a command has left at work is the task's.
   const later = promptsAfter(state, step.context.seen.received);
   if (!isCommand || !later.some((prompt) => isJob(prompt, job, step.context))) step.changeHand({ awaited: null });
-  if (isCommand) onTurnEnded(step, 'finished', sentAt);
-  if (isCommand) return false;
+  if (isCommand) {
+    // Of a turn that was given up, only a stop outlasts a command.
+    state.isPassed &&= step.context.seen.stop !== null;
+    onTurnEnded(step, 'finished', sentAt);
+    return false;
+  }
   const reason = 'the prompt was sent, but Claude did not start on it';
   if (job.type === 'resume') state.phase = { name: 'needs-user', stop: job.wait.stop, reason };
   step.blockQueue({ type: 'not-begun', detail: reason });

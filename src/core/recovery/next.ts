@@ -1,4 +1,4 @@
-import { isAtWork, isSaid, READY } from '../observation';
+import { isAtWork, isSaid, READY, type Observation } from '../observation';
 import { mendingCommand } from '../stop';
 import { queueOf } from '../tasks/task';
 import { oneLine } from '../text';
@@ -30,8 +30,12 @@ const blocked = (why: Blocked, until: number | null = null): Next => ({ type: 'b
 export const isInDoubt = ({ phase }: Recovery, now: number): boolean =>
   phase.name === 'unconfirmed' && now - phase.sentAt >= DOUBT_TIMEOUT;
 
-export const isStalled = ({ seen, policy, quietMs }: Context): boolean =>
-  isAtWork(seen) && !seen.dialog && policy.stallAfter > 0 && quietMs >= policy.stallAfter;
+/** A night never waits for the user, so there the time at a dialog counts too. */
+export const canStall = (seen: Observation, isNight: boolean): boolean =>
+  seen.dialog ? isNight && !seen.stop : isAtWork(seen);
+
+export const isStalled = ({ seen, isNight, policy, quietMs }: Context): boolean =>
+  canStall(seen, isNight) && policy.stallAfter > 0 && quietMs >= policy.stallAfter;
 
 /** The one decision of what a session does next. Acting, the status and "is it still wanted" all read it. */
 export function nextOf(state: Recovery, context: Context): Next {

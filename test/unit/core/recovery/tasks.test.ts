@@ -22,7 +22,7 @@ import {
   wrapUp,
 } from '../../../support/entries';
 import { readingIn } from '../../../support/fixtures';
-import { Session, START } from '../../../support/simulation';
+import { BLOCKED, Session, START } from '../../../support/simulation';
 
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
 const RESET = START + HOUR;
@@ -529,6 +529,45 @@ describe('a night', () => {
       [run.crash().later(MINUTE).take().outcomes[0], run.submitted],
       ['stopped stalled', ['one', 'two']],
     );
+  });
+
+  const AT_DIALOG = { dialog: true, input: BLOCKED };
+  const dialogs = [
+    ['in a turn', () => night().take(), 1, 'stopped stalled'],
+    ['that a command has left open', () => night().take(said(), closed).see(AT_DIALOG).finish(), 1, 'finished'],
+    ['that is the limit menu', () => night().fail('usage-limit', { resetAt: RESET }), 0, 'running'],
+    [
+      'before the first task',
+      () => Object.assign(new Session(), { isNight: true }).see(AT_DIALOG).add({}, 'one'),
+      0,
+      'queued',
+    ],
+    ['outside a night', () => two().take(), 0, 'running'],
+  ];
+  for (const [name, start, restarts, outcome] of dialogs)
+    it(`${restarts ? 'ends' : 'leaves'} a claude that has stood for stallAfter at a dialog ${name}`, () => {
+      const run = start()
+        .see(AT_DIALOG)
+        .stall(29 * MINUTE);
+      const aborts = () => run.effects.filter(({ type }) => type === 'abort').length;
+      assert.equal(aborts(), 0);
+      run.stall(33 * MINUTE);
+      assert.equal(aborts(), restarts);
+      assert.equal((restarts ? run.crash() : run).outcomes[0], outcome);
+    });
+
+  it('ends a claude for each command in a row that leaves a dialog open', () => {
+    const run = Object.assign(new Session(), { isNight: true }).add({}, '/status', '/config', 'last');
+    for (const restarts of [1, 2]) {
+      run
+        .deliver()
+        .deliver()
+        .see(AT_DIALOG)
+        .later(MINUTE)
+        .stall(31 * MINUTE);
+      assert.equal(run.effects.filter(({ type }) => type === 'abort').length, restarts);
+      run.crash().later(MINUTE);
+    }
   });
 
   it('stops a task whose agent has stalled, and not one whose agent moves', () => {

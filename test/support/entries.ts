@@ -39,6 +39,10 @@ export const wakeUp = () => called('ScheduleWakeup', { reason: 'look at CI' }, {
 export const denied = (command, source = 'config') =>
   called('Bash', { command }, 'Error', { toolDenialKind: 'permission-rule', permissionDecision: { source } });
 export const woken = (id) => ({ ...prompt(notification(id)), turnOrigin: 'task_notification' });
+export const wokenTooSoon = (id) => ({
+  ...prompt(notification(id).replace('</status>', '$&\n<note>It stopped with work of its own still running.</note>')),
+  turnOrigin: 'task_notification',
+});
 export const aside = (id, status) => user(notification(id, status), { queueTranscriptOnly: true });
 export const absorbed = (id) => attachment({ type: 'queued_command', prompt: notification(id) });
 export const wokenAsSet = () => ({

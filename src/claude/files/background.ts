@@ -90,11 +90,14 @@ export function afterCount(background: readonly Background[], agents: number, pr
   return [...known, unseen ?? { id: UNSEEN_AGENT, kind: 'agent', what: 'an agent', promptId }];
 }
 
+/** An agent is said to have completed also where it only waits for a command of its own, and will report again. */
+const INTERIM = /<note>[^<]*\bof its own still running/;
+
 const notificationsIn = (text: string): { id: string; isOver: boolean }[] =>
   text.split('<task-notification>').flatMap((each) =>
     [...each.matchAll(/<task-id>([^<]+)<\/task-id>/g)].map(([, workId = '']) => ({
       id: workId,
-      isOver: /<status>(?!running)/.test(each),
+      isOver: /<status>(?!running)/.test(each) && !INTERIM.test(each),
     })),
   );
 

@@ -19,6 +19,7 @@ import {
   wakeUp,
   woken,
   wokenAsSet,
+  wokenTooSoon,
   wrapUp,
 } from '../../../support/entries';
 import { readingIn } from '../../../support/fixtures';
@@ -103,6 +104,12 @@ describe('the end of a task', () => {
       assert.deepEqual([run.outcomes, run.details], [['finished left-running', 'finished'], [what]]);
     });
   }
+
+  it('comes after the last report of an agent, and not one that it gives while its own command runs', () => {
+    const run = two().work(agent('a'), said()).turn('claude', wokenTooSoon('a'), said()).later(MINUTE);
+    assert.equal(run.outcomes[0], 'running');
+    assert.equal(run.turn('claude', woken('a'), said()).outcomes[0], 'finished');
+  });
 
   it('comes after an agent that only the count at the end of a turn tells of', () => {
     const run = two()

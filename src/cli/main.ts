@@ -15,7 +15,7 @@ import { interactiveCommand } from './interactive';
 import type { Invocation } from './invocation';
 import { oneShotCommand } from './oneShot';
 import { readOptions } from './options';
-import { EXIT, refuse, say } from './output';
+import { EXIT, outliveReaders, refuse, say } from './output';
 import { isClaudesOwn, passThrough } from './passThrough';
 import { mentionPeerFiles } from './peerHint';
 import { SETTINGS_HINT } from './session/arguments';
@@ -56,6 +56,7 @@ async function main(typed: string[]): Promise<number> {
   if (!ours && !argv.includes('--') && isSessionVerb(positionalsIn(invocation.claudeArgs)))
     return refuse(`"session" must come first. ${SETTINGS_HINT}`, EXIT.usage);
   if (!ours) return runClaude(invocation);
+  outliveReaders();
   const problem = stateHomeProblem();
   if (problem) return refuse(problem, EXIT.failed);
   if (setUp) return setUp(invocation);
@@ -89,12 +90,6 @@ async function runClaude(invocation: Invocation): Promise<number> {
   say('Standard input is not a terminal, so this session will not be resumed. Add -p for a one-shot run that is.');
   return passThrough(program.value, args, env);
 }
-
-// A reader such as `head` may leave early. What the command has begun is then finished in silence.
-for (const stream of [process.stdout, process.stderr])
-  stream.on('error', ({ code, message }: NodeJS.ErrnoException) => {
-    if (code !== 'EPIPE') process.exit(refuse(`The output could not be written: ${message}`, EXIT.failed));
-  });
 
 void main(process.argv.slice(2))
   .catch((error: unknown) => refuse(messageOf(error), EXIT.failed))

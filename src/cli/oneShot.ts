@@ -89,7 +89,7 @@ export function oneShotCommand(program: string, args: string[], invocation: Invo
     supervisor.use(claude);
     settings.onChange(() => supervisor.dispatch({ type: 'look' }));
     for (const [signal, code] of Object.entries(SIGNAL_EXITS)) process.on(signal, () => abort(code));
-    process.stdout.on('error', () => abort(EXIT.failed));
+    for (const stream of [process.stdout, process.stderr]) stream.on('error', () => abort(EXIT.failed));
     const tooLarge = (): void => {
       say('Standard input is too large: the limit is 64 MB.');
       abort(EXIT.usage);

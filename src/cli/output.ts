@@ -15,6 +15,14 @@ export function refuse(problem: string, exitCode: number): number {
   return exitCode;
 }
 
+/** A reader such as `head` may leave early. What the command has begun is then finished all the same. */
+export function outliveReaders(): void {
+  for (const stream of [process.stdout, process.stderr])
+    stream.on('error', ({ code, message }: NodeJS.ErrnoException) => {
+      if (code !== 'EPIPE') process.exit(refuse(`The output could not be written: ${message}`, EXIT.failed));
+    });
+}
+
 /** Writes what a command has done or found to standard output. */
 export function print(text: string): void {
   process.stdout.write(`${asPlainText(text)}\n`);

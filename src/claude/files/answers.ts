@@ -1,8 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { parseJson } from '../../core/result';
-import type { Call } from './background';
+import { callsIn, Entry, isFromClaudeCode, wordsOf, wordsOfCall, type Call } from './entry';
 import { linesOf } from './jsonLines';
-import { callsIn, Entry, isFromClaudeCode, withLine, wordsOf, wordsOfCall, type Transcript } from './transcript';
+import { withLine, type Transcript } from './transcript';
 
 const LONGEST_ANSWER = 100_000;
 

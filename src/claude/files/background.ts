@@ -2,12 +2,7 @@
 import * as z from 'zod/mini';
 import type { Background } from '../../core/observation';
 import { parseJson } from '../../core/result';
-
-/** A call of a tool, and what it was given, such as its command line. */
-export interface Call {
-  name: string;
-  detail?: string;
-}
+import type { Call } from './entry';
 
 /** A conversation has one of each at most, and a new one takes the place of the last. */
 const [WAKE_UP, GOAL] = ['wake-up', 'goal'];

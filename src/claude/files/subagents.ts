@@ -3,9 +3,9 @@ import path from 'node:path';
 import type { Received } from '../../core/observation';
 import { parseJson } from '../../core/result';
 import { withProblems } from '../../core/tasks/task';
-import type { Call } from './background';
+import { callsIn, Entry, errorIn, refusedCall, type Call } from './entry';
 import { JsonLines, withFile } from './jsonLines';
-import { callsIn, Entry, errorIn, refusedCall, type Transcript } from './transcript';
+import type { Transcript } from './transcript';
 
 /** At one look, of the agents that have written last. */
 const MOST_READ = 32 * 1024 * 1024;

@@ -15,7 +15,7 @@ import { interactiveCommand } from './interactive';
 import type { Invocation } from './invocation';
 import { oneShotCommand } from './oneShot';
 import { readOptions } from './options';
-import { EXIT, outliveReaders, refuse, say } from './output';
+import { EXIT, exitOnceWritten, outliveReaders, refuse, say } from './output';
 import { isClaudesOwn, passThrough } from './passThrough';
 import { mentionPeerFiles } from './peerHint';
 import { SETTINGS_HINT } from './session/arguments';
@@ -93,5 +93,4 @@ async function runClaude(invocation: Invocation): Promise<number> {
 
 void main(process.argv.slice(2))
   .catch((error: unknown) => refuse(messageOf(error), EXIT.failed))
-  // An open standard input would keep the process alive, and a pipe may still be taking the output.
-  .then((exitCode) => process.stdout.write('', () => process.stderr.write('', () => process.exit(exitCode))));
+  .then(exitOnceWritten);

@@ -15,12 +15,25 @@ export function refuse(problem: string, exitCode: number): number {
   return exitCode;
 }
 
-/** A reader such as `head` may leave early. What the command has begun is then finished all the same. */
+/** A reader such as `head` may leave early, which is no failure. A full disk is one. */
+const isFailedWrite = (error?: NodeJS.ErrnoException | null): error is Error => !!error && error.code !== 'EPIPE';
+
+const refuseOutput = ({ message }: Error): number => refuse(`The output could not be written: ${message}`, EXIT.failed);
+
+/** What the command has begun is finished, though no one reads of it. */
 export function outliveReaders(): void {
   for (const stream of [process.stdout, process.stderr])
-    stream.on('error', ({ code, message }: NodeJS.ErrnoException) => {
-      if (code !== 'EPIPE') process.exit(refuse(`The output could not be written: ${message}`, EXIT.failed));
+    stream.on('error', (error: Error) => {
+      if (isFailedWrite(error)) process.exit(refuseOutput(error));
     });
+}
+
+/** An open standard input would keep the process alive, and a pipe may still be taking the output. */
+export function exitOnceWritten(exitCode: number): void {
+  process.stdout.write('', (error) => {
+    const finalCode = exitCode === 0 && isFailedWrite(error) ? refuseOutput(error) : exitCode;
+    process.stderr.write('', () => process.exit(finalCode));
+  });
 }
 
 /** Writes what a command has done or found to standard output. */

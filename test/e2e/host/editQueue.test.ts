@@ -76,4 +76,14 @@ describe('a queue from a shell', () => {
       assert.match(stderr, /The check fails already[^]*\nexit 0\n$/);
     }),
   );
+
+  it(
+    'is not reported with success where the output meets a full disk',
+    inWorld(async (world) => {
+      const command = ['sh', '-c', '"$@" >/dev/full', 'sh', process.execPath, `${DIST}/cli.js`];
+      const { stderr, code } = await world.cli(['status', '--json'], { command }).done;
+      assert.match(stderr, /^claude-auto: The output could not be written: ENOSPC.*\n$/);
+      assert.equal(code, 1);
+    }),
+  );
 });

@@ -13,7 +13,7 @@ import { managerOf, shellRecord, type Invocation } from './invocation';
 import { EXIT, refuse, say } from './output';
 import { isOutside, labelOf } from './session/choose';
 
-const ATTACHING = { awaitTerminal: true };
+const ATTACHING = true;
 
 export async function interactiveCommand(program: string, args: string[], invocation: Invocation): Promise<number> {
   const record = shellRecord(newLaunch(process.cwd(), args, { program, mayHoldPrompt: true }), invocation);
@@ -29,13 +29,10 @@ export async function attachCommand(session: Listed, invocation: Invocation): Pr
     const where = link
       ? `It runs in ${PLACES[link.state.place]}`
       : `"claude --resume ${record.conversation?.id}" opens its conversation`;
-    return refuse(
-      `${labelOf(record)} was not started by Claude Auto, so it cannot be shown here. ${where}.`,
-      EXIT.failed,
-    );
+    return refuse(`${labelOf(record)} was not started by Claude Auto, so it cannot be shown here. ${where}.`);
   }
   if (!MODES[record.mode].hasTerminal)
-    return refuse('A background run has no terminal. "claude-auto session logs" shows how it is going.', EXIT.failed);
+    return refuse('A background run has no terminal. "claude-auto session logs" shows how it is going.');
   if (!process.stdin.isTTY || !process.stdout.isTTY) return refuse('Attaching needs a terminal.', EXIT.usage);
   return showUntilOver(record.id, await reopen(record, invocation), invocation);
 }
@@ -45,7 +42,7 @@ const reopen = (record: SessionRecord, invocation: Invocation): Promise<Result<H
 
 /** Shows the session until it ends or goes elsewhere, and brings it back if its host dies. */
 async function showUntilOver(id: string, client: Result<HostClient>, invocation: Invocation): Promise<number> {
-  if (!client.ok) return refuse(client.problem, EXIT.failed);
+  if (!client.ok) return refuse(client.problem);
   const end = await relay(client.value);
   const attach = `"claude-auto session attach ${id}"`;
   const stored = storedRecord(id);
@@ -64,7 +61,7 @@ async function showUntilOver(id: string, client: Result<HostClient>, invocation:
     return 0;
   }
   if (stored && needsRevival(stored)) return showUntilOver(id, await reopen(stored, invocation), invocation);
-  return refuse(`The session has crashed. ${attach} reopens the conversation.`, EXIT.failed);
+  return refuse(`The session has crashed. ${attach} reopens the conversation.`);
 }
 
 /** Why this terminal has stopped showing the session. */

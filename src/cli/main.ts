@@ -58,7 +58,7 @@ async function main(typed: string[]): Promise<number> {
   if (!ours) return runClaude(invocation);
   outliveReaders();
   const problem = stateHomeProblem();
-  if (problem) return refuse(problem, EXIT.failed);
+  if (problem) return refuse(problem);
   if (setUp) return setUp(invocation);
   return first === 'status' ? statusCommand(rest) : sessionCommand(rest, invocation);
 }
@@ -92,5 +92,5 @@ async function runClaude(invocation: Invocation): Promise<number> {
 }
 
 void main(process.argv.slice(2))
-  .catch((error: unknown) => refuse(messageOf(error), EXIT.failed))
+  .catch((error: unknown) => refuse(messageOf(error)))
   .then(exitOnceWritten);

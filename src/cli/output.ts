@@ -10,7 +10,7 @@ export function say(text: string): void {
   process.stderr.write(`claude-auto: ${asPlainText(text)}\n`);
 }
 
-export function refuse(problem: string, exitCode: number): number {
+export function refuse(problem: string, exitCode: number = EXIT.failed): number {
   say(problem);
   return exitCode;
 }
@@ -18,7 +18,7 @@ export function refuse(problem: string, exitCode: number): number {
 /** A reader such as `head` may leave early, which is no failure. A full disk is one. */
 const isFailedWrite = (error?: NodeJS.ErrnoException | null): error is Error => !!error && error.code !== 'EPIPE';
 
-const refuseOutput = ({ message }: Error): number => refuse(`The output could not be written: ${message}`, EXIT.failed);
+const refuseOutput = ({ message }: Error): number => refuse(`The output could not be written: ${message}`);
 
 /** What the command has begun is finished, though no one reads of it. */
 export function outliveReaders(): void {

@@ -1,12 +1,11 @@
 // Run by the plugin, with the environment of its `claude`. It gives that session a host, or carries out `/queue`.
-import { randomUUID } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { environmentForClaude } from '../claude/environment';
 import { takeoverEnvironment } from '../claude/takeover';
 import { fail, messageOf, succeed, type Result } from '../core/result';
-import { NewPrompt, queueOf } from '../core/tasks/task';
-import { counted } from '../core/text';
+import { queueOf } from '../core/tasks/task';
+import { counted, withStop } from '../core/text';
 import type { Listed } from '../sessions/atRest';
 import { HostClient } from '../sessions/client';
 import { readLink } from '../sessions/link/files';
@@ -14,8 +13,8 @@ import { LinkState } from '../sessions/link/messages';
 import { isSessionOf, recordOfLink } from '../sessions/link/outside';
 import { currentView, listSessions } from '../sessions/listing';
 import { SessionManager } from '../sessions/manager';
-import { usualCheck } from '../sessions/night';
 import { probeHost } from '../sessions/probe';
+import { enqueueOf, type Enqueue } from '../sessions/queueOrder';
 import { policyOf } from '../sessions/record';
 import { SessionView } from '../sessions/view';
 import { readVariables } from './options';
@@ -45,7 +44,7 @@ async function connect(state: LinkState): Promise<Result<HostClient>> {
 }
 
 function whyItWaits(view: SessionView): string[] {
-  const why = queueOf(view).length > 0 && view.why !== 'dialog' ? whyQueueWaits(view, view.id) : undefined;
+  const why = queueOf(view).length > 0 && view.why !== 'dialog' ? whyQueueWaits(view) : undefined;
   return why ? [why] : [];
 }
 
@@ -60,10 +59,10 @@ async function list(state: LinkState): Promise<Result<string[]>> {
   return succeed([`${counted(queue.length, 'task')} in the queue:`, ...lines, ...why]);
 }
 
-async function enqueue(state: LinkState, prompt: NewPrompt): Promise<Result<SessionView | undefined>> {
+async function enqueue(state: LinkState, command: Enqueue): Promise<Result<SessionView | undefined>> {
   const client = await connect(state);
   if (!client.ok) return client;
-  const done = await client.value.command({ type: 'enqueue', prompts: [prompt] });
+  const done = await client.value.command(command);
   return done.ok ? succeed(client.value.view) : done;
 }
 
@@ -73,13 +72,13 @@ async function add(state: LinkState, task: string): Promise<Result<string[]>> {
   if (!checked.ok) return checked;
   const { record } = (await sessionOf(state)) ?? { record: recordOfLink(state, null) };
   const policy = policyOf({ ...record, overrides: { ...record.overrides, ...overrides } }, env);
-  const prompt = { id: randomUUID(), text: task, check: usualCheck(record, policy) };
-  let queued = await enqueue(state, prompt);
+  const command = enqueueOf({ prompts: checked.value }, record, policy);
+  let queued = await enqueue(state, command);
   // A host with nothing to do may have been leaving just then.
-  if (!queued.ok) queued = await sleep(LEAVING_MS).then(() => enqueue(state, prompt));
-  if (!queued.ok) return fail(`Nothing was queued: ${queued.problem.replace(/\.$/, '')}.`);
+  if (!queued.ok) queued = await sleep(LEAVING_MS).then(() => enqueue(state, command));
+  if (!queued.ok) return fail(`Nothing was queued: ${withStop(queued.problem)}`);
   const view = queued.value;
-  const ahead = view ? queueOf(view).filter(({ id }) => id !== prompt.id).length : 0;
+  const ahead = view ? queueOf(view).filter(({ id }) => id !== command.prompts[0]?.id).length : 0;
   const place = ahead > 0 ? `, behind ${counted(ahead, 'task')}` : '';
   return succeed([`Queued${place}.`, ...(view ? whyItWaits(view) : [])]);
 }

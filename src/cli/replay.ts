@@ -2,9 +2,9 @@ import { classifyInput } from '../claude/keys';
 import type { Reading } from '../claude/stops/stopFrom';
 import { fail, succeed, type Result } from '../core/result';
 import type { Stop } from '../core/stop';
-import { Detector, LONGEST_UNREAD_MS, QUIET_MS } from '../drivers/terminal/screen/detector';
 import { isAfterHeapOfMarks, Mirror, TURN_MARKER } from '../drivers/terminal/screen/mirror';
 import { LAG } from '../drivers/terminal/screen/turn';
+import { LONGEST_UNREAD_MS, QUIET_MS, Watcher, type TerminalState } from '../drivers/terminal/screen/watcher';
 import type { Size } from '../platform/terminal';
 import { readSize, type Cast } from './cast';
 
@@ -26,13 +26,17 @@ const TOO_COSTLY = fail('takes too long to play: it redraws far more than Claude
 const MOST_HEAPS = 1000;
 const TOO_MANY_MARKS = fail('piles up far more combining marks than any text has');
 
-/** Plays a recording to the detector, which looks at the moments at which it would in a live session. */
+/** Plays a recording to the watcher, which looks at the moments at which it would in a live session. */
 export function replay({ size, startedAt, events }: Cast, now: number | undefined, reading: Reading): Result<Finding> {
   const start = startedAt ?? (now ?? Date.now()) - (events.at(-1)?.offset ?? 0);
   let clock = start;
   let lookedAt = start;
   const mirror = new Mirror(size);
-  const detector = new Detector(mirror, { reading, now: () => clock, answer: () => {} });
+  const watcher = new Watcher(mirror, { reading, now: () => clock, answer() {}, onChange() {} });
+  const look = (): TerminalState => {
+    watcher.forgetScreen();
+    return watcher.look();
+  };
   // Where keys were not recorded, any change on the screen may have followed an Enter.
   const keysRecorded = events.some(({ code }) => code === 'i');
   const began = process.cpuUsage();
@@ -44,10 +48,10 @@ export function replay({ size, startedAt, events }: Cast, now: number | undefine
   for (const { offset, code, data } of events) {
     if (isOverTime()) return TOO_COSTLY;
     const at = Math.round(start + offset);
-    if (!detector.midFrame && (at - clock >= QUIET_MS || at - lookedAt >= LONGEST_UNREAD_MS)) {
+    if (!watcher.midFrame && (at - clock >= QUIET_MS || at - lookedAt >= LONGEST_UNREAD_MS)) {
       lookedAt = clock;
-      detector.look(detector.screen());
-      if (!keysRecorded && detector.screen().surface === 'prompt') detector.onKey('enter', 'user');
+      look();
+      if (!keysRecorded && watcher.screen().surface === 'prompt') watcher.onKey('enter', 'user');
     }
     clock = at;
     if (code === 'r') resize(mirror, readSize(data) ?? mirror.size);
@@ -58,15 +62,19 @@ export function replay({ size, startedAt, events }: Cast, now: number | undefine
       if (isAfterHeapOfMarks(mirror.terminal) && ++heaps > MOST_HEAPS) return TOO_MANY_MARKS;
       if (isOverTime()) return TOO_COSTLY;
     }
-    if (code === 'i') detector.onKey(classifyInput(data), 'user');
-    if (code === 'm' && data === TURN_MARKER) detector.observer.onFrame({ ...detector.screen(), working: true }, clock);
+    if (code === 'i') watcher.onKey(classifyInput(data), 'user');
+    if (code === 'm' && data === TURN_MARKER) watcher.observer.onFrame({ ...watcher.screen(), working: true }, clock);
   }
-  const screen = detector.screen();
-  detector.look(screen);
+  look();
   // Nothing follows, so a source that has not spoken yet never will.
   clock += LAG;
-  const { stop, surface, draft } = detector.look(screen);
-  return succeed({ stop, menuOpen: surface === 'limit-menu', builtInWait: screen.builtInWait !== null, draft });
+  const { stop, surface, draft } = look();
+  return succeed({
+    stop,
+    menuOpen: surface === 'limit-menu',
+    builtInWait: watcher.screen().builtInWait !== null,
+    draft,
+  });
 }
 
 /** By steps, since xterm.js rewraps every line before it drops any, and 2000 columns into 2 would make millions. */

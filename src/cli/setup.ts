@@ -4,17 +4,17 @@ import { installPlugin, pluginFolder } from '../sessions/link/install';
 import { outcomeOfInstall, tryPlugin } from '../sessions/link/trial';
 import { stopProtecting } from '../sessions/link/unprotect';
 import type { Invocation } from './invocation';
-import { EXIT, print, refuse } from './output';
+import { print, refuse } from './output';
 
 function installed(result: Result<string>): number {
-  if (!result.ok) return refuse(result.problem, EXIT.failed);
+  if (!result.ok) return refuse(result.problem);
   print(result.value);
   return 0;
 }
 
 function removed(result: Result<boolean>, words: string, ifAbsent: string): number {
-  if (!result.ok) return refuse(result.problem, EXIT.failed);
-  if (!result.value) return refuse(ifAbsent, EXIT.failed);
+  if (!result.ok) return refuse(result.problem);
+  if (!result.value) return refuse(ifAbsent);
   print(words);
   return 0;
 }
@@ -28,18 +28,18 @@ async function protectAllSessions({ dist, env, policy }: Invocation): Promise<nu
     ].join('\n'),
   );
   const written = installPlugin(dist, env);
-  if (!written.ok) return refuse(written.problem, EXIT.failed);
+  if (!written.ok) return refuse(written.problem);
   const trial = await tryPlugin(policy.claudePath, env);
   const outcome = `${outcomeOfInstall(trial)} --uninstall-plugin removes the plugin.`;
-  if (trial.type === 'fails') return refuse(outcome, EXIT.failed);
+  if (trial.type === 'fails') return refuse(outcome);
   print(outcome);
   return 0;
 }
 
 async function removePlugin({ env }: Invocation): Promise<number> {
   const said = await stopProtecting(env);
-  if (!said.ok) return refuse(said.problem, EXIT.failed);
-  if (!said.value) return refuse(`The plugin is not installed in ${pluginFolder(env)}.`, EXIT.failed);
+  if (!said.ok) return refuse(said.problem);
+  if (!said.value) return refuse(`The plugin is not installed in ${pluginFolder(env)}.`);
   print(said.value);
   return 0;
 }

@@ -83,7 +83,7 @@ export interface Circumstances {
   doubt: Doubt | null;
 }
 
-interface Step {
+interface Placed {
   state: Placement;
   effects: PlacementEffect[];
 }
@@ -95,16 +95,19 @@ const STILL_AT_WORK =
 const OPEN_AGAIN = 'Close it there, or open it once more';
 
 const tell = (...parts: Parameters<typeof notice>): PlacementEffect => ({ type: 'notify', notice: notice(...parts) });
-const to = (state: Placement, place: Place, ...effects: PlacementEffect[]): Step => ({
+const to = (state: Placement, place: Place, ...effects: PlacementEffect[]): Placed => ({
   state: { ...state, place },
   effects,
 });
-const ledBy = (effects: PlacementEffect[], step: Step): Step => ({ ...step, effects: [...effects, ...step.effects] });
-const stay = (state: Placement, ...effects: PlacementEffect[]): Step => ({ state, effects });
+const ledBy = (effects: PlacementEffect[], placed: Placed): Placed => ({
+  ...placed,
+  effects: [...effects, ...placed.effects],
+});
+const stay = (state: Placement, ...effects: PlacementEffect[]): Placed => ({ state, effects });
 /** A clock that is set back must not stretch a wait. */
 const hasPassed = (ms: number, since: number, now: number): boolean => Math.abs(now - since) >= ms;
 
-export function place(state: Placement, event: PlacementEvent, circumstances: Circumstances): Step {
+export function place(state: Placement, event: PlacementEvent, circumstances: Circumstances): Placed {
   if (event.type === 'steady') return stay({ ...state, crashes: 0 });
   if (event.type === 'lost') return onLost(state, event.crash, circumstances.now);
   const { place: at } = state;
@@ -113,7 +116,7 @@ export function place(state: Placement, event: PlacementEvent, circumstances: Ci
   return whileOutside(state, event.survey, event.isWanted, circumstances);
 }
 
-function onLost(state: Placement, crash: string | null, now: number): Step {
+function onLost(state: Placement, crash: string | null, now: number): Placed {
   const crashes = crash ? state.crashes + 1 : 0;
   const delay = crash ? RESTART_DELAYS[crashes - 1] : 0;
   if (delay !== undefined)
@@ -127,7 +130,7 @@ function whileRestarting(
   { since, delay, crash }: Extract<Place, { in: 'restarting' }>,
   holder: Holder | null,
   now: number,
-): Step {
+): Placed {
   if (holder) {
     const text = 'The conversation is open in another Claude, so no second one was started.';
     return ledBy([tell('revived', 'info', text)], heldBy(state, holder, now));
@@ -139,10 +142,15 @@ function whileRestarting(
   return start(state, { type: 'notify', notice: { ...restarted, code: 'restart' } });
 }
 
-const start = (state: Placement, told: PlacementEffect): Step =>
+const start = (state: Placement, told: PlacementEffect): Placed =>
   to({ ...state, behind: null }, { in: 'ours', guest: null }, told, { type: 'start' });
 
-function whileOurs(state: Placement, guest: number | null, holder: Holder | null, { work, now }: Circumstances): Step {
+function whileOurs(
+  state: Placement,
+  guest: number | null,
+  holder: Holder | null,
+  { work, now }: Circumstances,
+): Placed {
   if (!holder) return to({ ...state, behind: null }, { in: 'ours', guest: null });
   if (work === 'none') {
     const stale =
@@ -151,11 +159,15 @@ function whileOurs(state: Placement, guest: number | null, holder: Holder | null
     return ledBy([{ type: 'let-go' }, tell('revived', 'info', text)], heldBy(state, holder, now));
   }
   const behind = work === 'turn' ? holder.pid : state.behind;
-  const step = to({ ...state, behind }, { in: 'ours', guest: holder.pid }, { type: 'tell-guest', text: STILL_AT_WORK });
-  return guest === holder.pid ? step : ledBy([tell('problem', 'problem', STILL_AT_WORK)], step);
+  const placed = to(
+    { ...state, behind },
+    { in: 'ours', guest: holder.pid },
+    { type: 'tell-guest', text: STILL_AT_WORK },
+  );
+  return guest === holder.pid ? placed : ledBy([tell('problem', 'problem', STILL_AT_WORK)], placed);
 }
 
-function whileOutside(state: Placement, { holder, fate }: Survey, isWanted: boolean, given: Circumstances): Step {
+function whileOutside(state: Placement, { holder, fate }: Survey, isWanted: boolean, given: Circumstances): Placed {
   const { now } = given;
   if (fate?.type === 'moved') {
     if (!holder?.link && !hasPassed(TAKEOVER_GRACE, fate.at, now)) return to(state, { in: 'moving' });
@@ -178,7 +190,7 @@ function whileOutside(state: Placement, { holder, fate }: Survey, isWanted: bool
   return start(state, tell('revived', 'quiet', 'The conversation goes on in a session of Claude Auto.'));
 }
 
-function heldBy(before: Placement, { pid, link, hasHadTurn }: Holder, now: number): Step {
+function heldBy(before: Placement, { pid, link, hasHadTurn }: Holder, now: number): Placed {
   const { place: at } = before;
   const hasForked = before.behind === pid && hasHadTurn;
   const state = { ...before, behind: before.behind === pid && !hasForked ? pid : null };

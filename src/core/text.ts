@@ -6,6 +6,10 @@ export function asPlainText(text: string): string {
       control < ' ' ? String.fromCharCode(0x2400 + control.charCodeAt(0)) : '\ufffd',
     );
 }
+
+/** A problem may be a clause or a sentence. This ends either as a sentence. */
+export const withStop = (problem: string): string => problem.replace(/\.?$/, '.');
+
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 export function oneLine(text: string, longest: number): string {

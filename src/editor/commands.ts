@@ -13,8 +13,7 @@ import {
 import { queueTasksFromFile } from './queue/tasksFromFile';
 import type { ReportPages } from './report/reportPages';
 import { runOnRow } from './report/taskActions';
-import { ABILITIES, CAN, type Ability } from './sessions/abilities';
-import { impliedSession, isOffered } from './sessions/choice';
+import { ABILITIES, CAN, impliedSession, isOffered, type Ability } from './sessions/abilities';
 import { chooseSession, situationOf } from './sessions/chooseSession';
 import type { Session } from './sessions/session';
 import { copyDraft, endSession, pickToPauseOrUnpause, resumeAt, saveScreen, steer } from './sessions/sessionCommands';
@@ -23,8 +22,14 @@ import { continueLastConversation, showSession } from './sessions/showSession';
 import { newSession, runPromptInBackground, tryADemo } from './sessions/startCommands';
 import { importSettings } from './settings/importSettings';
 import { checkSetup } from './setup/checkSetup';
-import { protectAllSessions, stopProtectingAllSessions } from './setup/protect';
-import { installShellCommand, startAtLogin, stopStartingAtLogin, testWebhook } from './setup/setupCommands';
+import {
+  protectAllSessions,
+  putCommandOnPath,
+  startAtLogin,
+  stopProtectingAllSessions,
+  stopStartingAtLogin,
+  testWebhook,
+} from './setup/setupCommands';
 import { showActions } from './status/statusMenu';
 import { openFolderOf, type SessionsView } from './view/sessionsView';
 import type { PromptNode, TaskNode } from './view/treeItems';
@@ -101,7 +106,7 @@ export function commandsOf(workbench: Workbench, reports: ReportPages, tree: Ses
     stopProtectingAllSessions: () => stopProtectingAllSessions(workbench),
     startAtLogin: () => startAtLogin(workbench),
     stopStartingAtLogin: () => stopStartingAtLogin(),
-    installShellCommand: () => installShellCommand(workbench),
+    installShellCommand: () => putCommandOnPath(workbench),
     testWebhook: () => testWebhook(workbench),
   };
 }

@@ -1,13 +1,10 @@
 import { EventEmitter } from 'node:events';
 import fs from 'node:fs';
 import pLimit from 'p-limit';
-import { withoutPrompts } from '../claude/args';
 import { configDirOf } from '../claude/environment';
 import { findTranscript } from '../claude/files/conversations';
-import { historyOf } from '../claude/files/history';
-import type { Transcript } from '../claude/files/transcript';
-import { commandOf, following, narrowedTo, type Occasion } from '../claude/launch';
-import { followingTheirs } from '../claude/takeover';
+import { historyOf, type Transcript } from '../claude/files/transcript';
+import { commandOf, narrowedTo, type Occasion } from '../claude/launch';
 import type { Observation } from '../core/observation';
 import {
   closedNotice,
@@ -30,7 +27,7 @@ import type { ClaudeProcess, Exit } from '../drivers/driver';
 import { LinkDriver } from '../drivers/link/linkDriver';
 import { lostAccessTo } from '../platform/files';
 import { KeepAwake } from '../platform/processes/keepAwake';
-import { endProcessTree, identify, pidExists } from '../platform/processes/processes';
+import { endProcessTree, pidExists } from '../platform/processes/processes';
 import { onPulse } from '../platform/timers';
 import { readLink, removeLink, removeLinksOf, writeOrders } from '../sessions/link/files';
 import { MODES } from '../sessions/modes';
@@ -38,16 +35,14 @@ import { hasWork, openConversationOf, type SessionRecord } from '../sessions/rec
 import { keepLaunchSettings } from '../sessions/store';
 import { refusalBy, viewOf, type SessionView } from '../sessions/view';
 import { Chores } from './chores';
+import { ClaudeInUse } from './claudeInUse';
 import { keepResult, outsideNight, prepareRestart, startClaude, type Parts } from './claudes';
-import { DraftKeeper } from './draftKeeper';
 import { Lease } from './lease';
 import { keepQuota, latestQuota } from './sharedQuota';
 import { Supervisor } from './supervisor';
 import { followChoices, followMove, forgetTheirs, launchLike, noteTheirs } from './theirs';
 import { readPast, survey, watchHolders, type Found } from './whereabouts';
 
-/** A `claude` that has sat at its prompt this long has not crashed "in a row". */
-const STEADY_AFTER_MS = MINUTE;
 /** Watching a folder can fail without a word, as on a network drive. */
 const SURVEY_EVERY_MS = 5 * MINUTE;
 const NOTHING_FOUND: Found = { holder: null, fate: null };
@@ -70,7 +65,7 @@ export class Session extends EventEmitter<{ change: []; over: [Farewell] }> {
   private readonly inTurn = pLimit(1);
   private placement: Placement;
   /** The `claude` in use, or with none, how much of the transcript has been read. Neither while one is on its way. */
-  private using?: { claude: ClaudeProcess; drafts: DraftKeeper; since: number; pid?: number };
+  private using?: ClaudeInUse;
   private vacancy?: { transcriptSize: number | undefined };
   private status = IDLE;
   private shown: Partial<SessionView> = {};
@@ -137,7 +132,7 @@ export class Session extends EventEmitter<{ change: []; over: [Farewell] }> {
       // `--resume` opens the branch that was marked last, and a `claude` marks its own as it exits in good order.
       if (found.lastWords?.ended && this.record.launch.doubt?.type === 'forked')
         this.parts.journal.updateLaunch({ doubt: null });
-      if (this.vacancy && this.vacancy.transcriptSize !== this.transcriptStats()?.size) this.vacate();
+      if (this.hasUnreadTranscript) this.vacate();
       await this.apply({ type: 'surveyed', survey: found, isWanted: isWanted || this.isDue }, found);
     });
   }
@@ -219,6 +214,10 @@ export class Session extends EventEmitter<{ change: []; over: [Farewell] }> {
     return this.placement.place.in === 'vacant' && this.status.why === 'handing-over';
   }
 
+  private get hasUnreadTranscript(): boolean {
+    return this.vacancy !== undefined && this.vacancy.transcriptSize !== this.transcriptStats()?.size;
+  }
+
   private changed(): void {
     this.parts.journal.save();
     this.emit('change');
@@ -270,7 +269,7 @@ export class Session extends EventEmitter<{ change: []; over: [Farewell] }> {
         this.use(undefined);
         return followMove(journal, found);
       case 'forked':
-        return this.parts.journal.updateLaunch({ doubt: this.record.launch.doubt ?? { type: 'forked', names: [] } });
+        return journal.updateLaunch({ doubt: this.record.launch.doubt ?? { type: 'forked', names: [] } });
       case 'tell-guest':
         // The line shows only while the orders are fresh.
         if (found.report)
@@ -307,10 +306,8 @@ export class Session extends EventEmitter<{ change: []; over: [Farewell] }> {
   private needsSurvey(): boolean {
     const { place: at, behind } = this.placement;
     if (performance.now() - (this.surveyedAt ?? Infinity) > SURVEY_EVERY_MS) return true;
-    if (at.in === 'theirs' || at.in === 'unreachable') {
-      const hasGrown = this.vacancy !== undefined && this.vacancy.transcriptSize !== this.transcriptStats()?.size;
-      return hasGrown || behind !== null || !pidExists(at.pid);
-    }
+    if (at.in === 'theirs' || at.in === 'unreachable')
+      return this.hasUnreadTranscript || behind !== null || !pidExists(at.pid);
     if (at.in === 'ours') return at.guest !== null;
     return at.in === 'moving' || at.in === 'restarting' || hasJustClosed(at, Date.now()) || this.isDue;
   }
@@ -428,7 +425,7 @@ export class Session extends EventEmitter<{ change: []; over: [Farewell] }> {
       working: working && MODES[mode].takesTasks && taskInHand(recovery)?.outcome === 'running',
     });
     if (MODES[mode].hasResult) return void this.finish('finished', 'Claude is done');
-    this.using?.drafts.onExit();
+    this.using?.onExit();
     this.leave('the user has left Claude');
   }
 
@@ -447,7 +444,7 @@ export class Session extends EventEmitter<{ change: []; over: [Farewell] }> {
 
   private use(claude: ClaudeProcess | undefined): void {
     this.using?.claude.release?.();
-    this.using = claude && { claude, drafts: new DraftKeeper(claude, this.parts.journal), since: performance.now() };
+    this.using = claude && new ClaudeInUse(claude, this.parts.journal);
     this.vacancy = undefined;
     this.supervisor.use(claude);
   }
@@ -476,9 +473,7 @@ export class Session extends EventEmitter<{ change: []; over: [Farewell] }> {
     const { record } = this;
     // With no `claude` to look at, only the transcript can end the stop at which the session stands.
     const stop = this.vacancy && stopOf(record.recovery.phase);
-    const seen: Observation = stop
-      ? { ...looked, stop, outcome: 'stopped' }
-      : (this.using?.drafts.enrich(looked) ?? looked);
+    const seen: Observation = stop ? { ...looked, stop, outcome: 'stopped' } : (this.using?.enrich(looked) ?? looked);
     const isFree = !this.using || seen.input.state === 'ready';
     const input = (isFree && inputAt(this.placement, record.launch.doubt, Date.now())) || seen.input;
     return { ...seen, input, quota: latestQuota(seen, record) };
@@ -504,7 +499,11 @@ export class Session extends EventEmitter<{ change: []; over: [Farewell] }> {
         watchedAt: recovery.handled === record.recovery.handled ? record.watchedAt : Date.now(),
       });
     }
-    if (using) this.follow(using, seen);
+    if (using) {
+      using.follow(seen);
+      this.followedAt = Date.now();
+      if (record.crashes > 0 && using.isSteady(seen)) void this.inTurn(() => this.apply({ type: 'steady' }));
+    }
     keepQuota(seen, journal);
     const allowsBuiltInContinue = (): boolean => this.supervisor.allowsBuiltInContinue();
     claude?.plan?.({ status, hasQueue: queueOf(recovery).length > 0, allowsBuiltInContinue });
@@ -520,30 +519,6 @@ export class Session extends EventEmitter<{ change: []; over: [Farewell] }> {
     if (!claude?.result || !isDone) return;
     keepResult(journal, claude.result(), seen.stop ? status.reason : null);
     this.onDone();
-  }
-
-  /** Notes what a `claude` that takes this one's place will need. */
-  private follow(using: NonNullable<Session['using']>, seen: Observation): void {
-    const { journal } = this.parts;
-    const { launch, mode, crashes } = this.record;
-    const { conversation, opened = conversation, permissionMode, model, pid } = using.claude;
-    if (conversation !== undefined) journal.update({ conversation });
-    if (opened !== undefined) journal.update({ opened });
-    const follow = MODES[mode].ownsClaude ? following : followingTheirs;
-    const args = withoutPrompts(launch.args, seen.received);
-    this.parts.journal.updateLaunch(follow({ ...launch, args }, { folder: opened?.cwd, permissionMode, model }));
-    this.followedAt = Date.now();
-    using.drafts.follow(seen);
-    const isSteady = seen.outcome === 'finished' || (!seen.busy && performance.now() - using.since > STEADY_AFTER_MS);
-    if (isSteady && crashes > 0) void this.inTurn(() => this.apply({ type: 'steady' }));
-    if (!pid || pid === using.pid) return;
-    using.pid = pid;
-    journal.update({ claude: { pid, started: '' } });
-    void identify(pid).then((claude) => {
-      if (this.record.claude?.pid !== pid) return;
-      journal.update({ claude });
-      journal.save();
-    });
   }
 
   private show(status: Status, { message, activity, linked, quota, input, busy }: Observation): void {

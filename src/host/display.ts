@@ -1,5 +1,5 @@
-import type { DisplayPort, Source } from '../drivers/terminal/pty/pausablePty';
 import { Mirror, SCROLLBACK } from '../drivers/terminal/screen/mirror';
+import type { DisplayPort, Source } from '../drivers/terminal/terminalDriver';
 import { CLEAR_SCREEN, RESET_MODES, type Size } from '../platform/terminal';
 import type { Client } from './clients';
 

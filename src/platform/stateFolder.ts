@@ -53,6 +53,9 @@ export function writablePath(area: Area, name = ''): string {
 export const logPath = (id: string): string => statePath('logs', `${id}.log`);
 export const resultPath = (id: string): string => statePath('results', `${id}.md`);
 
+/** Tells an installed plugin how to start a host. Plugins that are loaded already know it by this name. */
+export const hostCommandPath = (): string => statePath('links', 'launcher.json');
+
 export function recordIds(): string[] {
   if (stateHomeProblem()) return [];
   return namesIn(statePath('sessions')).flatMap((name) => /^(.+)\.json$/.exec(name)?.[1] ?? []);

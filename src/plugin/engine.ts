@@ -1,11 +1,11 @@
 // The part of Claude Code's plugin API that we use. `claude plugin validate` checks the built plugin against the whole.
 
-export type Status = { status: 'idle' | 'busy' | 'waiting'; waitingFor?: string };
+export type SessionState = { status: 'idle' | 'busy' | 'waiting'; waitingFor?: string };
 export type RateLimit = { kind: string; percentUsed: number; resetsAt?: string };
 export type Submitted = { drop?: string };
 export type CommandOutput = { text?: string; isTextDisplayOnly?: true };
 /** A row of the conversation, on its way to the screen and the transcript. */
-export type Row = { message: { content: { type: string; text?: string }[] } };
+export type ConversationRow = { message: { content: { type: string; text?: string }[] } };
 
 /** Claude Code reads a plugin's source to see what it calls, so this is always passed on as `$`, to declared functions. */
 export interface Engine {
@@ -38,7 +38,7 @@ export interface Engine {
     root(): Promise<string>;
     model(): Promise<string>;
     version(): Promise<{ version: string }>;
-    info(): Promise<{ transcriptPath: string; state?: Status }>;
+    info(): Promise<{ transcriptPath: string; state?: SessionState }>;
   };
   prompt: {
     submit(prompt: { text: string; asUser: true }): Promise<Submitted>;
@@ -62,8 +62,8 @@ export interface On {
   (name: 'session.start', hook: Hook<{ isInteractive: boolean }>): void;
   (name: 'session.end', hook: Hook<{ reason: string }>): void;
   (name: 'session.load', hook: Hook<{ id?: string; messages?: unknown[] }, { skip?: string }>): void;
-  (name: 'session.append', matcher: object, hook: Hook<Row>): void;
-  (name: 'session.state', hook: Hook<Status>): void;
+  (name: 'session.append', matcher: object, hook: Hook<ConversationRow>): void;
+  (name: 'session.state', hook: Hook<SessionState>): void;
   (name: 'session.measure', hook: Hook<{ rateLimits?: RateLimit[] }>): void;
   (name: 'state.set', matcher: { plugin: 'engine'; key: 'mode' }, hook: Hook<{ value?: string }>): void;
   (name: 'classic.PostModelSwitch', hook: Hook<object>): void;

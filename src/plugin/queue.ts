@@ -1,4 +1,4 @@
-import type { CommandOutput, Engine, Row } from './engine';
+import type { CommandOutput, Engine, ConversationRow } from './engine';
 import { hasHost, listen, runHelper } from './host';
 import type { Link } from './link';
 
@@ -31,7 +31,7 @@ export async function runQueue($: Engine, link: Link, task: string): Promise<Com
 }
 
 /** Claude reads the row of a command with its next request, and would begin the task before its turn. */
-export function withoutQueuedTask(row: Row): Row {
+export function withoutQueuedTask(row: ConversationRow): ConversationRow {
   const [block] = row.message.content;
   if (!hasJustQueued || !block?.text?.includes('<command-name>/queue<')) return row;
   hasJustQueued = false;

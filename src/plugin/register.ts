@@ -1,5 +1,5 @@
 // What runs inside Claude Code. It is a wire: it reports, submits what it is handed, and decides nothing.
-import type { Engine, On, Row } from './engine';
+import type { Engine, On, ConversationRow } from './engine';
 import { hasHost, hostHolds, isAwaited, listen } from './host';
 import { fileOf, type Link, openLink, report, reportLater, reportSoon } from './link';
 import { offerQueue, runQueue, withoutQueuedTask } from './queue';
@@ -50,7 +50,7 @@ function whyHeldBack(link: Link): string {
 }
 
 /** No call ends Claude Code's wait. After one that we held back, it says that the task has not resumed and needs a prompt. */
-function withTrueEnding(row: Row): Row {
+function withTrueEnding(row: ConversationRow): ConversationRow {
   if (!heldBack || !row.message.content[0]?.text?.startsWith('Automatic continue did not run')) return row;
   const text = `Automatic continue did not run · ${heldBack}`;
   heldBack = undefined;

@@ -1,8 +1,7 @@
-import type { Range } from '../core/tasks/task';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { Baseline, Changes } from '../core/tasks/task';
+import { Baseline, Changes, type Range } from '../core/tasks/task';
 import { oneLine } from '../core/text';
 import { commitsBetween, repositoryOf, treeStatusOf } from '../platform/git/git';
 

@@ -11,7 +11,6 @@ import {
   readPolicy,
   SETTING_KEYS,
   SETTINGS,
-  type Policy,
   type SettingsRead,
 } from '../core/settings/policy';
 import { SETTINGS_VARIABLE, USER_SETTINGS, type Environment } from '../platform/environment';
@@ -97,12 +96,6 @@ export function storedSettings(cwd: string, env: Environment, otherwise: RawSett
   const folders = new Map(files.flatMap((file) => Object.entries(file.folders ?? {})));
   const user = files.findLast((file) => file.user)?.user ?? otherwise;
   return readSettings(user, folders.get(innermostOf([...folders.keys()], cwd) ?? ''));
-}
-
-/** What a new `claude` in `cwd` is started with: the user's program and arguments, or a workspace's once confirmed. */
-export function launchSettings(cwd: string, env: Environment): Pick<Policy, 'claudePath' | 'claudeArgs'> {
-  const { claudePath, claudeArgs } = storedSettings(cwd, env).policy;
-  return { claudePath, claudeArgs };
 }
 
 /** The files come in pairs, and a state folder that is being deleted should be gone before it is read. */

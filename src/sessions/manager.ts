@@ -9,14 +9,15 @@ import { takeLock } from '../platform/locks';
 import { endProcessTree, livenessOf } from '../platform/processes/processes';
 import { stateHomeProblem } from '../platform/stateFolder';
 import { waitFor } from '../platform/timers';
-import { commandAtRest, restingView } from './atRest';
+import { commandAtRest, refusalAtRest, restingView, type Listed } from './atRest';
 import type { HostClient } from './client';
 import { discard } from './ending';
 import { writeOrders } from './link/files';
 import type { LinkState } from './link/messages';
 import { isSessionOf, outsideLinks, pidOfLink, recordOfLink, type OutsideLink } from './link/outside';
+import { currentView } from './listing';
 import { MODES } from './modes';
-import { hasNoHost, hostOf, probeHost } from './probe';
+import { hostOf, probeHost } from './probe';
 import type { HostStart } from './protocol';
 import { hasWork, isOfThisMachine, policyOf, type SessionRecord } from './record';
 import { spawnHost } from './spawnHost';
@@ -30,11 +31,6 @@ export interface Surroundings extends Pick<HostStart, 'logFile' | 'verbose' | 'w
   environment(cwd: string): Promise<Record<string, string>>;
 }
 
-interface Opening {
-  /** A terminal is about to attach, and `claude` should start at its size. */
-  awaitTerminal?: boolean;
-}
-
 const PLUGIN_PATIENCE_MS = [5000, 15_000];
 const RETIRE_TIMEOUT_MS = 10_000;
 
@@ -42,18 +38,21 @@ const RETIRE_TIMEOUT_MS = 10_000;
 export class SessionManager {
   constructor(private readonly surroundings: Surroundings) {}
 
-  /** `firstArgs` are all the arguments of the first `claude`. The record's program and account are filled in here. */
-  start(record: SessionRecord, firstArgs: string[], opening: Opening = {}): Promise<Result<HostClient>> {
-    return this.launch(record, 'new', opening, firstArgs);
+  /**
+   * `firstArgs` are all the arguments of the first `claude`. The record's program and account are filled in here. With
+   * `awaitTerminal`, a terminal is about to attach, and `claude` starts at its size.
+   */
+  start(record: SessionRecord, firstArgs: string[], awaitTerminal = false): Promise<Result<HostClient>> {
+    return this.launch(record, 'new', awaitTerminal, firstArgs);
   }
 
   /** Connects to a session, and gives it a host first if it has none that speaks our protocol. */
-  async open(record: SessionRecord, opening: Opening = {}): Promise<Result<HostClient>> {
+  async open(record: SessionRecord, awaitTerminal = false): Promise<Result<HostClient>> {
     const probe = await probeHost(record);
     if (probe.host === 'alive') return succeed(probe.client);
     if (probe.host === 'unknown' && isOfThisMachine(record)) return fail(probe.problem);
     const link = await linkOf(record);
-    if (!link) return this.launch(record, probe.host === 'foreign' ? 'replace' : 'revive', opening);
+    if (!link) return this.launch(record, probe.host === 'foreign' ? 'replace' : 'revive', awaitTerminal);
     const retired = probe.host === 'foreign' ? await retireHost(record) : undefined;
     return retired?.ok === false ? retired : openByPlugin(link);
   }
@@ -67,24 +66,29 @@ export class SessionManager {
     const record = { ...(stored ?? fresh), mode: fresh.mode, working };
     const retired = stored && (await hostOf(stored)) === 'foreign' ? await retireHost(stored) : undefined;
     if (retired?.ok === false) return retired;
-    return this.launch({ ...record, overrides: { ...record.overrides, ...overrides } }, 'link', {});
+    return this.launch({ ...record, overrides: { ...record.overrides, ...overrides } }, 'link', false);
   }
 
   /**
    * Has a session carry out a command, and says how it stands then. A command that only holds work back starts nothing,
    * so that an overdue resume cannot slip out ahead of it. A problem is a clause or a sentence.
    */
-  async command(record: SessionRecord, command: Command): Promise<Result<SessionView>> {
+  async command(session: Listed, command: Command): Promise<Result<SessionView>> {
+    const { record } = session;
+    const { state, reason, hasHost } = await currentView(session);
+    // No `claude` is started only to refuse a command, or beside one that may be running.
+    const refusal = state === 'unreachable' ? reason : !hasHost && refusalAtRest(session, command);
+    if (refusal) return fail(refusal);
     const atRest = await commandAtRest(record.id, command);
     if (atRest) return atRest;
-    const revivesWork = command.type === 'resumeNow' && hasWork(record) && (await hasNoHost(record));
     const client = await this.open(record);
     if (!client.ok) return client;
     const done = await client.value.command(command);
     client.value.close();
     const view = client.value.view ?? restingView({ record });
     // Work that is ready goes on as its session comes back, which is all that was asked.
-    return done.ok || (revivesWork && view.state === 'working') ? succeed(view) : done;
+    const hasGoneOn = command.type === 'resumeNow' && !hasHost && hasWork(record) && view.state === 'working';
+    return done.ok || hasGoneOn ? succeed(view) : done;
   }
 
   /** Ends a session for good, and gives its last record. A `claude` that we did not start is left running. */
@@ -122,7 +126,7 @@ export class SessionManager {
   private async launch(
     record: SessionRecord,
     how: HostStart['how'],
-    { awaitTerminal = false }: Opening,
+    awaitTerminal: boolean,
     firstArgs: string[] = [],
   ): Promise<Result<HostClient>> {
     const { dist, logFile, verbose, warnings } = this.surroundings;

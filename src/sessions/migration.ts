@@ -32,7 +32,6 @@ function fromFormat1({ recovery, ...record }: z.infer<typeof Format1>): unknown 
     ...record,
     version: 2,
     settings: null,
-
     machine: null,
     providerVariables: null,
     outside: null,

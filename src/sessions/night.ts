@@ -6,14 +6,12 @@ import { configDirOf } from '../claude/environment';
 import { Launch } from '../claude/launch';
 import { isBefore } from '../claude/plugin';
 import { fail, messageOf, parseJson, succeed, type Result } from '../core/result';
-import type { Policy } from '../core/settings/policy';
 import { oneLine } from '../core/text';
 import type { Environment } from '../platform/environment';
 import { readJson } from '../platform/files';
 import { openNight, planNight, undoNight, type Night } from '../platform/git/night';
 import { outputOf } from './link/trial';
 import { hasWork, policyOf, SessionRecord } from './record';
-import { tasksOfFolder } from './store';
 
 /** The first version of Claude Code that can refuse a call instead of asking. */
 const FIRST_THAT_REFUSES = '2.1.319';
@@ -49,16 +47,6 @@ export async function beginNight(launch: Launch, env: Environment): Promise<Resu
 
 /** More tasks for a night in this session's folder join it. */
 export const isPendingNight = (record: SessionRecord): boolean => record.night !== null && hasWork(record);
-
-/** The check that tasks get where none is chosen: that of the night which they join, else the setting. */
-export const usualCheck = (record: SessionRecord | undefined, { check }: Policy): string | undefined =>
-  (record?.night ? record.recovery.tasks.at(-1)?.checkCommand : null) ?? check ?? undefined;
-
-/** Said when a check is first chosen in a folder. To be asked before its tasks are queued. */
-export function wordOnCheck(check: string | undefined, folder: string): string | undefined {
-  if (!check || tasksOfFolder(folder).some(({ checkCommand }) => checkCommand === check)) return undefined;
-  return `The check, ${oneLine(check, 80)}, runs code that Claude may have changed, as you and outside Claude's permissions.`;
-}
 
 export interface Warning {
   type: 'unseen' | 'mode' | 'sleep' | 'version';

@@ -51,7 +51,6 @@ export const SessionRecord = z.object({
   settings: z.nullable(RawSettings),
   /** Settings given as flags or variables, which win over the workspace's. */
   overrides: RawSettings,
-
   machine: z.nullable(z.string()),
   conversation: z.nullable(Conversation),
   /** The one that its `claude` last had open, also before anything of that was saved. */
@@ -71,7 +70,6 @@ export const SessionRecord = z.object({
   draft: z.nullable(z.string()),
   quota: z.nullable(Quota),
   recovery: Recovery,
-
   timeline: z.array(TimelineEntry),
   /** What the webhook has yet to take. */
   unposted: z.array(TimelineEntry),
@@ -92,7 +90,6 @@ export function newRecord(particulars: Particulars & Partial<SessionRecord>): Se
     night: null,
     settings: null,
     overrides: {},
-
     machine: machineName(),
     conversation: null,
     opened: null,
@@ -107,7 +104,6 @@ export function newRecord(particulars: Particulars & Partial<SessionRecord>): Se
     draft: null,
     quota: null,
     recovery: initialRecovery(now),
-
     timeline: [],
     unposted: [],
     createdAt: now,

@@ -1,6 +1,7 @@
 import { Keybindings } from '../../src/claude/keybindings';
 import { decodeKeystrokes } from '../../src/claude/keystrokes';
 import { fingerprintOf, NOTHING_SEEN } from '../../src/core/observation';
+import { Keyboard } from '../../src/drivers/terminal/keyboard/keyboard';
 import { KeyboardJob } from '../../src/drivers/terminal/keyboard/keyboardJob';
 
 const VISIBLE_ROWS = 4;
@@ -60,8 +61,12 @@ export class FakeClaude {
     }));
     job.now = () => this.time;
     job.sleep = async (ms) => this.advance(ms);
+    const keyboard = new Keyboard(job);
     let finished = Promise.resolve();
-    const result = await job.run((keyboard) => (finished = work(keyboard)), whenOverdue);
+    const result = await job.run(
+      () => (finished = work(keyboard)),
+      () => whenOverdue(keyboard),
+    );
     await finished;
     this.advance(Math.max(0, this.frozenUntil - this.time));
     return result;

@@ -1,7 +1,6 @@
-import { historyOf } from '../../src/claude/files/history';
+import { historyOf, withLine, writtenOf } from '../../src/claude/files/transcript';
 import { closed, failed, prompt } from './entries';
 import { readingIn } from './fixtures';
-import { withLine, writtenOf } from '../../src/claude/files/transcript';
 import { fingerprintOf, NOTHING_SEEN, READY } from '../../src/core/observation';
 import { refusalOf } from '../../src/core/recovery/commands';
 import { queueOf } from '../../src/core/tasks/task';

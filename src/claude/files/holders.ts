@@ -14,11 +14,10 @@ const SessionFile = z.object({
   jobId: z.catch(z.optional(z.string().check(z.regex(/^\w+$/))), undefined),
 });
 
-/** A running `claude` that has a conversation open, with or without our plugin. */
-export type Holder = z.infer<typeof SessionFile>;
+type SessionFile = z.infer<typeof SessionFile>;
 
 /** A killed `claude` leaves its file, and its pid may be another process's by now. In doubt it counts as running. */
-async function isRunning({ pid, startedAt, procStart, pidDomain }: Holder): Promise<boolean> {
+async function isRunning({ pid, startedAt, procStart, pidDomain }: SessionFile): Promise<boolean> {
   if (!pidExists(pid)) return false;
   if (process.platform !== 'linux') return !(await beganAfter(pid, startedAt));
   const isElsewhere = pidDomain?.includes('pid:[') && !pidDomain.endsWith(fs.readlinkSync('/proc/self/ns/pid'));
@@ -26,7 +25,8 @@ async function isRunning({ pid, startedAt, procStart, pidDomain }: Holder): Prom
   return !isElsewhere && started !== '' && (procStart === undefined || started.endsWith(`:${procStart}`));
 }
 
-export async function holdersOf(configDir: string, conversationId: string): Promise<Holder[]> {
+/** The files of each running `claude` that has the conversation open, with or without our plugin. */
+export async function holdersOf(configDir: string, conversationId: string): Promise<SessionFile[]> {
   const folder = path.join(configDir, 'sessions');
   const named = namesIn(folder)
     .filter((name) => /^\d+\.json$/.test(name))

@@ -1,12 +1,15 @@
 import * as z from 'zod/mini';
 import { fingerprintOf, type Activity, type Background, type Observation, type Received } from '../../core/observation';
+import type { History } from '../../core/recovery/events';
 import { parseJson } from '../../core/result';
+import { Stop } from '../../core/stop';
 import { withProblems } from '../../core/tasks/task';
 import { isSlashCommand, oneLine } from '../../core/text';
 import { MINUTE } from '../../core/time/durations';
 import { compacts } from '../prompts';
 import { questionIn } from '../question';
 import { isCancelByUser } from '../screen/builtInWait';
+import { stopFrom, type Reading } from '../stops/stopFrom';
 import { afterAside, afterCall, afterCount, afterFork, afterGoal, afterNotification, afterWaking } from './background';
 import { callsIn, Entry, errorIn, isFromClaudeCode, refusedCall, wordsOf, type ApiError, type Call } from './entry';
 
@@ -288,3 +291,21 @@ export const writtenOf = ({
   received = [],
   background = [],
 }: Transcript): Pick<Observation, 'received' | 'background'> => ({ received, background });
+
+/** The stop with which a turn has ended, by the transcript's last word on it. */
+function stopWritten(id: string, last: Transcript['last'], seenAt: number, reading: Reading): Stop | undefined {
+  if (last?.type === 'error') return stopFrom(id, last, seenAt, reading);
+  return last?.type === 'answer' && last.wrapUp ? stopFrom(id, { message: last.wrapUp }, seenAt, reading) : undefined;
+}
+
+export function historyOf(transcript: Transcript, reading: Reading): History {
+  const { last, promptAt, answerAt } = transcript;
+  const stop = last && stopWritten(`written-${last.at}`, last, last.at, reading);
+  return {
+    ...writtenOf(transcript),
+    activeAt: Math.max(promptAt ?? 0, answerAt ?? 0, last?.type === 'interrupted' ? last.at : 0),
+    ending: stop
+      ? { type: 'stopped', stop }
+      : { type: last?.type === 'under-way' || last?.type === 'interrupted' ? last.type : 'over' },
+  };
+}

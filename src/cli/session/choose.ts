@@ -1,3 +1,5 @@
+import { configDirOf } from '../../claude/environment';
+import { holdersOf } from '../../claude/files/holders';
 import { fail, succeed, type Result } from '../../core/result';
 import { oneLine } from '../../core/text';
 import type { Environment } from '../../platform/environment';
@@ -141,4 +143,23 @@ export function enclosingSession(sessions: Listed[], folder: string, env: Enviro
   });
   const holds: Test = ({ record, link }) => (link?.state ?? record).conversation?.id === conversation;
   return (conversation ? here.find(holds) : undefined) ?? here.find(({ record }) => record.id === ours);
+}
+
+const OUT_OF_REACH =
+  'This command runs inside a Claude that Claude Auto cannot reach, and starts no second one. Run "claude-auto --install-plugin" and then /reload-plugins, or queue from a shell of your own.';
+
+async function isInsideClaude(env: Environment): Promise<boolean> {
+  const conversation = env.CLAUDE_CODE_SESSION_ID;
+  return conversation !== undefined && (await holdersOf(configDirOf(env), conversation)).length > 0;
+}
+
+/** The session that `queue` is about, or undefined where it would begin one. */
+export async function sessionToQueueIn(id: string | undefined, isNight: boolean): Promise<Result<Listed | undefined>> {
+  const sessions = await allSessions();
+  if (id !== undefined) return namedSession(sessions, id);
+  if (isNight) return succeed(pendingNight(sessions, process.cwd()));
+  const enclosing = enclosingSession(sessions, process.cwd(), process.env);
+  if (enclosing) return succeed(enclosing);
+  const ofFolder = sessionForTasks(sessions, process.cwd());
+  return ofFolder.ok && !ofFolder.value && (await isInsideClaude(process.env)) ? fail(OUT_OF_REACH) : ofFolder;
 }

@@ -1,18 +1,17 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { queueOf } from '../../core/tasks/task';
-import { counted } from '../../core/text';
+import { counted, withStop } from '../../core/text';
 import { SECOND } from '../../core/time/durations';
 import type { Environment } from '../../platform/environment';
 import { quoteForShell } from '../../platform/processes/shell';
 import type { Listed } from '../../sessions/atRest';
-import { currentView } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { applyDraft, removeDraft, writeDraft } from '../../sessions/queueDraft';
 import { latestRecord } from '../../sessions/store';
 import { canAsk } from '../ask';
-import type { Invocation } from '../invocation';
-import { EXIT, print, refuse } from '../output';
+import { managerOf, type Invocation } from '../invocation';
+import { print, refuse } from '../output';
 import { labelOf } from './choose';
 import { send } from './steer';
 
@@ -33,10 +32,10 @@ async function runEditor(file: string, env: Environment): Promise<boolean> {
   return code === 0;
 }
 
-export async function editQueue(session: Listed, invocation: Invocation): Promise<number> {
+export async function editQueueCommand(session: Listed, invocation: Invocation): Promise<number> {
   const { env } = invocation;
   const label = labelOf(session.record);
-  const unchanged = (why: string): number => refuse(`The queue of ${label} was not changed: ${why}`, EXIT.failed);
+  const unchanged = (why: string): number => refuse(`The queue of ${label} was not changed: ${why}`);
   if (!MODES[session.record.mode].takesTasks) return unchanged('a background run or a demo has no queue.');
   if (!env.VISUAL && !env.EDITOR && !canAsk())
     return unchanged('there is no terminal, and neither VISUAL nor EDITOR is set.');
@@ -49,28 +48,27 @@ export async function editQueue(session: Listed, invocation: Invocation): Promis
   let queued = 0;
   const applied = await applyDraft(draft, async (command) => {
     // Hours may have passed.
-    const present = { ...session, record: latestRecord(session.record) };
-    const done = await send(present, await currentView(present), command, invocation);
+    const done = await managerOf(invocation).command({ ...session, record: latestRecord(session.record) }, command);
     if (done.ok) queued = queueOf(done.value).length;
     return done;
   });
-  if (!applied.ok) return unchanged(`${applied.problem}. ${kept}`);
+  if (!applied.ok) return unchanged(`${withStop(applied.problem)} ${kept}`);
   const { isChanged, tooLate } = applied.value;
   print(`The queue of ${label} ${isChanged ? `now has ${counted(queued, 'prompt')}` : 'is unchanged'}.`);
-  if (tooLate) return refuse(`${tooLate}. ${kept}`, EXIT.failed);
+  if (tooLate) return refuse(`${tooLate}. ${kept}`);
   if (!isChanged && wasQuick)
     print('If your editor is still open, it needs a flag to wait, as in VISUAL="code --wait".');
   else removeDraft(draft);
   return 0;
 }
 
-export async function clearQueue(session: Listed, invocation: Invocation): Promise<number> {
+export async function clearQueueCommand(session: Listed, invocation: Invocation): Promise<number> {
   const label = labelOf(session.record);
   const draft = writeDraft(session.record);
-  const done = await send(session, await currentView(session), { type: 'clearQueue' }, invocation);
+  const done = await send(session, { type: 'clearQueue' }, invocation);
   if (!done.ok) {
     removeDraft(draft);
-    return refuse(`Nothing was done to ${label}: ${done.problem}.`, EXIT.failed);
+    return refuse(done.problem);
   }
   print(`Removed ${counted(draft.seen.length, 'prompt')} from the queue of ${label}. A copy is in ${draft.file}`);
   return 0;

@@ -1,25 +1,26 @@
+import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { asksForPermissions } from '../../claude/args';
+import { configDirOf } from '../../claude/environment';
 import { mentionsFile } from '../../claude/typedPrompt';
 import type { SettingKey } from '../../core/settings/policy';
 import { REASONS } from '../../core/wording/reasons';
 import type { Listed } from '../../sessions/atRest';
 import { storedSettings } from '../../sessions/folderSettings';
 import { MODES } from '../../sessions/modes';
-import { policyOf } from '../../sessions/record';
+import { policyOf, SessionRecord } from '../../sessions/record';
 import { isRunning, type SessionView } from '../../sessions/view';
 import type { Invocation } from '../invocation';
 import { whenOf } from '../output';
 import { isOutside, restartCommand } from './choose';
-import { isOfOtherAccount } from './reuse';
 
 /** Whoever is sent into a session must hear of the way out, since leaving Claude would hold the queue. */
 const howToLookIn = (id: string): string =>
   `"claude-auto session attach ${id}" shows it${process.platform === 'win32' ? '' : ', and Ctrl+Z returns to the shell'}`;
 
 /** What keeps a queue from going on now, if anything does. */
-export function whyQueueWaits(view: SessionView, id: string): string | undefined {
-  const { state, why, reason, resumeAt, queueStart, paused, queueHeld, kind, mode } = view;
+export function whyQueueWaits(view: SessionView): string | undefined {
+  const { id, state, why, reason, resumeAt, queueStart, paused, queueHeld, kind, mode } = view;
   const verb = (name: string): string => `"claude-auto session ${name} ${id}"`;
   const back = `${restartCommand({ id, mode }, why !== null)} goes on with it.`;
   if (state === 'lost') return `Claude was stopped by a crash or a reboot. ${back}`;
@@ -101,4 +102,10 @@ export function adviceOnQueue({ session, view, prompts, isFirst, invocation }: Q
     );
   }
   return advice;
+}
+
+/** Whether the shell names another account than the session's. */
+export function isOfOtherAccount({ launch }: SessionRecord, env: Invocation['env']): boolean {
+  const own = launch.account.configDir ?? configDirOf({ ...env, CLAUDE_CONFIG_DIR: '' });
+  return Boolean(env.CLAUDE_CONFIG_DIR) && path.resolve(configDirOf(env)) !== path.resolve(own);
 }

@@ -10,7 +10,7 @@ import { MODES } from '../../sessions/modes';
 import { diffOf, reportOf } from '../../sessions/report';
 import { SessionView } from '../../sessions/view';
 import type { Invocation } from '../invocation';
-import { EXIT, isoOf, print, printJson, refuse, say } from '../output';
+import { isoOf, print, printJson, refuse, say } from '../output';
 import type { Arguments } from './arguments';
 import { isOutside, labelOf } from './choose';
 import { whyQueueWaits } from './queueAdvice';
@@ -66,9 +66,9 @@ function taskNumbered({ record }: Listed, number: number): Result<Task> {
 /** Standard output has the patch alone, and byte for byte unless it is a terminal. */
 export async function diffCommand(session: Listed, number: number): Promise<number> {
   const task = taskNumbered(session, number);
-  if (!task.ok) return refuse(task.problem, EXIT.failed);
+  if (!task.ok) return refuse(task.problem);
   const diff = await diffOf(session.record, task.value, patchBetween);
-  if (!diff.ok) return refuse(`Task ${number} has no diff: ${diff.problem}.`, EXIT.failed);
+  if (!diff.ok) return refuse(`Task ${number} has no diff: ${diff.problem}.`);
   const { parts, notes } = diff.value;
   for (const patch of parts) process.stdout.write(process.stdout.isTTY ? asPlainText(patch.toString()) : patch);
   for (const note of notes) say(note);
@@ -82,32 +82,25 @@ export async function retryCommand(
   invocation: Invocation,
 ): Promise<number> {
   const task = taskNumbered(session, number);
-  if (!task.ok) return refuse(task.problem, EXIT.failed);
-  const label = labelOf(session.record);
-  const done = await send(
-    session,
-    await currentView(session),
-    { type: 'retry', taskId: task.value.id, text },
-    invocation,
-  );
-  if (!done.ok) return refuse(`Task ${number} of ${label} was not retried: ${done.problem}.`, EXIT.failed);
-  print(
-    `Task ${number} of ${label}, "${task.value.title}", ${text === undefined ? 'runs again' : 'goes on in its conversation'}.`,
-  );
-  const why = whyQueueWaits(done.value, session.record.id);
+  if (!task.ok) return refuse(task.problem);
+  const { id: taskId, title } = task.value;
+  const which = `Task ${number} of ${labelOf(session.record)}`;
+  const done = await send(session, { type: 'retry', taskId, text }, invocation, `${which} was not retried`);
+  if (!done.ok) return refuse(done.problem);
+  print(`${which}, "${title}", ${text === undefined ? 'runs again' : 'goes on in its conversation'}.`);
+  const why = whyQueueWaits(done.value);
   if (why) print(why);
   return 0;
 }
 
 export async function skipCommand(session: Listed, invocation: Invocation): Promise<number> {
-  const label = labelOf(session.record);
   const before = await currentView(session);
-  const done = await send(session, before, { type: 'skip' }, invocation);
-  if (!done.ok) return refuse(`Nothing was done to ${label}: ${done.problem}.`, EXIT.failed);
+  const done = await send(session, { type: 'skip' }, invocation);
+  if (!done.ok) return refuse(done.problem);
   const isSkipped = ({ problems }: SessionView['tasks'][number]): boolean => problems.includes('skipped');
   const task = done.value.tasks.find(
     (each) => isSkipped(each) && !before.tasks.some((old) => old.id === each.id && isSkipped(old)),
   );
-  print(`Skipped ${task ? `"${task.title}"` : 'the task in hand'} in ${label}.`);
+  print(`Skipped ${task ? `"${task.title}"` : 'the task in hand'} in ${labelOf(session.record)}.`);
   return 0;
 }

@@ -10,11 +10,10 @@ import {
   isOfThisMachine,
   needsRevival,
   stillToPost,
-  type RevivalBar,
   type SessionRecord,
 } from '../../sessions/record';
 import { managerOf, type Invocation } from '../invocation';
-import { EXIT, print, refuse, say } from '../output';
+import { print, refuse, say } from '../output';
 import { allSessions, labelOf, restartCommand } from './choose';
 
 /** Brings back each session that has work pending, and says which it leaves alone. */
@@ -25,7 +24,7 @@ export async function reviveAll(invocation: Invocation): Promise<number> {
   const resting = records.filter((record) => !revived[pending.indexOf(record)]);
   await Promise.all(resting.map((record) => postWhatIsLeft(record, invocation)));
   if (revived.includes(true)) return 0;
-  return refuse(pending.length > 0 ? 'No session was brought back.' : 'No session has work pending.', EXIT.failed);
+  return refuse(pending.length > 0 ? 'No session was brought back.' : 'No session has work pending.');
 }
 
 async function revive(record: SessionRecord, invocation: Invocation): Promise<boolean> {
@@ -52,26 +51,16 @@ async function revive(record: SessionRecord, invocation: Invocation): Promise<bo
 
 async function reasonToLeave(record: SessionRecord): Promise<string | undefined> {
   const bar = barOnRevival(record, Date.now());
-  if (bar?.type === 'other-machine') return wordsFor(bar, record);
+  if (bar?.type === 'other-machine') return `it belongs to another machine, ${record.machine}`;
   const host = await hostOf(record);
   if (host !== 'dead')
     return host === 'unknown' ? 'it may still be running, but does not answer' : 'it is running already';
   if (!needsRevival(record)) return `it was closed. ${byHand(record)}`;
-  return bar && wordsFor(bar, record);
+  return bar && `its work is over a day late (${formatMinutes(bar.byMs)}). ${byHand(record)}`;
 }
 
 const byHand = (record: SessionRecord): string =>
   `${restartCommand(record, record.recovery.hold !== null)} goes on with it`;
-
-function wordsFor(bar: RevivalBar, record: SessionRecord): string {
-  switch (bar.type) {
-    case 'other-machine':
-      return `it belongs to another machine, ${record.machine}`;
-
-    case 'late':
-      return `its work is over a day late (${formatMinutes(bar.byMs)}). ${byHand(record)}`;
-  }
-}
 
 /** A reboot may have come between the end of the work and the post that tells of it. */
 async function postWhatIsLeft(record: SessionRecord, invocation: Invocation): Promise<void> {

@@ -1,35 +1,32 @@
 import type { Command } from '../../core/recovery/events';
 import { fail, type Result } from '../../core/result';
 import { queueOf } from '../../core/tasks/task';
-import { counted } from '../../core/text';
-import { refusalAtRest, type Listed } from '../../sessions/atRest';
+import { counted, withStop } from '../../core/text';
+import type { Listed } from '../../sessions/atRest';
 import { currentView } from '../../sessions/listing';
 import type { SessionView } from '../../sessions/view';
 import { managerOf, type Invocation } from '../invocation';
-import { EXIT, print, refuse, whenOf } from '../output';
+import { print, refuse, whenOf } from '../output';
 import { labelOf } from './choose';
 import { whyQueueWaits } from './queueAdvice';
 
 export type Steer = Extract<Command, { type: 'cancel' | 'pause' | 'resumeNow' | 'resumeAt' | 'startQueueAt' }>;
 
-export async function steer(session: Listed, command: Steer, invocation: Invocation): Promise<number> {
-  const label = labelOf(session.record);
+export async function steerCommand(session: Listed, command: Steer, invocation: Invocation): Promise<number> {
   const before = await currentView(session);
-  const done = await send(session, before, command, invocation);
-  if (!done.ok)
-    return refuse(`Nothing was done to ${label}: ${done.problem}.${stillWaits(command, before, session)}`, EXIT.failed);
-  print(
-    `${wordsFor(command, label, { ...before, kind: before.kind ?? done.value.kind })}${stillWaits(command, done.value, session)}`,
-  );
+  const done = await send(session, command, invocation);
+  if (!done.ok) return refuse(`${done.problem}${stillWaits(command, before)}`);
+  const words = wordsFor(command, labelOf(session.record), { ...before, kind: before.kind ?? done.value.kind });
+  print(`${words}${stillWaits(command, done.value)}`);
   return 0;
 }
 
 /** What else keeps the queue from going on as the command asks, after a space. */
-function stillWaits(command: Steer, view: SessionView, { record }: Listed): string {
+function stillWaits(command: Steer, view: SessionView): string {
   const { state, resumeAt } = view;
   const isHeldLonger = state === 'needs-user' || (resumeAt ?? 0) > ('at' in command ? command.at : Date.now());
   const letsGo = command.type === 'pause' ? !command.paused : 'at' in command;
-  const why = letsGo && isHeldLonger && queueOf(view).length > 0 && whyQueueWaits(view, record.id);
+  const why = letsGo && isHeldLonger && queueOf(view).length > 0 && whyQueueWaits(view);
   return why ? ` ${why}` : '';
 }
 
@@ -56,18 +53,13 @@ function wordsFor(command: Steer, label: string, view: SessionView): string {
   }
 }
 
-/** Has a session carry out a command. No `claude` is started only to refuse it. A problem has no full stop. */
+/** Has a session carry out a command. A problem is a sentence that begins with `undone`. */
 export async function send(
   session: Listed,
-  before: SessionView,
   command: Command,
   invocation: Invocation,
+  undone = `Nothing was done to ${labelOf(session.record)}`,
 ): Promise<Result<SessionView>> {
-  const refusal =
-    before.state === 'unreachable'
-      ? before.reason?.replace(/\.$/, '')
-      : !before.hasHost && refusalAtRest(session, command);
-  if (refusal) return fail(refusal);
-  const done = await managerOf(invocation).command(session.record, command);
-  return done.ok ? done : fail(done.problem.replace(/\.$/, ''));
+  const done = await managerOf(invocation).command(session, command);
+  return done.ok ? done : fail(`${undone}: ${withStop(done.problem)}`);
 }

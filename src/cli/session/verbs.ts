@@ -25,7 +25,7 @@ import {
 import { queueCommand } from './queue';
 import { diffCommand, reportCommand, retryCommand, skipCommand } from './report';
 import { reviveAll } from './revive';
-import { steer, type Steer } from './steer';
+import { steerCommand, type Steer } from './steer';
 
 type Run = (args: Arguments, invocation: Invocation) => Promise<number> | number;
 
@@ -37,14 +37,14 @@ function onSession(
   return async (args, invocation) => {
     const sessions = await allSessions();
     const chosen = args.word === undefined ? unnamed(sessions) : namedSession(sessions, args.word);
-    return chosen.ok ? act(chosen.value, invocation, args) : refuse(chosen.problem, EXIT.failed);
+    return chosen.ok ? act(chosen.value, invocation, args) : refuse(chosen.problem);
   };
 }
 
 const steering = (command: Steer): Run =>
   onSession(
     (sessions) => nearestSession(sessions, process.cwd()),
-    (session, invocation) => steer(session, command, invocation),
+    (session, invocation) => steerCommand(session, command, invocation),
   );
 
 const resume: Run = (args, invocation) => {
@@ -99,7 +99,7 @@ const logs: Run = (args, invocation) => {
 function printLog(id: string): number {
   const files = [`${logPath(id)}.old`, logPath(id)].filter((file) => fs.existsSync(file));
   for (const file of files) process.stdout.write(asPlainText(fs.readFileSync(file, 'utf8')));
-  return files.length > 0 ? 0 : refuse(`The session ${id} has no log yet.`, EXIT.failed);
+  return files.length > 0 ? 0 : refuse(`The session ${id} has no log yet.`);
 }
 
 async function end(session: Listed, invocation: Invocation): Promise<number> {
@@ -110,11 +110,11 @@ async function end(session: Listed, invocation: Invocation): Promise<number> {
   if (losses.length > 0) {
     print(losses.join('\n'));
     const isMeant = await askYesOrNo(`End ${label}?`, false);
-    if (!isMeant) return isMeant === undefined ? EXIT.interrupted : refuse('Nothing was ended.', EXIT.failed);
+    if (!isMeant) return isMeant === undefined ? EXIT.interrupted : refuse('Nothing was ended.');
   }
   const mayRunElsewhere = !isOfThisMachine(record) && view.state === 'unreachable';
   const ended = await managerOf(invocation).end(record);
-  if (!ended.ok) return refuse(ended.problem, EXIT.failed);
+  if (!ended.ok) return refuse(ended.problem);
   if (mayRunElsewhere)
     print(`Removed ${label} here. If it is still running on ${record.machine}, it goes on until you end it there.`);
   else if (isOutside(session)) print(`Dropped the wait and the queue of ${label}. Its Claude is left running.`);

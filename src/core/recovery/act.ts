@@ -42,7 +42,6 @@ function restartClaude({ state, effects }: Step): void {
 
 function stopStalled(step: Step): void {
   const { state, context } = step;
-
   const { tool, detail } = context.seen.activity;
   const span = formatMinutes(context.quietMs - SECOND);
   const what = isWithClaude(state)

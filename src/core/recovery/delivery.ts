@@ -94,7 +94,6 @@ export function settleDoubt(step: Step, { job, since, sentAt }: PhaseOf<'unconfi
     state.phase = phaseBefore(job);
     return true;
   }
-
   return false;
 }
 

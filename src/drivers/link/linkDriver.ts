@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Transcript } from '../../claude/files/transcript';
 import { TranscriptTail } from '../../claude/files/transcriptTail';
 import { isRefusalAfterInterrupt, SHUT_OUT } from '../../claude/plugin';
@@ -101,15 +100,15 @@ export class LinkDriver implements ClaudeProcess {
 
   /** Claude Code tells a plugin that a command has run even where a hook has refused it. Only the transcript knows. */
   private async deliveryOfCommand({ takenAt }: Receipt, before: LinkState): Promise<Delivery> {
-    for (let waited = 0; waited < COMMAND_TRACE_MS; waited += RECHECK_MS) {
+    const traceOfIt = (): Delivery | false => {
       const { turn, conversation, status } = this.end.read();
-      if (turn.number > before.turn.number || conversation.id !== before.conversation.id || status === 'waiting') break;
+      if (turn.number > before.turn.number || conversation.id !== before.conversation.id || status === 'waiting')
+        return ACCEPTED;
       const { refusal, received = [] } = this.readTranscript();
       if (refusal && refusal.at >= takenAt) return { type: 'refused', ...hookRefusal(refusal.message), final: false };
-      if (received.some(({ at }) => at >= takenAt)) break;
-      await sleep(RECHECK_MS);
-    }
-    return ACCEPTED;
+      return received.some(({ at }) => at >= takenAt) && ACCEPTED;
+    };
+    return (await waitFor(traceOfIt, COMMAND_TRACE_MS)) ?? ACCEPTED;
   }
 
   private readTranscript(): Transcript {

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { configDirOf } from '../../claude/environment';
 import { ClaudeFiles } from '../../claude/files/claudeFiles';
 import { KeybindingsFile } from '../../claude/files/keybindingsFile';
@@ -13,14 +12,32 @@ import type { Stop } from '../../core/stop';
 import { processTree, signalAll } from '../../platform/processes/processes';
 import { waitFor } from '../../platform/timers';
 import { ACCEPTED, GAVE_WAY, UNKNOWN, type ClaudeProcess, type Exit, type Submission } from '../driver';
-import type { Keyboard } from './keyboard/keyboard';
+import { Keyboard } from './keyboard/keyboard';
 import { KeyboardJob } from './keyboard/keyboardJob';
-import type { TerminalState } from './keyboard/keyboardPort';
 import { FROZEN, obstacleOn, Readiness, SCREEN_READER } from './keyboard/readiness';
-import { PausablePty, type DisplayPort, type Program, type Source } from './pty/pausablePty';
-import { Detector } from './screen/detector';
+import { PausablePty, type Program } from './pty/pausablePty';
+import { Mirror } from './screen/mirror';
 import { UserDraft } from './screen/userDraft';
-import { Watcher } from './screen/watcher';
+import { Watcher, type TerminalState } from './screen/watcher';
+
+/** The program whose output the display shows. */
+export interface Source {
+  pty: { write(data: string): void; setPaused(paused: boolean): void };
+  input(data: string): void;
+  onResize(): void;
+}
+
+/** Where a terminal driver's output goes. */
+export interface DisplayPort {
+  readonly mirror: Mirror;
+  /** The screen may be too small for Claude's prompt. */
+  readonly isCramped: boolean;
+  show(data: string): void;
+  /** Gives the program a screen that can be read, though the terminal cannot show it. */
+  makeRoom(): void;
+  /** Undoes `makeRoom`. True if the terminal was covered. */
+  uncover(): boolean;
+}
 
 interface Options extends Program {
   reading: Reading;
@@ -31,7 +48,7 @@ interface Options extends Program {
   warn: (problem: string) => void;
 }
 
-/** A terminal's own answer to the program-status query, which the detector has answered already. */
+/** A terminal's own answer to the program-status query, which the watcher has answered already. */
 // oxlint-disable-next-line no-control-regex
 const STATUS_REPLY = /\x1b\]7501;\?[^\x07\x1b]*(?:\x07|\x1b\\)/g;
 
@@ -46,7 +63,6 @@ const CLEAR_TIMEOUT_MS = 60_000;
 /** One `claude` process in a pty, watched through its screen and driven by keys. */
 export class TerminalDriver implements ClaudeProcess, Source {
   readonly pty: PausablePty;
-  private readonly detector: Detector;
   private readonly files: ClaudeFiles;
   private readonly watcher: Watcher;
   private readonly keybindings: KeybindingsFile;
@@ -57,15 +73,10 @@ export class TerminalDriver implements ClaudeProcess, Source {
   private hasDrawn = false;
 
   constructor(private readonly options: Options) {
-    const { display, reading, transcript, args, env } = options;
-    this.detector = new Detector(display.mirror, {
-      reading,
-      transcript,
-      now: Date.now,
-      answer: (data) => this.pty.write(data),
-    });
+    const { display, args, env } = options;
     this.files = new ClaudeFiles(configDirOf(env), () => this.pty.pid);
-    this.watcher = new Watcher(this.detector, this.files, options.onChange);
+    const answer = (data: string): void => this.pty.write(data);
+    this.watcher = new Watcher(display.mirror, { ...options, files: this.files, now: Date.now, answer });
     this.watcher.screenReader = args.includes('--ax-screen-reader');
     const safeMode = args.includes('--safe-mode') || /^(?:1|true|yes|on)$/i.test(env.CLAUDE_CODE_SAFE_MODE ?? '');
     this.keybindings = new KeybindingsFile(configDirOf(env), safeMode);
@@ -138,22 +149,24 @@ export class TerminalDriver implements ClaudeProcess, Source {
   }
 
   adopt(stop: Stop): void {
-    this.detector.observer.adopt(stop);
+    this.watcher.observer.adopt(stop);
   }
 
   async submit(submission: Submission): Promise<Delivery> {
     const bar = barOnTyping(submission.text);
     if (bar) return { type: 'refused', reason: bar, final: true };
-    for (; submission.isWanted() && !this.pty.exited; await sleep(RECHECK_MS)) {
+    // Nothing is awaited between the last look and the start of the job, which keeps the user's keys back.
+    const typeIfFree = (): Delivery | Promise<Delivery> | false => {
+      if (!submission.isWanted() || this.pty.exited) return GAVE_WAY;
       const { input } = this.look();
       if (input.state === 'blocked') return { type: 'not-sent', obstacle: input.obstacle };
-      if (input.state === 'in-use') continue;
+      if (input.state === 'in-use') return false;
       return this.type(
         (keyboard) => keyboard.submit(submission),
         (keyboard) => (keyboard.hasPressedSubmit ? UNKNOWN : { type: 'not-sent', obstacle: FROZEN }),
       );
-    }
-    return GAVE_WAY;
+    };
+    return (await waitFor(typeIfFree, Infinity, RECHECK_MS)) ?? GAVE_WAY;
   }
 
   /** A key could meet a dialog, or a `claude` that is frozen, and a hang-up would pass for the user leaving. */
@@ -200,7 +213,7 @@ export class TerminalDriver implements ClaudeProcess, Source {
     if (this.options.display.uncover()) return;
     this.pty.write(data);
     this.userDraft.onInput(data);
-    this.detector.onKey(this.userKeys.classify(data, this.keybindings.known), 'user');
+    this.watcher.onKey(this.userKeys.classify(data, this.keybindings.known), 'user');
   }
 
   onResize(): void {
@@ -231,17 +244,20 @@ export class TerminalDriver implements ClaudeProcess, Source {
       bindings: () => this.keybindings.read(),
       look: () => (this.pty.exited ? undefined : this.watcher.look()),
       press: (keys) => {
-        this.detector.onKey(new KeyClassifier().classify(keys, this.keybindings.known), 'us');
+        this.watcher.onKey(new KeyClassifier().classify(keys, this.keybindings.known), 'us');
         this.pty.write(keys);
       },
       pass: (data) => this.input(data),
     });
-    return this.lastJob.run(work, whenOverdue);
+    const keyboard = new Keyboard(this.lastJob);
+    return this.lastJob.run(
+      () => work(keyboard),
+      () => whenOverdue(keyboard),
+    );
   }
 
   private onExit(exit: Exit): void {
     this.watcher.dispose();
-    this.detector.dispose();
     this.files.read();
     const afterKey = this.readiness.hasHadKey && this.readiness.keyIdleMs < KEY_TO_EXIT_MS;
     this.options.onExit({ ...exit, byUser: afterKey && !exit.signal && !this.conversation });

@@ -1,10 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { asksForPermissions } from '../../claude/args';
 import { mentionsFile } from '../../claude/typedPrompt';
-import type { NewPrompt } from '../../core/tasks/task';
 import { counted } from '../../core/text';
-import { usualCheck, wordOnCheck } from '../../sessions/night';
+import { enqueueOf, wordOnCheck, type QueueOrder } from '../../sessions/queueOrder';
 import { isFirstTime } from '../basics';
 import { refusalWords, withoutMarkup } from '../sessions/labels';
 import type { Session } from '../sessions/session';
@@ -15,14 +13,6 @@ import { holdOnTasks } from './queueWording';
 
 const TOLD_OF_PERMISSIONS = 'toldOfPermissions';
 
-export interface Order {
-  prompts: Pick<NewPrompt, 'text' | 'title'>[];
-  fresh?: boolean;
-  at?: number;
-  /** Null for none, whatever the settings say. */
-  check?: string | null;
-}
-
 export function copyButton(texts: readonly string[]): Buttons {
   return {
     [texts.length === 1 ? 'Copy Prompt' : 'Copy Prompts']: () => vscode.env.clipboard.writeText(texts.join('\n\n')),
@@ -30,25 +20,14 @@ export function copyButton(texts: readonly string[]): Buttons {
 }
 
 /** Queues all of the prompts or none, and tells the user what they should know before they leave. */
-export async function enqueue(
-  { context, settings }: Workbench,
-  session: Session,
-  { prompts: given, fresh, at, check: chosen }: Order,
-): Promise<void> {
-  const texts = given.map(({ text }) => text);
+export async function enqueue({ context, settings }: Workbench, session: Session, order: QueueOrder): Promise<void> {
+  const texts = order.prompts.map(({ text }) => text);
   const { cwd, night } = session.reread();
-  if (chosen === undefined && !(await settings.confirmCheck(cwd)))
+  if (order.check === undefined && !(await settings.confirmCheck(cwd)))
     return tell('info', `${session.name}: nothing was queued.`, copyButton(texts));
-  const check = chosen === undefined ? usualCheck(session.record, settings.policy(cwd)) : (chosen ?? undefined);
-  const onCheck = wordOnCheck(check, cwd);
-  const prompts = given.map(({ text, title }) => ({
-    id: randomUUID(),
-    text,
-    title,
-    fresh: fresh || night !== null,
-    check,
-  }));
-  const queued = await session.command({ type: 'enqueue', prompts, at });
+  const command = enqueueOf(order, session.record, settings.policy(cwd));
+  const onCheck = wordOnCheck(command, cwd);
+  const queued = await session.command(command);
   const { name, view, record, traits } = session;
   if (!queued.ok) return tell('error', refusalWords(name, 'nothing was queued', queued.problem), copyButton(texts));
   vscode.window.setStatusBarMessage(`${counted(texts.length, 'prompt')} queued for ${withoutMarkup(name)}`, 3000);

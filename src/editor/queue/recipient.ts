@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { choose, withinFolder } from '../sessions/choice';
+import { choose, withinFolder } from '../sessions/abilities';
 import { itemOf, situationOf } from '../sessions/chooseSession';
 import type { Session } from '../sessions/session';
 import type { Workbench } from '../sessions/sessions';

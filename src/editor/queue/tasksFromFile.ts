@@ -110,9 +110,8 @@ async function queueFile(
       ? await askTime('Start Queue At…', (when) => `The first task starts ${when}.`)
       : undefined;
     if (chose('later') && at === undefined) continue;
-    const [check = null, mode = null] = [choices.check, choices.mode].map(({ picked, value }) =>
-      picked ? value : null,
-    );
+    const check = (choices.check.picked && choices.check.value) || '';
+    const mode = (choices.mode.picked && choices.mode.value) || null;
     const isNew = answer.button === IN_NEW_SESSION || mode !== null;
     const session = await (chose('night')
       ? sessionForNight(workbench, folder, mode)

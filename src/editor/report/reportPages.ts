@@ -13,7 +13,7 @@ import { actionsFor, provideCommittedFiles, TASK_ACTIONS, type TaskAction } from
 /** The only command that a page may run. It takes a session's id, and an action with a task's id. */
 const OPEN = 'claudeAuto.openFromReport';
 
-interface Page {
+interface OpenReport {
   session: Session;
   panel: vscode.WebviewPanel;
   report?: Report;
@@ -25,7 +25,7 @@ const addressOf = (...ids: string[]): string => `command:${OPEN}?${encodeURIComp
 
 /** The open reports, one for each session. A visible one follows its session. */
 export class ReportPages implements vscode.Disposable {
-  private readonly pages = new Map<string, Page>();
+  private readonly pages = new Map<string, OpenReport>();
   private readonly subscriptions: vscode.Disposable[];
 
   constructor(private readonly workbench: Workbench) {
@@ -49,7 +49,7 @@ export class ReportPages implements vscode.Disposable {
     await this.draw(page);
   }
 
-  private addPage(session: Session): Page {
+  private addPage(session: Session): OpenReport {
     const title = withoutMarkup(`Report: ${session.name}`);
     const options = { enableCommandUris: [OPEN], enableFindWidget: true, localResourceRoots: [] };
     const panel = vscode.window.createWebviewPanel('claudeAuto.report', title, vscode.ViewColumn.Active, options);
@@ -60,7 +60,7 @@ export class ReportPages implements vscode.Disposable {
     return page;
   }
 
-  private async draw(page: Page): Promise<void> {
+  private async draw(page: OpenReport): Promise<void> {
     const { session, panel } = page;
     const { state, tasks, timeline } = session.view;
     const standing = JSON.stringify([state, tasks, timeline.at(-1)?.seq]);

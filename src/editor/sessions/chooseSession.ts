@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { locale, tell } from '../ui';
-import type { Ability } from './abilities';
-import { choose, type Situation } from './choice';
+import { choose, type Ability, type Situation } from './abilities';
 import { stateLabel, withoutMarkup } from './labels';
 import { Session } from './session';
 import type { Sessions } from './sessions';

@@ -1,13 +1,11 @@
 import type * as vscode from 'vscode';
 import { Account } from '../../claude/account';
 import { environmentForClaude } from '../../claude/environment';
-import type { Command } from '../../core/recovery/events';
 import { messageOf, type Result } from '../../core/result';
 import { chooseRuntime } from '../../platform/runtime/hostRuntime';
 import type { HostClient } from '../../sessions/client';
 import { SessionManager } from '../../sessions/manager';
 import type { SessionRecord } from '../../sessions/record';
-import type { SessionView } from '../../sessions/view';
 import type { EditorSettings } from '../settings/settings';
 import { terminalEnvironment } from '../terminal/terminalEnvironment';
 import { openSetting, SHOW_LOG, tell } from '../ui';
@@ -53,8 +51,8 @@ export class Hosts {
     this.log.info(`[${record.name}] session ${record.id}: ${opening.how}`);
     const manager = this.manager(opening.how === 'start' && opening.sameAccount ? record.launch.account : undefined);
     const client = await (opening.how === 'start'
-      ? manager.start(record, opening.firstArgs, { awaitTerminal })
-      : manager.open(record, { awaitTerminal }));
+      ? manager.start(record, opening.firstArgs, awaitTerminal)
+      : manager.open(record, awaitTerminal));
     if (!client.ok) {
       this.log.error(`[${record.name}] ${client.problem}`);
       const buttons = client.code === 'no-claude' ? openSetting('claudePath') : SHOW_LOG;
@@ -64,14 +62,6 @@ export class Hosts {
     return client;
   }
 
-  command(record: SessionRecord, command: Command): Promise<Result<SessionView>> {
-    return this.manager().command(record, command);
-  }
-
-  end(record: SessionRecord): Promise<Result<SessionRecord>> {
-    return this.manager().end(record);
-  }
-
   private async warnOfRuntime(): Promise<void> {
     if (this.warnedOfRuntime) return;
     this.warnedOfRuntime = true;
@@ -79,8 +69,9 @@ export class Hosts {
     if (limit) tell('warning', limit);
   }
 
-  private manager(account?: Account): SessionManager {
-    this.settings.store();
+  manager(account?: Account): SessionManager {
+    // Another editor or profile may have stored its own since.
+    this.settings.written.store();
     const environment = async (cwd: string): Promise<Record<string, string>> => {
       const env = await this.environment(cwd);
       return account ? environmentForClaude({ ...env, CLAUDE_CONFIG_DIR: account.configDir ?? undefined }) : env;

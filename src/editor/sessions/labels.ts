@@ -138,13 +138,9 @@ export const refusalWords = (name: string, undone: string, problem: string): str
   `${name}: ${undone}${problem.endsWith('.') ? `. ${problem}` : `, since ${problem}.`}`;
 
 export function revivalQuestion(bar: RevivalBar): string {
-  switch (bar.type) {
-    case 'late':
-      return `Claude was to go on ${formatDuration(bar.byMs)} ago, and the folder may have changed since. Resume it now?`;
-
-    case 'other-machine':
-      return 'Claude has work left that was begun on another machine, and may still be running there. Resume it here?';
-  }
+  return bar.type === 'late'
+    ? `Claude was to go on ${formatDuration(bar.byMs)} ago, and the folder may have changed since. Resume it now?`
+    : 'Claude has work left that was begun on another machine, and may still be running there. Resume it here?';
 }
 
 /** Where an outside session is that the editor cannot lead to, to follow its name. */

@@ -166,7 +166,7 @@ export class Session {
     await this.connecting;
     if (this.client) return this.client.command(command);
     if (this.gone) return fail('the session has ended');
-    const done = await this.services.hosts.command(this.record, command);
+    const done = await this.services.hosts.manager().command({ record: this.reread(), link: this.link }, command);
     if (done.ok && !this.isLive) this.view = done.value;
     this.listener.onRest();
     this.changed();
@@ -196,7 +196,7 @@ export class Session {
     this.terminal?.exit();
     this.changed();
     await this.connecting;
-    const ended = await this.services.hosts.end(this.record);
+    const ended = await this.services.hosts.manager().end(this.record);
     this.gone = ended.ok;
     this.ending = false;
     this.listener.onRest();

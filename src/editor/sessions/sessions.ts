@@ -73,7 +73,7 @@ export class Sessions implements vscode.Disposable {
   }
 
   /** The session that has a conversation. Two processes on one conversation would each resume it. */
-  holderOf(conversationId: string): Session | undefined {
+  withConversation(conversationId: string): Session | undefined {
     const holders = this.all.filter(
       (session) =>
         (session.link?.state.conversation ?? session.reread().conversation)?.id === conversationId &&

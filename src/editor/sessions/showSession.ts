@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { configDirOf } from '../../claude/environment';
 import { holdersOf } from '../../claude/files/holders';
@@ -7,6 +6,7 @@ import type { Conversation } from '../../core/observation';
 import { wordsOfDoubt } from '../../core/placement';
 import { processTree } from '../../platform/processes/processes';
 import { resultPath } from '../../platform/stateFolder';
+import { waitFor } from '../../platform/timers';
 import type { SessionRecord } from '../../sessions/record';
 import { pickFolderPath, run, tell } from '../ui';
 import { whereItRuns } from './labels';
@@ -31,12 +31,12 @@ export async function showSession(workbench: Workbench, session: Session): Promi
 
 /** Shows a conversation of the session `from`, in whichever session has it, or else in a new one. */
 async function showConversation(workbench: Workbench, conversation: Conversation, from?: SessionRecord): Promise<void> {
-  const holder = workbench.sessions.holderOf(conversation.id);
+  const holder = workbench.sessions.withConversation(conversation.id);
   if (holder?.traits.hasResult) return tell('info', `${holder.name} is still at work on that conversation.`);
   if (holder) return showSession(workbench, holder);
   if (from?.outside?.place === 'panel' && (await showInPanel(conversation))) return;
   // The `claude` of a session that has just been ended takes a moment to exit.
-  while (workbench.sessions.known.some(({ ending }) => ending)) await sleep(50);
+  await waitFor(() => !workbench.sessions.known.some(({ ending }) => ending), Infinity);
   const configDir = from?.launch.account.configDir ?? configDirOf(await workbench.hosts.environment(conversation.cwd));
   const [other] = await holdersOf(configDir, conversation.id);
   if (!other) return reopenConversation(workbench, conversation, from);

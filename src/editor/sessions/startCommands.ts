@@ -87,7 +87,7 @@ export async function sessionForNight(
   if (!begun.ok) return refuse(begun.problem);
   const { particulars, unseen } = begun.value;
   const session = addSession(workbench, cwd, { ...particulars, name: sessions.nameFor(cwd, ' (night)') });
-  vscode.window.createTerminal(session.addTerminal().options).show();
+  session.showTerminal();
   await session.open({ how: 'start', firstArgs: settings.policy(cwd).claudeArgs });
   if (session.isLive) void warnOfNight(session, unseen, env);
   else await undoNight(particulars.night);
@@ -121,7 +121,7 @@ export async function reopenConversation(
   const { claudeArgs } = workbench.settings.policy(cwd);
   const launch = newLaunch(cwd, claudeArgs, from && { account: from.launch.account });
   const session = addSession(workbench, cwd, { conversation, launch, origin });
-  vscode.window.createTerminal(session.addTerminal().options).show();
+  session.showTerminal();
   const firstArgs = onConversation(claudeArgs, conversation.id);
   await session.open({ how: 'start', firstArgs, sameAccount: from !== undefined });
 }
@@ -148,7 +148,7 @@ export async function runPromptInBackground(workbench: Workbench): Promise<void>
   const cwd = asked && (await chooseFolder(workbench));
   if (!asked || !cwd) return;
   const last = await lastConversationIn(workbench, cwd);
-  const holder = last && workbench.sessions.holderOf(last.id);
+  const holder = last && workbench.sessions.withConversation(last.id);
   const description = holder?.isOpen
     ? `queue it in ${withoutMarkup(holder.name)}, which has it open`
     : 'go on with the latest in this folder';
@@ -194,6 +194,6 @@ export async function tryADemo(workbench: Workbench): Promise<void> {
     launch: newLaunch(cwd, args, { program }),
     overrides,
   });
-  vscode.window.createTerminal(session.addTerminal().options).show();
+  session.showTerminal();
   void session.open({ how: 'start', firstArgs: args });
 }

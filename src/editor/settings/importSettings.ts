@@ -34,7 +34,7 @@ export async function importSettings({ settings }: Workbench): Promise<void> {
       'There is nothing to import: no .claude-auto.conf here or in your home folder, and no ~/.claude-auto-retry.json.',
     );
 
-  const { changes, detail } = planImport(files, os.homedir(), settings.ofUser(), settings.raw(cwd));
+  const { changes, detail } = planImport(files, os.homedir(), settings.written.ofUser(), settings.read(cwd).raw);
   const question = changes.length > 0 ? 'Import these settings?' : 'No setting would change.';
   const buttons = changes.length > 0 ? ['Import'] : [];
   if (!(await vscode.window.showInformationMessage(question, { modal: true, detail }, ...buttons))) return;

@@ -17,7 +17,7 @@ export class EditorSettings implements vscode.Disposable {
   private reportTimer?: NodeJS.Timeout;
 
   constructor(
-    private readonly written: WrittenSettings,
+    readonly written: WrittenSettings,
     private readonly log: vscode.LogOutputChannel,
   ) {
     this.subscription = written.onDidChange(() => this.reportSoon());
@@ -30,19 +30,6 @@ export class EditorSettings implements vscode.Disposable {
 
   read(cwd: string | undefined): StoredSettings {
     return readSettings(this.written.ofUser(), this.written.ofFolder(cwd));
-  }
-
-  raw(cwd: string | undefined): RawSettings {
-    return this.read(cwd).raw;
-  }
-
-  /** Another editor or profile may have stored its own since. */
-  store(): void {
-    this.written.store();
-  }
-
-  ofUser(): RawSettings {
-    return this.written.ofUser();
   }
 
   policy(cwd: string | undefined): Policy {

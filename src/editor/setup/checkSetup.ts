@@ -20,7 +20,7 @@ import type { Session } from '../sessions/session';
 import type { Workbench } from '../sessions/sessions';
 import { settingLine, settingsInEffect } from '../settings/inEffect';
 import type { EditorSettings } from '../settings/settings';
-import { terminalEnvironmentOf } from './protect';
+import { terminalEnvironmentOf } from './setupCommands';
 import { protectionOf, wayInOf, wayInOfNew } from './setupWording';
 
 const PAGE = vscode.Uri.from({ scheme: 'claude-auto-setup', path: '/Claude Auto set-up.md' });

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
-import { statePath } from '../../platform/stateFolder';
+import { hostCommandPath } from '../../platform/stateFolder';
 import { isFirstTime } from '../basics';
 
 const OFFERED = 'offeredProtection';
 
 /** Whether the plugin is installed for any account. Asking about one account takes a terminal, and the main bundle. */
-export const isProtecting = (): boolean => fs.existsSync(statePath('links', 'launcher.json'));
+export const isProtecting = (): boolean => fs.existsSync(hostCommandPath());
 
 /** Lets the empty Sessions view know. */
 export function noteProtection(): void {

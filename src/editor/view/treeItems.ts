@@ -50,7 +50,6 @@ const STATE_ICONS: Readonly<Record<SessionView['state'], string>> = {
   lost: 'warning',
   closed: 'archive',
   finished: 'pass',
-
   unreachable: 'debug-disconnect',
 };
 

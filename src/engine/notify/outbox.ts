@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { MINUTE, SECOND } from '../../core/time/durations';
 import { after } from '../../platform/timers';
 
@@ -12,17 +13,12 @@ export interface Failure {
 /** One try, which must end within `timeout`. Undefined means that it worked. */
 export type Attempt = (timeout: number) => Promise<Failure | undefined>;
 
-export interface SteadyClock {
+/** It stands still while the machine sleeps, so that sleep uses up no post's time. */
+interface SteadyClock {
   now(): number;
   /** Calls `then` after `ms`, and returns what cancels that. */
   after(ms: number, then: () => void): () => void;
 }
-
-/** It stands still while the machine sleeps, so that sleep uses up no post's time. */
-const STEADY_CLOCK: SteadyClock = {
-  now: () => performance.now(),
-  after,
-};
 
 export const TRY_TIMEOUT = 10 * SECOND;
 /** The last one repeats. */
@@ -33,23 +29,20 @@ const LEAVE_WITHIN = 10 * SECOND;
 
 /** The posts of one session. They go in order, and each is tried until it arrives or its time is up. */
 export class Outbox {
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = pLimit(1);
   private leaveBy = Infinity;
   private readonly lastPauses = [...PAUSES_WHEN_LEAVING];
   /** The server's Retry-After, which holds for the posts behind as well. */
   private notBefore = 0;
   private cutPauseShort?: () => void;
 
-  constructor(
-    leaving: AbortSignal,
-    private readonly clock: SteadyClock = STEADY_CLOCK,
-  ) {
-    const leave = (): void => {
-      this.leaveBy = clock.now() + LEAVE_WITHIN;
-      this.cutPauseShort?.();
-    };
-    if (leaving.aborted) leave();
-    else leaving.addEventListener('abort', leave, { once: true });
+  constructor(private readonly clock: SteadyClock = { now: () => performance.now(), after }) {}
+
+  /** The process wants to end, so the posts get only a few more tries. */
+  leave(): void {
+    if (this.leaveBy !== Infinity) return;
+    this.leaveBy = this.clock.now() + LEAVE_WITHIN;
+    this.cutPauseShort?.();
   }
 
   /** Resolves with the reason if the post fails for good. */
@@ -57,9 +50,7 @@ export class Outbox {
     const giveUpAt = this.clock.now() + GIVE_UP_AFTER;
     // The server may be back, and news should not sit out an older post's pause.
     if (this.leaveBy === Infinity) this.cutPauseShort?.();
-    const sent = this.last.then(() => this.deliver(attempt, giveUpAt));
-    this.last = sent;
-    return sent;
+    return this.inTurn(() => this.deliver(attempt, giveUpAt));
   }
 
   /** The address has changed, so what the last server asked for is void. */

@@ -25,8 +25,7 @@ interface Sender {
 
 /** Posts a session's notices. Each try goes by the settings as they are then. */
 export class Webhook {
-  private readonly leaving = new AbortController();
-  private readonly outbox = new Outbox(this.leaving.signal);
+  private readonly outbox = new Outbox();
 
   constructor(
     private readonly settings: Settings,
@@ -43,20 +42,13 @@ export class Webhook {
   /** Posts a notice if the settings ask for it, and gives the reason if that fails for good. No resume waits for it. */
   async post({ id, name }: Sender, entry: TimelineEntry): Promise<string | undefined> {
     if (!this.wants(entry)) return undefined;
-    const others = readRecords().records.filter((other) => other.id !== id);
-    const sender = {
-      id,
-      name: distinctName(
-        { id, name },
-        others.map((other) => other.name),
-      ),
-    };
+    const taken = readRecords().records.flatMap((other) => (other.id === id ? [] : other.name));
+    const sender = { id, name: distinctName({ id, name }, taken) };
     return this.outbox.send((timeout) => this.attempt(sender, entry, timeout));
   }
 
-  /** The process wants to end, so the posts get only a few more tries. */
   leave(): void {
-    this.leaving.abort();
+    this.outbox.leave();
   }
 
   wants(entry: TimelineEntry): boolean {
@@ -82,7 +74,7 @@ export interface WebhookAnswer {
 }
 
 /** Posts a trial notice once, whatever `notifications` says. A problem is a clause, such as "no answer came in time". */
-export async function testWebhook(route: Route): Promise<Result<WebhookAnswer>> {
+export async function postTest(route: Route): Promise<Result<WebhookAnswer>> {
   const text = 'This is a test. Notifications about your sessions will arrive here.';
   const entry = { type: 'test', level: 'info' as const, text, seq: 0, at: Date.now() };
   const outcome = await postOnce(route, { id: 'test', name: 'Claude Auto' }, entry, TRY_TIMEOUT);

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod/mini';
 import { MINUTE, SECOND } from '../../core/time/durations';
 import { modifiedAt, readJson, readText, replaceFile } from '../files';
+import { waitFor } from '../timers';
 import { fieldsOf, parseStatus, readGit, runGit, STATUS, type GitOptions, type TreeStatus } from './git';
 
 // A night's worktree: how it is made and furnished, and how git is run in it.
@@ -204,9 +204,8 @@ async function exclude(root: string, patterns: readonly string[]): Promise<void>
 async function outwait(locks: readonly string[]): Promise<void> {
   for (const lock of locks) {
     // The clock may have been set back, so a lock from the future is old too.
-    const isFresh = (): boolean => Math.abs(Date.now() - modifiedAt(lock)) < STALE_LOCK_MS;
     if (!exists(lock)) continue;
-    while (isFresh()) await sleep(100);
+    await waitFor(() => Math.abs(Date.now() - modifiedAt(lock)) >= STALE_LOCK_MS, Infinity, 100);
     fs.rmSync(lock, { force: true });
   }
 }

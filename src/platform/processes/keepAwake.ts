@@ -27,7 +27,7 @@ export function keepAwakeCommand(platform: string): [string, string[]] {
 }
 
 export class KeepAwake {
-  private holder?: ChildProcess;
+  private inhibitor?: ChildProcess;
   private failed = false;
   private batteryCheckedAt = -Infinity;
   private saidBattery = false;
@@ -39,10 +39,10 @@ export class KeepAwake {
   ) {}
 
   set(wanted: boolean): void {
-    if (wanted && !this.holder && !this.failed) this.hold();
+    if (wanted && !this.inhibitor && !this.failed) this.hold();
     if (wanted) return void this.checkBattery();
-    this.holder?.stdin?.end();
-    this.holder = undefined;
+    this.inhibitor?.stdin?.end();
+    this.inhibitor = undefined;
   }
 
   /** The user may pull the plug at any time. */
@@ -64,19 +64,19 @@ export class KeepAwake {
       );
     }
     const [program, args] = keepAwakeCommand(process.platform);
-    const holder = (this.holder = spawn(program, args, {
+    const inhibitor = (this.inhibitor = spawn(program, args, {
       env: this.env,
       stdio: ['pipe', 'ignore', 'ignore'],
       windowsHide: true,
     }));
     const lost = (why: string): void => {
-      if (this.holder !== holder || this.failed) return;
+      if (this.inhibitor !== inhibitor || this.failed) return;
       this.failed = true;
       this.warn(`claudeAuto.keepAwake cannot hold off sleep: ${program} ${why}.`);
     };
-    holder.stdin?.on('error', () => {});
-    holder.on('error', () => lost('was not found'));
-    holder.on('exit', (code) => lost(`exited with code ${code}`));
+    inhibitor.stdin?.on('error', () => {});
+    inhibitor.on('error', () => lost('was not found'));
+    inhibitor.on('exit', (code) => lost(`exited with code ${code}`));
   }
 }
 

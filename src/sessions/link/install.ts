@@ -7,7 +7,7 @@ import type { Environment } from '../../platform/environment';
 import { namesIn, readJson, replaceFile } from '../../platform/files';
 import { hostRuntime } from '../../platform/runtime/hostRuntime';
 import { installRuntime } from '../../platform/runtime/runtimeFolder';
-import { stateHome, statePath, writablePath } from '../../platform/stateFolder';
+import { hostCommandPath, stateHome, statePath, writablePath } from '../../platform/stateFolder';
 import { keepCommonSpares } from './files';
 import type { HostCommand } from './messages';
 
@@ -41,7 +41,8 @@ export function hostCommand(folder: string): HostCommand {
 
 function write(dist: string, folders: readonly string[]): void {
   const command = hostCommand(installRuntime(dist));
-  writeIfChanged(writablePath('links', 'launcher.json'), JSON.stringify(command));
+  writablePath('links');
+  writeIfChanged(hostCommandPath(), JSON.stringify(command));
   for (const folder of folders) {
     writeIfChanged(path.join(folder, MARK), mark());
     for (const file of FILES)
@@ -83,7 +84,7 @@ export function refreshPlugin(dist: string): void {
 function remove(folder: string): void {
   fs.rmSync(folder, { recursive: true, force: true });
   // A `claude` that is running still has the plugin loaded, and must start no more hosts.
-  if (installedFolders().length === 0) fs.rmSync(statePath('links', 'launcher.json'), { force: true });
+  if (installedFolders().length === 0) fs.rmSync(hostCommandPath(), { force: true });
 }
 
 /** False if it was not installed. */
@@ -103,6 +104,6 @@ export function uninstallPluginEverywhere(): void {
 
 /** The runtime folder from which installed plugins start hosts. */
 export function runtimeOfPlugin(): string | undefined {
-  const script = readJson(statePath('links', 'launcher.json'), z.object({ argv: z.array(z.string()) }))?.argv[1];
+  const script = readJson(hostCommandPath(), z.object({ argv: z.array(z.string()) }))?.argv[1];
   return script && path.dirname(script);
 }

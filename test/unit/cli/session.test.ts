@@ -10,7 +10,7 @@ import {
   sessionForTasks,
 } from '../../../src/cli/session/choose';
 import { adviceOnQueue, whyQueueWaits } from '../../../src/cli/session/queueAdvice';
-import { keptFromEarlier, staleWorkIn } from '../../../src/cli/session/reuse';
+import { keptFromEarlier, staleWorkIn } from '../../../src/cli/session/placeOrder';
 import { quotaWords } from '../../../src/core/quota';
 import { IDLE } from '../../../src/core/recovery/status';
 import { DAY } from '../../../src/core/time/durations';
@@ -157,7 +157,7 @@ describe('what queueing tells the user', () => {
     }).join('\n');
 
   it('is nothing when all is well', () => {
-    assert.deepEqual([advice({}, {}), whyQueueWaits(viewWith({ state: 'working' }), 'aa11')], ['', undefined]);
+    assert.deepEqual([advice({}, {}), whyQueueWaits(viewWith({ state: 'working' }))], ['', undefined]);
   });
 
   it('names an @file in an outside session, and a reserve with no figure', () => {
@@ -175,14 +175,14 @@ describe('what queueing tells the user', () => {
   });
 
   it('says what holds the queue, and how to let it go', () => {
-    const standing = (changes) => whyQueueWaits(viewWith(changes), 'aa11');
+    const standing = (changes) => whyQueueWaits(viewWith({ id: 'aa11', ...changes }));
     assert.match(standing({ state: 'working', paused: true }), /paused.*session unpause aa11/);
     assert.match(standing({ state: 'held', reason: 'the resume is cancelled' }), /cancelled.*session resume aa11/);
     assert.match(standing({ state: 'working', queueStart: Date.now() + 7_170_000 }), /starts at .* \(in 2h 00m\)/);
   });
 
   it('says that a start time outlasts a pause, and how an interrupted queue goes on', () => {
-    const standing = (changes) => whyQueueWaits(viewWith(changes), 'aa11');
+    const standing = (changes) => whyQueueWaits(viewWith({ id: 'aa11', ...changes }));
     assert.match(standing({ state: 'held', paused: true, queueStart: Date.now() + 7_170_000 }), /unpause.*in 2h 00m/);
     for (const why of ['queue-paused', 'max-resumes', 'stop-at', 'reserve-past-stop-at'])
       assert.match(standing({ state: 'needs-user', why }), /session resume aa11/);

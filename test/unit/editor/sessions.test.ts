@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
 import { IDLE } from '../../../src/core/recovery/status';
 import { newTask } from '../../../src/core/tasks/task';
-import { CAN } from '../../../src/editor/sessions/abilities';
-import { choose, isOffered, withinFolder } from '../../../src/editor/sessions/choice';
+import { CAN, choose, isOffered, withinFolder } from '../../../src/editor/sessions/abilities';
 import { stateLabel, statusLabel, whereItRuns } from '../../../src/editor/sessions/labels';
 import { restingView } from '../../../src/sessions/atRest';
 import { lossesAtEnd } from '../../../src/sessions/ending';

@@ -8,8 +8,7 @@ const DOWN = { reason: 'down', isFinal: false };
 function bench() {
   let now = 0;
   const timers = new Set();
-  const leaving = new AbortController();
-  const outbox = new Outbox(leaving.signal, {
+  const outbox = new Outbox({
     now: () => now,
     after(ms, fire) {
       const timer = { at: now + ms, fire };
@@ -20,7 +19,7 @@ function bench() {
   const tries = [];
   return {
     tries,
-    leave: () => leaving.abort(),
+    leave: () => outbox.leave(),
     /** Each try gets the next answer, and the last repeats. */
     send: (name, ...answers) =>
       outbox.send(async (timeout) => {

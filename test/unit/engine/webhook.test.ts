@@ -4,7 +4,7 @@ import http from 'node:http';
 import { text } from 'node:stream/consumers';
 import { readPolicy } from '../../../src/core/settings/policy';
 import { notice } from '../../../src/core/wording/notices';
-import { testWebhook, Webhook } from '../../../src/engine/notify/webhook';
+import { postTest, Webhook } from '../../../src/engine/notify/webhook';
 import { Settings } from '../../../src/engine/settings';
 import { until } from '../../support/wait';
 
@@ -104,7 +104,7 @@ describe('a webhook', function () {
 
   it("is tested once, with the start of the server's answer, even one with no end", async () => {
     reply = (response) => response.writeHead(503).write(`Down\r\nfor \x1b${'now '.repeat(1000)}`);
-    const { value } = await testWebhook(posting({ notifications: 'off' }));
+    const { value } = await postTest(posting({ notifications: 'off' }));
     assert.deepEqual([value.status, value.accepted, value.text.length, requests.length], [503, false, 200, 1]);
     assert.match(value.text, /^Down for ␛now /);
   });
@@ -112,20 +112,20 @@ describe('a webhook', function () {
   it('is not taken in by the 200 of a Teams connector', async () => {
     reply = (response) =>
       response.end('Webhook message delivery failed with error: Microsoft Teams endpoint returned HTTP error 429');
-    assert.equal((await testWebhook(posting())).value.accepted, false);
+    assert.equal((await postTest(posting())).value.accepted, false);
   });
 
   it('says why a test got no answer', async () => {
     reply = (response) => response.destroy();
-    assert.equal((await testWebhook(posting())).problem, 'the connection failed (ECONNRESET)');
-    assert.match((await testWebhook(posting({ webhookUrl: '' }))).problem, /webhookUrl is not set/);
-    assert.match((await testWebhook(posting({ 'http.proxy': 'socks5://127.0.0.1' }))).problem, /not an http or https/);
+    assert.equal((await postTest(posting())).problem, 'the connection failed (ECONNRESET)');
+    assert.match((await postTest(posting({ webhookUrl: '' }))).problem, /webhookUrl is not set/);
+    assert.match((await postTest(posting({ 'http.proxy': 'socks5://127.0.0.1' }))).problem, /not an http or https/);
   });
 
   it('goes through the proxy, unless NO_PROXY names it', async () => {
     reply = (response) => response.end('ok');
-    await testWebhook(posting({ 'http.proxy': origin }));
-    await testWebhook(posting({}, { HTTP_PROXY: origin, NO_PROXY: '127.0.0.1' }));
+    await postTest(posting({ 'http.proxy': origin }));
+    await postTest(posting({}, { HTTP_PROXY: origin, NO_PROXY: '127.0.0.1' }));
     assert.deepEqual(
       requests.map(({ url }) => url),
       [`${origin}/secret`, '/secret'],
@@ -134,7 +134,7 @@ describe('a webhook', function () {
 
   it("asks the proxy for a tunnel to https, with the proxy's login and nothing of the post", async () => {
     const webhookUrl = `${origin.replace('http', 'https')}/secret`;
-    const { value } = await testWebhook(posting({ webhookUrl }, { HTTPS_PROXY: origin.replace('//', '//me:pw@') }));
+    const { value } = await postTest(posting({ webhookUrl }, { HTTPS_PROXY: origin.replace('//', '//me:pw@') }));
     assert.deepEqual(
       [value.status, requests.map(({ url, headers }) => [url, headers['proxy-authorization']])],
       [407, [[new URL(origin).host, `Basic ${btoa('me:pw')}`]]],

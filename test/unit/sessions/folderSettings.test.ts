@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { partByConfirmation } from '../../../src/core/settings/confirmation';
 import { Settings } from '../../../src/engine/settings';
-import { launchSettings, migrateSettings, storedSettings } from '../../../src/sessions/folderSettings';
+import { migrateSettings, storedSettings } from '../../../src/sessions/folderSettings';
 import { onPosix } from '../../support/platforms';
 import { writeJson } from '../../support/profile';
 import { useStateFolder } from '../../support/stateFolder';
@@ -93,10 +93,8 @@ describe('the stored settings', () => {
   it("give a new claude the user's program and arguments", () => {
     storeUser({ claudePath: '/opt/claude', claudeArgs: ['--disallowedTools', 'Write'] });
     storeFolder(app, [{ claudeArgs: ['--bare'] }]);
-    assert.deepEqual(launchSettings(app, {}), {
-      claudePath: '/opt/claude',
-      claudeArgs: ['--disallowedTools', 'Write'],
-    });
+    const { claudePath, claudeArgs } = storedSettings(app, {}).policy;
+    assert.deepEqual([claudePath, claudeArgs], ['/opt/claude', ['--disallowedTools', 'Write']]);
   });
 
   it('reach a running session under its flags, also after their folder was deleted', async () => {

@@ -4,7 +4,7 @@ import type { Delivery } from '../../../core/recovery/events';
 import { isSlashCommand, oneLine } from '../../../core/text';
 import { ACCEPTED } from '../../driver';
 import { LAG } from '../screen/turn';
-import type { TerminalState } from './keyboardPort';
+import type { TerminalState } from '../screen/watcher';
 
 const UNKNOWN_COMMAND = /^Unknown (?:slash )?(?:command|skill): (\S+)/;
 

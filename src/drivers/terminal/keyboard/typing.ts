@@ -7,15 +7,8 @@ import {
   showsPrompt,
   symbolsIn,
 } from '../../../claude/typedPrompt';
-import {
-  isEmptyPrompt,
-  pressAndSee,
-  settledBindings,
-  until,
-  untilAwake,
-  type KeyboardPort,
-  type TerminalState,
-} from './keyboardPort';
+import type { TerminalState } from '../screen/watcher';
+import { isEmptyPrompt, pressAndSee, settledBindings, until, untilAwake, type KeyboardJob } from './keyboardJob';
 
 const LEFT_BEHIND = "Some of Claude Auto's text may still be in Claude's prompt. Look before you send it.";
 
@@ -41,33 +34,33 @@ const widestOf = (text: string): number => text.replace(/[^ -~]/gu, '  ').length
  * A few letters go first. Claude reads in order, so once they show, it has read all that the user typed before, and
  * we see whether they stand alone.
  */
-export async function typeAlone(port: KeyboardPort, text: string): Promise<Typed> {
+export async function typeAlone(job: KeyboardJob, text: string): Promise<Typed> {
   const start = firstLetters(text);
-  port.press(pasteKeys(start));
+  job.press(pasteKeys(start));
   const showsStart = ({ surface, draft }: TerminalState): boolean =>
     surface === 'prompt' && draft !== null && comparable(draft).includes(comparable(start));
-  const answered = await untilAwake(port, (seen) => seen.surface !== 'prompt' || showsStart(seen));
-  const first = answered && (await until(port, showsStart, HALF_DRAWN_MS));
+  const answered = await untilAwake(job, (seen) => seen.surface !== 'prompt' || showsStart(seen));
+  const first = answered && (await until(job, showsStart, HALF_DRAWN_MS));
   if (!first) {
     // A dialog may only have covered the prompt.
-    port.warn(LEFT_BEHIND);
+    job.warn(LEFT_BEHIND);
     return answered ? 'in-the-way' : 'failed';
   }
   if (!standsAlone(first, start)) {
-    const backspace = (await settledBindings(port))?.editingKey('backspace');
+    const backspace = (await settledBindings(job))?.editingKey('backspace');
     const isOut =
-      backspace && first.vimMode !== 'normal' && (await pressAndSee(port, backspace.input.repeat(lengthOf(start))));
-    if (!isOut) port.warn(LEFT_BEHIND);
+      backspace && first.vimMode !== 'normal' && (await pressAndSee(job, backspace.input.repeat(lengthOf(start))));
+    if (!isOut) job.warn(LEFT_BEHIND);
     return 'in-the-way';
   }
   // A long text becomes one attachment, which must have its first word too.
   const goesOn = isShownWhole(text) && text.startsWith(start);
-  if (!goesOn && !(await clearPrompt(port))) return 'failed';
+  if (!goesOn && !(await clearPrompt(job))) return 'failed';
   const rest = goesOn ? text.slice(start.length) : text;
-  if (rest !== '') await pressAndSee(port, pasteKeys(rest));
-  if (await until(port, (seen) => showsText(seen, text), PASTE_MS + Math.min(text.length, LONGEST_PASTE_MS)))
+  if (rest !== '') await pressAndSee(job, pasteKeys(rest));
+  if (await until(job, (seen) => showsText(seen, text), PASTE_MS + Math.min(text.length, LONGEST_PASTE_MS)))
     return 'shown';
-  await clearPrompt(port);
+  await clearPrompt(job);
   return 'failed';
 }
 
@@ -81,30 +74,30 @@ function standsAlone({ draft, box }: TerminalState, start: string): boolean {
 }
 
 /** Empties a prompt that holds nothing but our own text. */
-export async function clearPrompt(port: KeyboardPort): Promise<boolean> {
-  while (!isEmptyPrompt(port.look())) if (!(await eraseRow(port))) return leaveBehind(port);
+export async function clearPrompt(job: KeyboardJob): Promise<boolean> {
+  while (!isEmptyPrompt(job.look())) if (!(await eraseRow(job))) return leaveBehind(job);
   return true;
 }
 
 /** Takes `text` off the end of the prompt, where Claude Code puts what a hook has refused: on a line below any draft. */
-export async function takeBack(port: KeyboardPort, text: string): Promise<boolean> {
+export async function takeBack(job: KeyboardJob, text: string): Promise<boolean> {
   const lines = text.split('\n');
   const firstWithWords = lines.findIndex((line) => comparable(line) !== '');
   let words = comparable(text);
   // Lines of symbols alone above the first words, such as a rule, are not among `words`.
   let symbols = symbolsIn(lines.slice(0, firstWithWords < 0 ? undefined : firstWithWords).join(''));
   while (words !== '' || symbols !== '') {
-    const row = lastRow(port.look());
-    if (row === undefined) return leaveBehind(port);
+    const row = lastRow(job.look());
+    if (row === undefined) return leaveBehind(job);
     if (!isShownWhole(text) && PLACEHOLDER.test(row)) words = symbols = '';
-    else if (!words.endsWith(comparable(row))) return leaveBehind(port);
+    else if (!words.endsWith(comparable(row))) return leaveBehind(job);
     else if (words !== '') words = words.slice(0, words.length - comparable(row).length);
     else if (symbols.endsWith(symbolsIn(row))) symbols = symbols.slice(0, symbols.length - symbolsIn(row).length);
-    else return leaveBehind(port);
-    if (!(await eraseRow(port))) return leaveBehind(port);
+    else return leaveBehind(job);
+    if (!(await eraseRow(job))) return leaveBehind(job);
   }
-  const seen = port.look();
-  return seen?.draft === null || lastRow(seen) !== '' || eraseRow(port);
+  const seen = job.look();
+  return seen?.draft === null || lastRow(seen) !== '' || eraseRow(job);
 }
 
 /** Whether the prompt ends in the end of `text`. */
@@ -124,21 +117,21 @@ function lastRow(seen: TerminalState | undefined): string | undefined {
 }
 
 /** Deletes the last row, or a part of it, or the line break before an empty one. */
-async function eraseRow(port: KeyboardPort): Promise<boolean> {
-  const bindings = await settledBindings(port);
-  const seen = port.look();
+async function eraseRow(job: KeyboardJob): Promise<boolean> {
+  const bindings = await settledBindings(job);
+  const seen = job.look();
   const row = lastRow(seen);
   if (row === undefined) return false;
-  if (seen?.vimMode === 'normal' && (await pressAndSee(port, 'A'))?.vimMode !== 'insert') return false;
+  if (seen?.vimMode === 'normal' && (await pressAndSee(job, 'A'))?.vimMode !== 'insert') return false;
   const backspace = bindings?.editingKey('backspace')?.input;
   // One Backspace takes a whole placeholder, and the screen does not show the spaces at a row's end.
   const spaces = Math.max(0, (seen?.box?.cursor.column ?? 0) - widestOf(row));
   const count = row === '' || PLACEHOLDER.test(row) ? 1 : lengthOf(row) + spaces;
   const keys = (row === '' ? undefined : bindings?.editingKey('ctrl+u')?.input) ?? backspace?.repeat(count);
-  return keys !== undefined && (await pressAndSee(port, keys)) !== undefined;
+  return keys !== undefined && (await pressAndSee(job, keys)) !== undefined;
 }
 
-function leaveBehind(port: KeyboardPort): false {
-  port.warn(LEFT_BEHIND);
+function leaveBehind(job: KeyboardJob): false {
+  job.warn(LEFT_BEHIND);
   return false;
 }

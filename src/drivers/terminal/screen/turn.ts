@@ -1,8 +1,7 @@
 import type { Files } from '../../../claude/files/claudeFiles';
 import type { Transcript } from '../../../claude/files/transcript';
 import { compacts, relaunches } from '../../../claude/prompts';
-import type { ProgramStatus } from '../../../claude/screen/programStatus';
-import type { Screen } from '../../../claude/screen/screen';
+import type { ProgramStatus, Screen } from '../../../claude/screen/screen';
 import type { Actor, Progress } from '../../../core/observation';
 import { SECOND } from '../../../core/time/durations';
 import type { Enter } from './turnStarter';

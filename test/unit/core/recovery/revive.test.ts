@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { historyOf } from '../../../../src/claude/files/history';
+import { historyOf } from '../../../../src/claude/files/transcript';
 import { NOTHING_SEEN } from '../../../../src/core/observation';
 import { reduce } from '../../../../src/core/recovery/reduce';
 import { queueOf } from '../../../../src/core/tasks/task';

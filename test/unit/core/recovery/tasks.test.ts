@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { historyOf } from '../../../../src/claude/files/history';
+import { historyOf } from '../../../../src/claude/files/transcript';
 import { SETTLING } from '../../../../src/core/observation';
 import { allowsBuiltInContinue } from '../../../../src/core/recovery/act';
 import {

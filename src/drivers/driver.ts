@@ -32,6 +32,8 @@ export interface Exit {
   signal: number | undefined;
   /** It is no crash, whatever the code. */
   byUser?: boolean;
+  /** `Driver.abort` has ended it. */
+  byUs?: boolean;
 }
 
 export const ACCEPTED: Delivery = { type: 'accepted' };

@@ -403,18 +403,16 @@ export class Session extends EventEmitter<{ change: []; over: [Farewell] }> {
     }
   }
 
-  private onExit({ code, signal, byUser }: Exit): void {
+  private onExit({ code, signal, byUser, byUs }: Exit): void {
     // What it showed last decides whether anything is still pending.
     this.look();
-    const { recovery, mode } = this.record;
+    const { mode } = this.record;
     if (this.isOver || (MODES[mode].hasResult && !signal)) return;
-    const how = signal ? `Claude was killed by signal ${signal}` : `Claude exited with code ${code}`;
     if (code === 0) return this.onDone();
-    // One that was ended to give up its turn has not failed.
-    const isWanted = hasWork(this.record) || recovery.isPassed;
-    if (!MODES[mode].lasting || byUser || !isWanted) return this.fail(`${how}.`, code);
+    const how = signal ? `Claude was killed by signal ${signal}` : `Claude exited with code ${code}`;
+    if (!MODES[mode].lasting || byUser || !(byUs || hasWork(this.record))) return this.fail(`${how}.`, code);
     this.use(undefined);
-    void this.goOn(how);
+    void this.goOn(byUs ? 'That was the only safe way to stop what it was doing' : how);
   }
 
   /** The user has left `claude`, or a background run has its result. */

@@ -71,6 +71,7 @@ export class TerminalDriver implements ClaudeProcess, Source {
   private readonly userDraft = new UserDraft();
   private lastJob?: KeyboardJob;
   private hasDrawn = false;
+  private isAborted = false;
 
   constructor(private readonly options: Options) {
     const { display, args, env } = options;
@@ -171,6 +172,7 @@ export class TerminalDriver implements ClaudeProcess, Source {
 
   /** A key could meet a dialog, or a `claude` that is frozen, and a hang-up would pass for the user leaving. */
   abort(): void {
+    this.isAborted = true;
     void processTree(this.pid).then((tree) => signalAll([{ pid: this.pid }, ...tree], 'SIGKILL'));
   }
 
@@ -260,6 +262,6 @@ export class TerminalDriver implements ClaudeProcess, Source {
     this.watcher.dispose();
     this.files.read();
     const afterKey = this.readiness.hasHadKey && this.readiness.keyIdleMs < KEY_TO_EXIT_MS;
-    this.options.onExit({ ...exit, byUser: afterKey && !exit.signal && !this.conversation });
+    this.options.onExit({ ...exit, byUs: this.isAborted, byUser: afterKey && !exit.signal && !this.conversation });
   }
 }

@@ -1,12 +1,47 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { newTask } from '../../../src/core/tasks/task';
+import { checkedProject } from '../../support/checkedNight';
+import { commandOf } from '../../support/command';
 import { promptHolds, underBothDrivers } from '../../support/drivers';
 import { inWorld, TASK } from '../../support/hostWorld';
 import { answer, inOrder, limit, limitUntil, overloaded, slowAnswer } from '../../support/mockApi';
 import { until } from '../../support/wait';
 
 describe('the queue', () => {
+  underBothDrivers('keeps a command running until its dialog is closed', {}, async (world, { start }) => {
+    const tab = await start();
+    const outcomes = () => tab.view.tasks.map(({ outcome }) => outcome);
+    tab.queue('/permissions', 'next');
+    await until(() => tab.view.why === 'dialog' && outcomes()[0] !== 'queued');
+    world.jumpTo(world.in(60));
+    await until(() => world.stored(tab.id).recovery.told.includes('lasting-dialog'));
+    assert.deepEqual(outcomes(), ['running', 'queued']);
+    tab.type('\x1b');
+    await tab.told('queue-finished');
+    assert.deepEqual([outcomes(), world.api.texts], [['finished', 'finished'], ['next']]);
+  });
+
+  it(
+    'loses one task of a night to a command that opens a dialog',
+    inWorld(async (world) => {
+      const { run, report } = commandOf(world);
+      checkedProject(world).write('TODO.md', '- [ ] /permissions\n- [ ] next\n');
+      world.env.CLAUDE_AUTO_STALL_AFTER = '6s';
+      await run('session', 'queue', '--file', 'TODO.md', '--night');
+      await until(() => world.records()[0].timeline.some(({ type }) => type === 'queue-finished'));
+      assert.deepEqual(
+        (await report()).tasks.map(({ outcome, problems }) => [outcome, ...problems.map(({ type }) => type)]),
+        [['stopped', 'stalled'], ['finished']],
+      );
+      assert.deepEqual(world.api.texts, ['next']);
+      assert.deepEqual(
+        world.records()[0].timeline.flatMap(({ code, text }) => (code === 'restart' ? text : [])),
+        ['Claude was restarted. That was the only safe way to stop what it was doing.'],
+      );
+    }),
+  );
+
   it(
     'takes three prompts across two limits and an overload, in order and once each',
     inWorld(async (world) => {

@@ -155,6 +155,14 @@ export const hasReceived = (received: readonly Received[], text: string, since: 
 export const isSaid = ({ head, ending, wokenBy }: Received): boolean =>
   wokenBy === undefined && (ending !== undefined || !head.startsWith('/'));
 
+/** A dialog counts only after some seconds. Until then it shows as an input that is in use, though no one types. */
+export const mayBeAtDialog = ({ dialog, input }: Observation): boolean =>
+  dialog || (input.state === 'in-use' && !input.typing);
+
 /** Claude is in a turn, or takes no prompt since an agent of its own is at work. */
 export const isAtWork = ({ busy, background, input }: Observation): boolean =>
   busy || (input.state !== 'ready' && background.some(({ kind }) => kind === 'agent'));
+
+/** A night never waits for the user, so there the time at a dialog counts too. */
+export const canStall = (seen: Observation, isNight: boolean): boolean =>
+  seen.dialog ? isNight && !seen.stop : isAtWork(seen);

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { NOTHING_SEEN, type Observation } from '../core/observation';
+import { canStall, NOTHING_SEEN, type Observation } from '../core/observation';
 import { allowsBuiltInContinue } from '../core/recovery/act';
 import type { Chore, Context, Delivery, Effect, Event } from '../core/recovery/events';
-import { canStall, isStillWanted } from '../core/recovery/next';
+import { isStillWanted } from '../core/recovery/next';
 import { reduce } from '../core/recovery/reduce';
 import { stopOf, type Recovery } from '../core/recovery/state';
 import { statusOf, type Status } from '../core/recovery/status';

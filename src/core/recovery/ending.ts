@@ -1,12 +1,11 @@
 // When Claude is really done with a task, and how that went. The transcript decides, by its ids and their order.
-import { isPrompt, isSaid, type Background, type Observation, type Received } from '../observation';
+import { isPrompt, isSaid, mayBeAtDialog, type Background, type Observation, type Received } from '../observation';
 import { usedUpUntil } from '../quota';
 import { Stop } from '../stop';
-import { Problem, queueOf, Task, textToSend, withProblems } from '../tasks/task';
-import { isSlashCommand } from '../text';
+import { Problem, queueOf, Task, withProblems } from '../tasks/task';
 import { SECOND } from '../time/durations';
 import type { Context, History } from './events';
-import { backgroundOf, jobOf, promptsAfter, Recovery, taskAtWork, taskInHand, type Job } from './state';
+import { backgroundOf, isCommand, jobOf, promptsAfter, Recovery, taskAtWork, taskInHand, type Job } from './state';
 import type { Step } from './step';
 import { endTask, noteProblems, onWorkDone } from './tasks';
 
@@ -109,17 +108,13 @@ export function awaitedBackground(state: Recovery, { seen, now, policy }: Contex
   );
 }
 
-/** A command such as /permissions begins no turn, and reaches the transcript only once its dialog is closed. */
-function isAtOwnDialog(state: Recovery, { seen }: Context): boolean {
-  const task = taskAtWork(state);
-  return seen.dialog && task?.promptIds.length === 0 && isSlashCommand(textToSend(task));
-}
-
 /** Called while no turn is under way and no stop stands. */
 export function followEnding(step: Step): void {
   const { state, context } = step;
   const { inHand } = state;
-  if (inHand?.stage.name !== 'ending' || !isWritten(state, context) || isAtOwnDialog(state, context)) return;
+  if (inHand?.stage.name !== 'ending' || !isWritten(state, context)) return;
+  // A command such as /permissions reaches the transcript only once its dialog is closed.
+  if (isCommand(inHand.awaited) && mayBeAtDialog(context.seen)) return;
   const begun = Object.fromEntries(
     backgroundOf(state, context.seen).map(({ id }) => [id, state.handled.endedAt || context.now]),
   );

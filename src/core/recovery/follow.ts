@@ -1,14 +1,22 @@
-import { isSaid, type Observation } from '../observation';
+import { isSaid, mayBeAtDialog, type Observation } from '../observation';
 import type { Stop } from '../stop';
 import { queueOf } from '../tasks/task';
-import { isSlashCommand } from '../text';
 import { SECOND } from '../time/durations';
 import { notice } from '../wording/notices';
 import { cancelResume, countResume, settleDoubt } from './delivery';
 import { followConversation, followEnding, followPrompts, INTERRUPTED, isJob, lastTurnOf, OVERTAKEN } from './ending';
 import { giveUp, onStop, reportDroppedTime } from './onStop';
 import { boundOnWait, dueAt } from './schedule';
-import { hasMoreToSend, isWithClaude, promptsAfter, stopOf, taskAtWork, taskInHand, type PhaseOf } from './state';
+import {
+  hasMoreToSend,
+  isCommand,
+  isWithClaude,
+  promptsAfter,
+  stopOf,
+  taskAtWork,
+  taskInHand,
+  type PhaseOf,
+} from './state';
 import type { Step } from './step';
 import { endTask, failCheck, letGoOfTask, stopTask } from './tasks';
 
@@ -131,15 +139,15 @@ function onTurnBegun(step: Step): void {
 /** True while the prompt may yet begin a turn. */
 function awaitsTurn(step: Step, { job, sentAt }: PhaseOf<'confirming'>): boolean {
   const { state } = step;
-  const isCommand = job.type === 'prompt' && isSlashCommand(job.text);
-  if (step.context.now - sentAt < (isCommand ? COMMAND_TIMEOUT : TURN_TIMEOUT)) return true;
+  const { seen, now } = step.context;
+  if (now - sentAt < (isCommand(job) ? COMMAND_TIMEOUT : TURN_TIMEOUT)) return true;
   state.phase = { name: 'watching' };
-  // What a command has left at work is the task's.
-  const later = promptsAfter(state, step.context.seen.received);
-  if (!isCommand || !later.some((prompt) => isJob(prompt, job, step.context))) step.changeHand({ awaited: null });
-  if (isCommand) {
+  // What a command has left at work or open is the task's.
+  const isInTranscript = promptsAfter(state, seen.received).some((prompt) => isJob(prompt, job, step.context));
+  if (!isCommand(job) || !(isInTranscript || mayBeAtDialog(seen))) step.changeHand({ awaited: null });
+  if (isCommand(job)) {
     // Of a turn that was given up, only a stop outlasts a command.
-    state.isPassed &&= step.context.seen.stop !== null;
+    state.isPassed &&= seen.stop !== null;
     onTurnEnded(step, 'finished', sentAt);
     return false;
   }

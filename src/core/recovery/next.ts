@@ -1,4 +1,4 @@
-import { isAtWork, isSaid, READY, type Observation } from '../observation';
+import { canStall, isSaid, READY } from '../observation';
 import { mendingCommand } from '../stop';
 import { queueOf } from '../tasks/task';
 import { oneLine } from '../text';
@@ -29,10 +29,6 @@ const blocked = (why: Blocked, until: number | null = null): Next => ({ type: 'b
 
 export const isInDoubt = ({ phase }: Recovery, now: number): boolean =>
   phase.name === 'unconfirmed' && now - phase.sentAt >= DOUBT_TIMEOUT;
-
-/** A night never waits for the user, so there the time at a dialog counts too. */
-export const canStall = (seen: Observation, isNight: boolean): boolean =>
-  seen.dialog ? isNight && !seen.stop : isAtWork(seen);
 
 export const isStalled = ({ seen, isNight, policy, quietMs }: Context): boolean =>
   canStall(seen, isNight) && policy.stallAfter > 0 && quietMs >= policy.stallAfter;

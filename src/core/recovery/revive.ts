@@ -20,6 +20,7 @@ import { giveUp, onStop, reportDroppedTime } from './onStop';
 import {
   hasPendingWork,
   initialRecovery,
+  isCommand,
   isWithClaude,
   jobOf,
   phaseBefore,
@@ -101,15 +102,16 @@ function settle(step: Step, job: Job, since: number, later: readonly Received[],
   const { state, context } = step;
   const { phase } = state;
   const wasAccepted = phase.name !== 'sending' && phase.name !== 'unconfirmed';
+  const isInTranscript = later.some((prompt) => isJob(prompt, job, context));
+  if (isCommand(job) && !isInTranscript && !wentOn && state.inHand?.stage.name === 'ending') {
+    endTask(step, { type: 'interrupted', detail: 'Claude ended before the command was over.' });
+    return false;
+  }
   // A slash command may leave no trace in this conversation, and Claude Code may change a prompt as it stores it.
-  const isCommand = job.type === 'prompt' && isSlashCommand(job.text);
-  if (
-    later.some((prompt) => isJob(prompt, job, context)) ||
-    (wasAccepted && ((wentOn && later.length > 0) || isCommand || context.seen.busy))
-  ) {
+  if (isInTranscript || (wasAccepted && ((wentOn && later.length > 0) || isCommand(job) || context.seen.busy))) {
     if (!wasAccepted) onAccepted(step, job, since);
     if (!wentOn && jobOf(state.phase)) state.phase = { name: 'watching' };
-    if (!wentOn && isCommand) step.changeHand({ stage: { name: 'ending' }, awaited: null });
+    if (!wentOn && isCommand(job)) step.changeHand({ stage: { name: 'ending' }, awaited: null });
     return true;
   }
   if (jobOf(phase) || job.type === 'prompt') state.phase = phaseBefore(job);

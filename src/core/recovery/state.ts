@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import type { Background, Observation, Received } from '../observation';
 import { Stop } from '../stop';
 import { isQueued, Task } from '../tasks/task';
+import { isSlashCommand } from '../text';
 import { Instant } from '../time/clockTime';
 import { MINUTE } from '../time/durations';
 
@@ -200,6 +201,8 @@ export function waitOf(phase: Phase): Wait | undefined {
 /** The stop that a phase is about. */
 export const stopOf = (phase: Phase): Stop | undefined =>
   phase.name === 'cancelled' || phase.name === 'needs-user' ? phase.stop : waitOf(phase)?.stop;
+
+export const isCommand = (job: Job | null | undefined): boolean => job?.type === 'prompt' && isSlashCommand(job.text);
 
 /** The phase to go back to when a job did not reach Claude. */
 export const phaseBefore = (job: Job): Phase =>

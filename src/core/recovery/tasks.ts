@@ -1,5 +1,5 @@
 // A task's life: from the queue into Claude's hands, through its check, and on to its end.
-import { isAtWork } from '../observation';
+import { canStall, isAtWork } from '../observation';
 import { isQueued, Problem, queueOf, Task, withProblems } from '../tasks/task';
 import { isSlashCommand } from '../text';
 import { notice, Notice } from '../wording/notices';
@@ -138,10 +138,10 @@ export function reopenTask(step: Step): void {
   step.changeHand({ stage: { name: 'turn' }, isResumable: false });
 }
 
-/** Gives up the turn or the stop that Claude is in, so that the queue can go on. */
+/** Gives up the turn or the stop that Claude is in, or a night's dialog, so that the queue can go on. */
 export function passOver(step: Step): void {
   const { state, context } = step;
-  if (isAtWork(context.seen)) step.effects.push({ type: 'abort' });
+  if (isAtWork(context.seen) || canStall(context.seen, context.isNight)) step.effects.push({ type: 'abort' });
   state.builtInWaitIsStale ||= stopOf(state.phase)?.kind === 'usage-limit';
   state.phase = { name: 'watching' };
   state.isPassed = true;

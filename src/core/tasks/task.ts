@@ -128,8 +128,6 @@ export function promptOf({ id, text, title, fresh, checkCommand }: Task): NewPro
   return { id, text, title, fresh, check: checkCommand ?? undefined };
 }
 
-export const textToSend = ({ retry, text }: Task): string => retry?.text ?? text;
-
 export const isQueued = ({ outcome }: Pick<Task, 'outcome'>): boolean => outcome === 'queued';
 
 /** It is neither queued nor running. */

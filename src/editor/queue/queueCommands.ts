@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { restoring } from '../../core/recovery/commands';
-import { promptOf, queueOf, textToSend, type Task } from '../../core/tasks/task';
+import { promptOf, queueOf, type Task } from '../../core/tasks/task';
 import { counted } from '../../core/text';
 import { askPrompt, askTime, complaintAboutPrompt, selectedText } from '../questions';
 import { withoutMarkup } from '../sessions/labels';
@@ -58,6 +58,8 @@ async function putBackTasks(session: Session, tasks: Task[], how: Parameters<typ
   if (commands.length === 0) return tell('info', `${session.name}: that prompt had already gone to Claude.`);
   for (const command of commands) if (!(await steer(session, command, copyButton(tasks.map(textToSend))))) return;
 }
+
+const textToSend = ({ retry, text }: Task): string => retry?.text ?? text;
 
 /** The prompt whose row was clicked. VS Code forgets a row while it redraws it, and then the user is asked. */
 export async function choosePrompt(

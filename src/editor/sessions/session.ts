@@ -148,7 +148,7 @@ export class Session {
       }
       if (this.view.state !== 'unreachable' && isOfThisMachine(this.record))
         tell('warning', `${this.name}: ${probe.problem} If that lasts, end it with End Session.`, SHOW_LOG);
-      this.view = { ...this.view, state: 'unreachable', reason: probe.problem };
+      this.view = { ...this.view, commands: [], state: 'unreachable', reason: probe.problem };
       this.leaveReadable(probe.problem);
     });
   }

@@ -96,6 +96,23 @@ describe('the keyboard', () => {
     assert.deepEqual(atDialog.pressed, []);
   });
 
+  it('deletes nothing at a dialog that has opened while the key bindings were being reloaded', async () => {
+    const claude = new FakeClaude();
+    const { bindings } = claude;
+    let reloadedAt = 0;
+    claude.onPress = () => (reloadedAt = claude.time + 3000);
+    Object.defineProperty(claude, 'bindings', {
+      get() {
+        if (claude.time < reloadedAt) return undefined;
+        if (reloadedAt > 0) claude.surface = 'other';
+        return bindings;
+      },
+    });
+    claude.input(paste('mine '));
+    assert.deepEqual(await claude.submit('continue'), { type: 'not-sent' });
+    assert.deepEqual([claude.pressed.length, claude.warnings.length], [1, 1]);
+  });
+
   it('takes its text out again when the prompt is no longer wanted', async () => {
     const claude = withDraft('my draft');
     assert.equal((await claude.submit(LINES, () => !claude.text.includes('}'))).type, 'not-sent');

@@ -120,7 +120,7 @@ describe('a session', () => {
       return Object.assign(new FakeDriver(), traits);
     });
     session.start(['--model', 'opus', 'the first prompt']);
-    return { started, over: once(session, 'over'), exit: (code) => started.at(-1).onExit({ code }) };
+    return { started, over: once(session, 'over'), exit: (code, how) => started.at(-1).onExit({ ...how, code }) };
   }
 
   it('restarts claude as the user had left it, and at last gives up with the queue kept', async () => {
@@ -185,7 +185,7 @@ describe('a session', () => {
     Object.assign(seen, { turn: 1, startedBy: 'us', busy: true });
     session.look();
     assert.equal(session.command({ type: 'skip' }), undefined);
-    exit(137);
+    exit(137, { byUs: true });
     await until(() => session.isOver || started.length > 1);
     assert.deepEqual([session.record.failure, started.length], [null, 2]);
   });

@@ -48,8 +48,10 @@ export async function typeAlone(job: KeyboardJob, text: string): Promise<Typed> 
   }
   if (!standsAlone(first, start)) {
     const backspace = (await settledBindings(job))?.editingKey('backspace');
-    const isOut =
-      backspace && first.vimMode !== 'normal' && (await pressAndSee(job, backspace.input.repeat(lengthOf(start))));
+    // That may have taken seconds, in which a dialog can open.
+    const seen = job.look();
+    const mayErase = backspace && seen && showsStart(seen) && seen.vimMode !== 'normal';
+    const isOut = mayErase && (await pressAndSee(job, backspace.input.repeat(lengthOf(start))));
     if (!isOut) job.warn(LEFT_BEHIND);
     return 'in-the-way';
   }

@@ -148,20 +148,6 @@ describe('recovery', () => {
     assert.deepEqual(run.deliver().at(START + MINUTE).submitted, ['/model opus', 'next']);
   });
 
-  it('ends a queued command only when its dialog is closed, and lets it be skipped until then', () => {
-    const atDialog = () =>
-      new Simulation()
-        .queue('/permissions', 'next')
-        .deliver()
-        .see({ dialog: true })
-        .at(START + MINUTE);
-    const outcomeOf = (run) => run.state.tasks[0].outcome;
-    assert.deepEqual(
-      [atDialog(), atDialog().see({ dialog: false }), atDialog().dispatch({ type: 'skip' })].map(outcomeOf),
-      ['running', 'finished', 'stopped'],
-    );
-  });
-
   it('lets a pause hold an earlier Resume Now', () => {
     const run = limited()
       .see({ input: BLOCKED })

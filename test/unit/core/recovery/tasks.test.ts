@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { historyOf } from '../../../../src/claude/files/transcript';
-import { SETTLING } from '../../../../src/core/observation';
+import { READY, SETTLING } from '../../../../src/core/observation';
 import { allowsBuiltInContinue } from '../../../../src/core/recovery/act';
 import {
   absorbed,
@@ -12,6 +12,7 @@ import {
   forked,
   goal,
   halted,
+  interrupted,
   note,
   prompt,
   said,
@@ -521,6 +522,41 @@ describe('the check', () => {
   it("is still the task's to mend after a retry", () => {
     const run = breaks(checked({ checkRetries: 0 }).check(true)).dispatch({ type: 'retry', taskId: 'one' });
     assert.deepEqual(run.work(said()).check(false).outcomes, ['stopped check-failed', 'queued']);
+  });
+});
+
+describe('a task that is a command with a dialog', () => {
+  const CLOSED = { dialog: false, input: READY };
+  const atDialog = (isNight = false, seen = { dialog: true, input: BLOCKED }) => {
+    const run = Object.assign(new Session(), { isNight }).write([]).add({}, '/permissions', 'next');
+    return (isNight ? run.deliver() : run).deliver().see(seen).later(MINUTE);
+  };
+  const command = prompt('<command-name>/permissions</command-name>');
+  const cases = [
+    ['runs while that is open', () => atDialog(), 'running'],
+    ['runs while that is too young to count', () => atDialog(false, { input: SETTLING }), 'running'],
+    ['is finished once that is closed', () => atDialog().see(CLOSED), 'finished'],
+    ['is not finished by a crash', () => atDialog().crash(), 'stopped interrupted'],
+    [
+      'has the turn that follows from it',
+      () =>
+        atDialog()
+          .see({ ...CLOSED, turn: 1, startedBy: 'user', busy: true })
+          .write([command, interrupted])
+          .see({ busy: false, outcome: 'interrupted' })
+          .later(SECOND),
+      'stopped interrupted',
+    ],
+    ['can be skipped', () => atDialog().dispatch({ type: 'skip' }), 'stopped skipped'],
+  ];
+  for (const [name, course, outcome] of cases) it(name, () => assert.equal(course().outcomes[0], outcome));
+
+  it('does not hold a night up once it is skipped, and is left open outside a night', () => {
+    const restarts = (isNight) =>
+      atDialog(isNight)
+        .dispatch({ type: 'skip' })
+        .effects.filter(({ type }) => type === 'abort').length;
+    assert.deepEqual([restarts(true), restarts(false)], [1, 0]);
   });
 });
 

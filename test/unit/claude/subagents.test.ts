@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { activityOf } from '../../../src/claude/files/transcript';
 import { TranscriptTail } from '../../../src/claude/files/transcriptTail';
-import { commandFailure } from '../../../src/claude/print/commandFailure';
+import { commandFailure } from '../../../src/claude/print/printOutput';
 import { closed, denied, failed, forked, prompt, said } from '../../support/entries';
 import { useStateFolder } from '../../support/stateFolder';
 

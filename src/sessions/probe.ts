@@ -1,6 +1,7 @@
 import os from 'node:os';
 import { SECOND } from '../core/time/durations';
 import { livenessOf } from '../platform/processes/processes';
+import { waitFor } from '../platform/timers';
 import { HostClient } from './client';
 import { isOfThisMachine, type SessionRecord } from './record';
 
@@ -11,6 +12,9 @@ export type Probe =
   /** It is alive, and speaks another protocol. */
   | { host: 'foreign'; problem: string }
   | { host: 'unknown'; problem: string };
+
+/** A host that is killed loses its socket first, and on a busy machine its process is listed for a while yet. */
+const DYING_MS = 3 * SECOND;
 
 /** Connects to a session's host if it has one. The socket decides first, since a list of processes can fail. */
 export async function probeHost(record: SessionRecord, timeoutMs?: number): Promise<Probe> {
@@ -24,11 +28,14 @@ export async function probeHost(record: SessionRecord, timeoutMs?: number): Prom
     return { host: 'unknown', problem: `The session belongs to the machine ${record.machine}.` };
   if (client.code === 'other-protocol') return { host: 'foreign', problem: client.problem };
   if (client.code !== 'not-listening') return { host: 'unknown', problem: client.problem };
-  const liveness = await livenessOf(record.host.process);
   // Where processes cannot be listed, a pid from before the last start of the machine is another's for certain.
   const isFromBeforeBoot = record.updatedAt < Date.now() - os.uptime() * SECOND;
-  const dead = liveness === 'dead' || (liveness === 'unknown' && isFromBeforeBoot);
-  return dead ? { host: 'dead' } : { host: 'unknown', problem: client.problem };
+  const identity = record.host.process;
+  const isDead = async (): Promise<boolean> => {
+    const liveness = await livenessOf(identity);
+    return liveness === 'dead' || (liveness === 'unknown' && isFromBeforeBoot);
+  };
+  return (await waitFor(isDead, DYING_MS)) ? { host: 'dead' } : { host: 'unknown', problem: client.problem };
 }
 
 /** The same, for a caller that needs no connection. */

@@ -13,7 +13,7 @@ import { managerOf, shellRecord, type Invocation } from './invocation';
 import { EXIT, refuse, say } from './output';
 import { isOutside, labelOf } from './session/choose';
 
-const ATTACHING = true;
+const ATTACHING = { awaitTerminal: true };
 
 export async function interactiveCommand(program: string, args: string[], invocation: Invocation): Promise<number> {
   const record = shellRecord(newLaunch(process.cwd(), args, { program, mayHoldPrompt: true }), invocation);

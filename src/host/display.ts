@@ -1,5 +1,5 @@
-import { Mirror, SCROLLBACK } from '../drivers/terminal/screen/mirror';
-import type { DisplayPort, Source } from '../drivers/terminal/terminalDriver';
+import { Mirror, SCROLLBACK, type DisplayPort } from '../drivers/terminal/screen/mirror';
+import type { Source } from '../drivers/terminal/terminalDriver';
 import { CLEAR_SCREEN, RESET_MODES, type Size } from '../platform/terminal';
 import type { Client } from './clients';
 

@@ -31,6 +31,11 @@ export interface Surroundings extends Pick<HostStart, 'logFile' | 'verbose' | 'w
   environment(cwd: string): Promise<Record<string, string>>;
 }
 
+interface HostOptions {
+  /** A terminal is about to attach, and `claude` should start at its size. */
+  awaitTerminal?: boolean;
+}
+
 const PLUGIN_PATIENCE_MS = [5000, 15_000];
 const RETIRE_TIMEOUT_MS = 10_000;
 
@@ -38,21 +43,18 @@ const RETIRE_TIMEOUT_MS = 10_000;
 export class SessionManager {
   constructor(private readonly surroundings: Surroundings) {}
 
-  /**
-   * `firstArgs` are all the arguments of the first `claude`. The record's program and account are filled in here. With
-   * `awaitTerminal`, a terminal is about to attach, and `claude` starts at its size.
-   */
-  start(record: SessionRecord, firstArgs: string[], awaitTerminal = false): Promise<Result<HostClient>> {
-    return this.launch(record, 'new', awaitTerminal, firstArgs);
+  /** `firstArgs` are all the arguments of the first `claude`. The record's program and account are filled in here. */
+  start(record: SessionRecord, firstArgs: string[], options: HostOptions = {}): Promise<Result<HostClient>> {
+    return this.launch(record, 'new', options, firstArgs);
   }
 
   /** Connects to a session, and gives it a host first if it has none that speaks our protocol. */
-  async open(record: SessionRecord, awaitTerminal = false): Promise<Result<HostClient>> {
+  async open(record: SessionRecord, options: HostOptions = {}): Promise<Result<HostClient>> {
     const probe = await probeHost(record);
     if (probe.host === 'alive') return succeed(probe.client);
     if (probe.host === 'unknown' && isOfThisMachine(record)) return fail(probe.problem);
     const link = await linkOf(record);
-    if (!link) return this.launch(record, probe.host === 'foreign' ? 'replace' : 'revive', awaitTerminal);
+    if (!link) return this.launch(record, probe.host === 'foreign' ? 'replace' : 'revive', options);
     const retired = probe.host === 'foreign' ? await retireHost(record) : undefined;
     return retired?.ok === false ? retired : openByPlugin(link);
   }
@@ -66,16 +68,17 @@ export class SessionManager {
     const record = { ...(stored ?? fresh), mode: fresh.mode, working };
     const retired = stored && (await hostOf(stored)) === 'foreign' ? await retireHost(stored) : undefined;
     if (retired?.ok === false) return retired;
-    return this.launch({ ...record, overrides: { ...record.overrides, ...overrides } }, 'link', false);
+    return this.launch({ ...record, overrides: { ...record.overrides, ...overrides } }, 'link', {});
   }
 
   /**
    * Has a session carry out a command, and says how it stands then. A command that only holds work back starts nothing,
-   * so that an overdue resume cannot slip out ahead of it. A problem is a clause or a sentence.
+   * so that an overdue resume cannot slip out ahead of it. `before` is its view, where the caller has just got that.
+   * A problem is a clause or a sentence.
    */
-  async command(session: Listed, command: Command): Promise<Result<SessionView>> {
+  async command(session: Listed, command: Command, before?: SessionView): Promise<Result<SessionView>> {
     const { record } = session;
-    const { state, reason, hasHost } = await currentView(session);
+    const { state, reason, hasHost } = before ?? (await currentView(session));
     // No `claude` is started only to refuse a command, or beside one that may be running.
     const refusal = state === 'unreachable' ? reason : !hasHost && refusalAtRest(session, command);
     if (refusal) return fail(refusal);
@@ -126,7 +129,7 @@ export class SessionManager {
   private async launch(
     record: SessionRecord,
     how: HostStart['how'],
-    awaitTerminal: boolean,
+    { awaitTerminal = false }: HostOptions,
     firstArgs: string[] = [],
   ): Promise<Result<HostClient>> {
     const { dist, logFile, verbose, warnings } = this.surroundings;

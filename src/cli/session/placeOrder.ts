@@ -14,7 +14,6 @@ import { undoNight } from '../../platform/git/night';
 import { withLock } from '../../platform/locks';
 import { waitFor } from '../../platform/timers';
 import type { Listed } from '../../sessions/atRest';
-import { storedSettings } from '../../sessions/folderSettings';
 import { currentView } from '../../sessions/listing';
 import { MODES } from '../../sessions/modes';
 import { beginNight, warningsOnNight, type Warning } from '../../sessions/night';
@@ -114,12 +113,12 @@ async function store(order: ShellOrder, invocation: Invocation): Promise<Result<
   const record = hasEnded ? { ...session.record, overrides: invocation.overrides } : session.record;
   const command = enqueueOf(order, record, invocation.policy);
   const onCheck = wordOnCheck(command, record.cwd);
-  const done = await send({ ...session, record }, command, invocation, undone);
+  const done = await send({ ...session, record }, command, invocation, { before, undone });
   return done.ok ? succeed({ session, before, command, onCheck }) : done;
 }
 
 async function start(order: ShellOrder, invocation: Invocation): Promise<Result<Stored>> {
-  const { claudePath, claudeArgs } = storedSettings(process.cwd(), invocation.env).policy;
+  const { claudePath, claudeArgs } = invocation.policy;
   const program = findClaude(claudePath, invocation.env);
   if (!program.ok) return fail(program.problem, 'no-claude');
   const launch = newLaunch(process.cwd(), claudeArgs, {

@@ -85,7 +85,7 @@ export async function retryCommand(
   if (!task.ok) return refuse(task.problem);
   const { id: taskId, title } = task.value;
   const which = `Task ${number} of ${labelOf(session.record)}`;
-  const done = await send(session, { type: 'retry', taskId, text }, invocation, `${which} was not retried`);
+  const done = await send(session, { type: 'retry', taskId, text }, invocation, { undone: `${which} was not retried` });
   if (!done.ok) return refuse(done.problem);
   print(`${which}, "${title}", ${text === undefined ? 'runs again' : 'goes on in its conversation'}.`);
   const why = whyQueueWaits(done.value);
@@ -95,7 +95,7 @@ export async function retryCommand(
 
 export async function skipCommand(session: Listed, invocation: Invocation): Promise<number> {
   const before = await currentView(session);
-  const done = await send(session, { type: 'skip' }, invocation);
+  const done = await send(session, { type: 'skip' }, invocation, { before });
   if (!done.ok) return refuse(done.problem);
   const isSkipped = ({ problems }: SessionView['tasks'][number]): boolean => problems.includes('skipped');
   const task = done.value.tasks.find(

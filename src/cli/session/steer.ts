@@ -14,7 +14,7 @@ export type Steer = Extract<Command, { type: 'cancel' | 'pause' | 'resumeNow' | 
 
 export async function steerCommand(session: Listed, command: Steer, invocation: Invocation): Promise<number> {
   const before = await currentView(session);
-  const done = await send(session, command, invocation);
+  const done = await send(session, command, invocation, { before });
   if (!done.ok) return refuse(`${done.problem}${stillWaits(command, before)}`);
   const words = wordsFor(command, labelOf(session.record), { ...before, kind: before.kind ?? done.value.kind });
   print(`${words}${stillWaits(command, done.value)}`);
@@ -58,8 +58,8 @@ export async function send(
   session: Listed,
   command: Command,
   invocation: Invocation,
-  undone = `Nothing was done to ${labelOf(session.record)}`,
+  { before, undone = `Nothing was done to ${labelOf(session.record)}` }: { before?: SessionView; undone?: string } = {},
 ): Promise<Result<SessionView>> {
-  const done = await managerOf(invocation).command(session, command);
+  const done = await managerOf(invocation).command(session, command, before);
   return done.ok ? done : fail(`${undone}: ${withStop(done.problem)}`);
 }

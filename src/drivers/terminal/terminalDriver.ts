@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { configDirOf } from '../../claude/environment';
 import { ClaudeFiles } from '../../claude/files/claudeFiles';
 import { KeybindingsFile } from '../../claude/files/keybindingsFile';
@@ -16,7 +17,7 @@ import { Keyboard } from './keyboard/keyboard';
 import { KeyboardJob } from './keyboard/keyboardJob';
 import { FROZEN, obstacleOn, Readiness, SCREEN_READER } from './keyboard/readiness';
 import { PausablePty, type Program } from './pty/pausablePty';
-import { Mirror } from './screen/mirror';
+import type { DisplayPort } from './screen/mirror';
 import { UserDraft } from './screen/userDraft';
 import { Watcher, type TerminalState } from './screen/watcher';
 
@@ -25,18 +26,6 @@ export interface Source {
   pty: { write(data: string): void; setPaused(paused: boolean): void };
   input(data: string): void;
   onResize(): void;
-}
-
-/** Where a terminal driver's output goes. */
-export interface DisplayPort {
-  readonly mirror: Mirror;
-  /** The screen may be too small for Claude's prompt. */
-  readonly isCramped: boolean;
-  show(data: string): void;
-  /** Gives the program a screen that can be read, though the terminal cannot show it. */
-  makeRoom(): void;
-  /** Undoes `makeRoom`. True if the terminal was covered. */
-  uncover(): boolean;
 }
 
 interface Options extends Program {
@@ -156,18 +145,16 @@ export class TerminalDriver implements ClaudeProcess, Source {
   async submit(submission: Submission): Promise<Delivery> {
     const bar = barOnTyping(submission.text);
     if (bar) return { type: 'refused', reason: bar, final: true };
-    // Nothing is awaited between the last look and the start of the job, which keeps the user's keys back.
-    const typeIfFree = (): Delivery | Promise<Delivery> | false => {
-      if (!submission.isWanted() || this.pty.exited) return GAVE_WAY;
+    for (; submission.isWanted() && !this.pty.exited; await sleep(RECHECK_MS)) {
       const { input } = this.look();
       if (input.state === 'blocked') return { type: 'not-sent', obstacle: input.obstacle };
-      if (input.state === 'in-use') return false;
+      if (input.state === 'in-use') continue;
       return this.type(
         (keyboard) => keyboard.submit(submission),
         (keyboard) => (keyboard.hasPressedSubmit ? UNKNOWN : { type: 'not-sent', obstacle: FROZEN }),
       );
-    };
-    return (await waitFor(typeIfFree, Infinity, RECHECK_MS)) ?? GAVE_WAY;
+    }
+    return GAVE_WAY;
   }
 
   /** A key could meet a dialog, or a `claude` that is frozen, and a hang-up would pass for the user leaving. */

@@ -51,8 +51,8 @@ export class Hosts {
     this.log.info(`[${record.name}] session ${record.id}: ${opening.how}`);
     const manager = this.manager(opening.how === 'start' && opening.sameAccount ? record.launch.account : undefined);
     const client = await (opening.how === 'start'
-      ? manager.start(record, opening.firstArgs, awaitTerminal)
-      : manager.open(record, awaitTerminal));
+      ? manager.start(record, opening.firstArgs, { awaitTerminal })
+      : manager.open(record, { awaitTerminal }));
     if (!client.ok) {
       this.log.error(`[${record.name}] ${client.problem}`);
       const buttons = client.code === 'no-claude' ? openSetting('claudePath') : SHOW_LOG;

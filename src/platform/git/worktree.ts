@@ -203,8 +203,8 @@ async function exclude(root: string, patterns: readonly string[]): Promise<void>
 
 async function outwait(locks: readonly string[]): Promise<void> {
   for (const lock of locks) {
-    // The clock may have been set back, so a lock from the future is old too.
     if (!exists(lock)) continue;
+    // The clock may have been set back, so a lock from the future is old too.
     await waitFor(() => Math.abs(Date.now() - modifiedAt(lock)) >= STALE_LOCK_MS, Infinity, 100);
     fs.rmSync(lock, { force: true });
   }

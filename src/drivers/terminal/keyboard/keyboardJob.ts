@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Keybindings } from '../../../claude/keybindings';
+import type { DisplayPort } from '../screen/mirror';
 import type { TerminalState } from '../screen/watcher';
 
 /** The `claude` that a job types into. */
 export interface Target {
-  display: { readonly isCramped: boolean; makeRoom(): void; uncover(): unknown };
+  display: Pick<DisplayPort, 'isCramped' | 'makeRoom' | 'uncover'>;
   /** Undefined just after they have changed. */
   bindings(): Keybindings | undefined;
   /** Undefined once it has exited. */

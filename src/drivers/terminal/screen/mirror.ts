@@ -153,3 +153,15 @@ function limitSequences(terminal: Terminal, hooks: SequenceHooks): void {
   // Each link would be kept for as long as its line, and a snapshot holds none.
   terminal.parser.registerOscHandler(HYPERLINK, () => true);
 }
+
+/** Where a terminal driver's output goes. */
+export interface DisplayPort {
+  readonly mirror: Mirror;
+  /** The screen may be too small for Claude's prompt. */
+  readonly isCramped: boolean;
+  show(data: string): void;
+  /** Gives the program a screen that can be read, though the terminal cannot show it. */
+  makeRoom(): void;
+  /** Undoes `makeRoom`. True if the terminal was covered. */
+  uncover(): boolean;
+}
